@@ -1,4 +1,4 @@
-import type { Variables } from '../engine/inputs/environment.ts';
+import type { Variables } from '../platform/machine.ts';
 import type { Display } from '../render/display.ts';
 import type { Flags } from './flags.ts';
 import type { Interrupts } from './interrupts.ts';

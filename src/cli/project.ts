@@ -2,13 +2,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { type Configuration, loadConfiguration, withoutSpec } from '../engine/inputs/configuration.ts';
-import { readText } from '../engine/inputs/disk.ts';
 import { Environment } from '../engine/inputs/environment.ts';
 import type { SavedPlan } from '../engine/saved-plan.ts';
 import { Frame } from '../engine/walk/frame.ts';
 import { outputValue } from '../engine/walk/values.ts';
 import { type Diagnostic, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { describeType, holdsUnknown, sensitiveTexts, UNKNOWN, unwrap, type Value } from '../model/value.ts';
+import { readText } from '../platform/disk.ts';
 import { evaluateTerm } from '../spec/terms.ts';
 import { resolveRootVars } from '../spec/vars.ts';
 import { parseLocation, type StateLocation } from '../state/location.ts';

@@ -1,8 +1,8 @@
-import type { Variables } from '../engine/inputs/environment.ts';
 import { declarationOf } from '../model/address.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { InstanceRecord, State } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
+import type { Variables } from '../platform/machine.ts';
 import { adoptedRecord, reportRemarks } from './adopted-record.ts';
 import { takeInventory } from './inventory.ts';
 import type { Output } from './output.ts';

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { type Adoption, adoptAll } from '../engine/adopt.ts';
-import type { Variables } from '../engine/inputs/environment.ts';
 import { declarationOf, keyOf } from '../model/address.ts';
 import { type Diagnostic, diagnosticsOf } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
 import { isJsonObject } from '../model/json.ts';
 import type { State } from '../model/record.ts';
 import { fromJson, type Value } from '../model/value.ts';
+import type { Variables } from '../platform/machine.ts';
 import { SPEC_FILE } from './context.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import type { Output } from './output.ts';

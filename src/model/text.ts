@@ -1,27 +1,18 @@
-import { isUtf8 } from 'node:buffer';
+import type { Dict } from './dict.ts';
+
+const ENCODING_OF_BOM: Dict<string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 /**
- * Reads a text file however an editor saved it: UTF-8 or UTF-16, with or without a BOM, and with
- * either line ending. Undefined if the bytes are not text in those encodings.
+ * The text of a file: UTF-16 if a BOM says so, else UTF-8. The BOM is dropped and CRLF becomes LF.
+ * Undefined if the bytes are not valid in that encoding.
  */
 export function decodeText(bytes: Buffer): string | undefined {
-  return decode(bytes)
-    ?.replace(/^\uFEFF/, '')
-    .replaceAll('\r\n', '\n');
-}
-
-function decode(bytes: Buffer): string | undefined {
-  const [first, second] = bytes;
-  if (bytes.length >= 2 && bytes.length % 2 === 0) {
-    // Without a BOM, the zero half of a leading ASCII character gives UTF-16 away.
-    if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) {
-      return bytes.toString('utf16le');
-    }
-    if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) {
-      return Buffer.from(bytes).swap16().toString('utf16le');
-    }
+  const decoder = new TextDecoder(ENCODING_OF_BOM[bytes.toString('hex', 0, 2)] ?? 'utf-8', { fatal: true });
+  try {
+    return decoder.decode(bytes).replaceAll('\r\n', '\n');
+  } catch {
+    return undefined;
   }
-  return isUtf8(bytes) ? bytes.toString('utf8') : undefined;
 }
 
 export function plural(count: number, noun: string): string {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, UserError } from '../model/diagnostic.ts';
 import type { RunEvent } from '../model/events.ts';
-import { livenessOf, type ProcessIdentity } from '../model/process.ts';
+import { livenessOf, type ProcessIdentity } from '../platform/process.ts';
 import { type Channel, RESULT_PREFIX, readResult } from './result-files.ts';
 import { checkPrivate, LEDGER, type LedgerEntry, removeFile, removeRunFolder } from './run-folder.ts';
 import type { Leftovers } from './runner.ts';

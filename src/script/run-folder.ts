@@ -14,7 +14,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { errorCode, UserError } from '../model/diagnostic.ts';
-import { identifyProcess, type ProcessIdentity } from '../model/process.ts';
+import { identifyProcess, type ProcessIdentity } from '../platform/process.ts';
 
 /**
  * A line of a run's ledger. A carrier is a process that outlives a killed run exactly as long as

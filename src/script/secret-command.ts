@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
+import { signalGroup } from '../platform/process.ts';
 import { DEFAULT_INTERPRETER } from './invocation.ts';
-import { signalGroup } from './process-group.ts';
 import { trimNewlines } from './result.ts';
 import { ENTRY_BYTES } from './variables.ts';
 

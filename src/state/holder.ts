@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
-import { identifyProcess, type ProcessIdentity } from '../model/process.ts';
+import { identifyProcess, type ProcessIdentity } from '../platform/process.ts';
 import { fields, number, parseIfShaped, text } from './shape.ts';
 
 /** A run that holds, or wants, the lock of a state. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { identifyProcess, livenessOf } from '../../src/model/process.ts';
+import { identifyProcess, livenessOf } from '../../src/platform/process.ts';
 import { stateFolder } from '../../src/script/run-folder.ts';
 import { openWorkspace } from '../../src/script/workspace.ts';
 import { cleanEnvironment, temporaryFolder, until, waitForFile } from '../support/project.ts';

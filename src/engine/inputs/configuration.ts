@@ -1,8 +1,8 @@
 import { basename, dirname, relative, resolve } from 'node:path';
 import type { Value } from '../../model/value.ts';
+import { Disk } from '../../platform/disk.ts';
 import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
 import { loadSpec } from '../../spec/load.ts';
-import { Disk } from './disk.ts';
 import type { Environment } from './environment.ts';
 import { Files, type SavedFiles } from './files.ts';
 

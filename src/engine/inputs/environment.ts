@@ -1,7 +1,6 @@
 import { type Dict, own } from '../../model/dict.ts';
 import { remember } from '../../model/maps.ts';
-
-export type Variables = Dict<string | undefined>;
+import type { Variables } from '../../platform/machine.ts';
 
 /** The `env` of expressions. It remembers what was asked, which a saved plan carries to the apply. */
 export class Environment {

@@ -3,9 +3,9 @@ import type { Dict } from '../../model/dict.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { remember } from '../../model/maps.ts';
 import { UNKNOWN } from '../../model/value.ts';
+import type { Disk } from '../../platform/disk.ts';
 import { mayMatch } from '../../spec/generated.ts';
 import { fromRoot, isWithin } from '../../spec/paths.ts';
-import type { Disk } from './disk.ts';
 
 /** Every answer given, by path. A glob's key is its folder and patterns, as a JSON list. */
 export interface SavedFiles {

@@ -5,7 +5,7 @@ import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { type Dict, own } from '../../model/dict.ts';
 import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
-import { readText } from '../inputs/disk.ts';
+import { readText } from '../../platform/disk.ts';
 import { localPath } from './local-path.ts';
 import type { Run } from './run.ts';
 

@@ -1,8 +1,9 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { signalGroup } from '../../platform/process.ts';
 import { endingOf, refusalOf } from '../endings.ts';
 import type { Invocation } from '../invocation.ts';
 import type { Log, Sink } from '../log.ts';
-import { signalGroup, terminateGroup } from '../process-group.ts';
+import { terminateGroup } from '../process-group.ts';
 import { resultPath } from '../result-files.ts';
 import { removeFile, writePrivateFile } from '../run-folder.ts';
 import type { Ending, Job } from '../runner.ts';

@@ -5,7 +5,7 @@
 import fs, { type NoParamCallback } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../model/diagnostic.ts';
-import { livenessOf } from '../../model/process.ts';
+import { livenessOf } from '../../platform/process.ts';
 import { LockLostError } from '../errors.ts';
 import { describeHolder, type Holder, parseHolder } from '../holder.ts';
 

@@ -1,5 +1,5 @@
 import type { Dict } from '../../model/dict.ts';
-import { livenessOf } from '../../model/process.ts';
+import { livenessOf } from '../../platform/process.ts';
 import { LockLostError } from '../errors.ts';
 import { describeHolder, type Holder, newHolder, parseHolder } from '../holder.ts';
 import { parseS3Url } from '../location.ts';

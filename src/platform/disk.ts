@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
-import { LIMITS } from '../../model/limits.ts';
-import { decodeText } from '../../model/text.ts';
+import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import { LIMITS } from '../model/limits.ts';
+import { decodeText } from '../model/text.ts';
 
 const REASONS: Record<string, string> = {
   EISDIR: 'it is a folder',

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { identifyProcess, livenessOf } from '../../src/model/process.ts';
+import { identifyProcess, livenessOf } from '../../src/platform/process.ts';
 import { until } from '../support/project.ts';
 
 function start(script) {

@@ -1,19 +1,20 @@
+// Which process this is, and whether another one still runs.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readlinkSync } from 'node:fs';
-import { hostname, uptime } from 'node:os';
-import { errorCode } from './diagnostic.ts';
+import { hostname, uptime, userInfo } from 'node:os';
+import { errorCode } from '../model/diagnostic.ts';
 
-/** Where a pid has its meaning. A part that this system does not reveal is absent. */
-interface Place {
+/** The machine, boot and container in which a pid means one process. A part that the system hides is absent. */
+interface PidScope {
   readonly host: string;
-  /** Outlasts a reboot. */
+  /** An id of the machine that stays the same after a reboot. */
   readonly machine?: string;
   readonly boot?: string;
   readonly namespace?: string;
 }
 
-/** Names one process for good, although its pid will be used again. It is stored as JSON. */
-export interface ProcessIdentity extends Place {
+/** Tells one process from any later one with the same pid. It is stored as JSON. */
+export interface ProcessIdentity extends PidScope {
   readonly pid: number;
   /** When it started, in the system's own terms. Only ever compared. */
   readonly started?: string;
@@ -24,16 +25,35 @@ export interface ProcessIdentity extends Place {
 /** `unknown`: it ran on another machine or in another container, or the system will not say. */
 export type Liveness = 'alive' | 'dead' | 'unknown';
 
-const IS_LINUX = process.platform === 'linux';
+export const IS_LINUX = process.platform === 'linux';
+
+export function userId(): number | undefined {
+  return process.geteuid?.();
+}
+
+export function userName(): string {
+  // Containers often run under a uid that has no name.
+  return attempt(() => userInfo().username) ?? `uid ${userId()}`;
+}
+
+/** Signals every process in a group. False if none is left. Signal 0 only asks. */
+export function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    // To kill(2), 0 and -1 mean our own group and everything.
+    return leader > 1 && process.kill(-leader, signal);
+  } catch {
+    return false;
+  }
+}
 
 /** Identifies a running process of this machine. On macOS each call starts `ps`. */
 export function identifyProcess(pid: number = process.pid): ProcessIdentity {
-  return { ...here(), pid, started: inspect(pid)?.started, seen: Date.now() };
+  return { ...ownScope(), pid, started: inspect(pid)?.started, seen: Date.now() };
 }
 
 /** Says `dead` only with proof. A suspended process is alive; a zombie is dead. */
 export function livenessOf(identity: ProcessIdentity): Liveness {
-  const { host, boot, namespace } = here();
+  const { host, boot, namespace } = ownScope();
   if (boot === undefined || identity.boot === undefined || identity.namespace !== namespace) return 'unknown';
   // Clones of a running virtual machine share a boot id. A Mac's name changes with its network.
   if (IS_LINUX && identity.host !== host) return 'unknown';
@@ -46,7 +66,7 @@ export function livenessOf(identity: ProcessIdentity): Liveness {
 }
 
 function ranBeforeReboot(identity: ProcessIdentity): boolean {
-  const { host, machine } = here();
+  const { host, machine } = ownScope();
   const bootedAt = Date.now() - uptime() * 1000;
   return machine !== undefined && identity.machine === machine && identity.host === host && identity.seen < bootedAt;
 }
@@ -61,14 +81,14 @@ function pidIsFree(pid: number): boolean {
   }
 }
 
-let place: Place | undefined;
+let scope: PidScope | undefined;
 
-function here(): Place {
-  place ??= { host: hostname(), ...(IS_LINUX ? linuxPlace() : macPlace()) };
-  return place;
+function ownScope(): PidScope {
+  scope ??= { host: hostname(), ...(IS_LINUX ? linuxScope() : macScope()) };
+  return scope;
 }
 
-function linuxPlace(): Omit<Place, 'host'> {
+function linuxScope(): Omit<PidScope, 'host'> {
   const link = (path: string): string | undefined => attempt(() => readlinkSync(path));
   const pids = link('/proc/self/ns/pid');
   // A /proc that was mounted for another pid namespace describes other processes under our numbers.
@@ -81,7 +101,7 @@ function linuxPlace(): Omit<Place, 'host'> {
   };
 }
 
-function macPlace(): Omit<Place, 'host'> {
+function macScope(): Omit<PidScope, 'host'> {
   // `kern.uuid` names only the kernel's build, so the host name and boot time carry most of the proof of a reboot.
   const [boot, machine] = outputOf('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid', 'kern.uuid'])?.split('\n') ?? [];
   return { boot, machine };

@@ -1,0 +1,36 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import type { Dict } from '../model/dict.ts';
+
+/** Environment variables. */
+export type Variables = Dict<string | undefined>;
+
+/**
+ * What a run knows of the machine that it runs on. It is passed down and never global, so that several
+ * projects can run in one process, and so that a test can simulate it.
+ */
+export interface Machine {
+  /** The absolute folder from which the user's relative paths start. */
+  readonly cwd: string;
+  readonly variables: Variables;
+  /** Milliseconds since 1970. */
+  now(): number;
+  /** Whether a file or folder is at this absolute path. */
+  exists(path: string): boolean;
+}
+
+/** This machine. `dir` and `variables` stand in for the process's own, which stay as they are. */
+export function localMachine(dir = '.', variables: Variables = process.env): Machine {
+  return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, exists: existsSync };
+}
+
+/** The absolute form of a path that starts from `dir`, or from the user's home if it starts with `~/`. */
+export function resolvePath({ variables }: Pick<Machine, 'variables'>, dir: string, path: string): string {
+  return path.startsWith('~/') ? resolve(variables.HOME || homedir(), path.slice(2)) : resolve(dir, path);
+}
+
+/** Milliseconds on a clock that never goes back. `performance.now()` would load ten of Node's modules. */
+export function monotonicNow(): number {
+  return process.uptime() * 1000;
+}
