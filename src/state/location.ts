@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
-import { parsePostgresUrl } from './stores/postgres-url.ts';
+import { parsePostgresUrl } from './stores/postgres/url.ts';
 
 export interface StateLocation {
   readonly kind: 'file' | 'postgres' | 's3';

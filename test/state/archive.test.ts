@@ -3,7 +3,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
 import { unseal } from '../../src/state/encryption.ts';
 import { forceUnlock } from '../../src/state/session.ts';
-import { FileStore } from '../../src/state/stores/file.ts';
+import { FileStore } from '../../src/state/stores/file/store.ts';
 import { temporaryFolder } from '../support/project.ts';
 import { addressesOf, filesIn, put, record, TestState } from './support.ts';
 

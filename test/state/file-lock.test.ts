@@ -22,7 +22,7 @@ beforeAll(async () => {
     bundle: true,
     format: 'esm',
     platform: 'node',
-    external: ['./postgres.ts', './s3.ts'],
+    external: ['./postgres/store.ts', './s3/store.ts'],
     banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
   });
   return () => rmSync(folder, { recursive: true });

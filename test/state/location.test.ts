@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseLocation } from '../../src/state/location.ts';
-import { parsePostgresUrl } from '../../src/state/stores/postgres-url.ts';
+import { parsePostgresUrl } from '../../src/state/stores/postgres/url.ts';
 import { temporaryFolder } from '../support/project.ts';
 import { refusal } from './support.ts';
 

@@ -3,7 +3,7 @@ import { createServer, request } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { forceUnlock } from '../../src/state/session.ts';
-import { S3Client } from '../../src/state/stores/s3-client.ts';
+import { S3Client } from '../../src/state/stores/s3/client.ts';
 import { Project, until } from '../support/project.ts';
 import { s3Backend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import pgpass from 'pgpass';
-import { errorMessage } from '../../model/diagnostic.ts';
-import type { PostgresSettings } from './postgres-url.ts';
+import { errorMessage } from '../../../model/diagnostic.ts';
+import type { PostgresSettings } from './url.ts';
 
 const DEFAULT_CONNECT_TIMEOUT_S = 30;
 const QUERY_TIMEOUT_MS = 120_000;

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type pg from 'pg';
-import { errorCode } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { LockLostError } from '../errors.ts';
-import { describeHolder, type Holder, UNKNOWN_HOLDER } from '../holder.ts';
-import { connect } from './postgres-connect.ts';
-import { type PostgresUrl, parsePostgresUrl } from './postgres-url.ts';
-import type { Part, Store, Stored } from './store.ts';
+import { errorCode } from '../../../model/diagnostic.ts';
+import type { Dict } from '../../../model/dict.ts';
+import { LockLostError } from '../../errors.ts';
+import { describeHolder, type Holder, UNKNOWN_HOLDER } from '../../holder.ts';
+import type { Part, Store, Stored } from '../store.ts';
+import { connect } from './connect.ts';
+import { type PostgresUrl, parsePostgresUrl } from './url.ts';
 
 const TABLE = 'shellform_state';
 const CREATE_TABLE = `

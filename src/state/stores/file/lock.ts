@@ -4,10 +4,10 @@
 // any number of runs may do it at once, and one that is killed half-way blocks nobody.
 import fs, { type NoParamCallback } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errorCode } from '../../model/diagnostic.ts';
-import { livenessOf } from '../../platform/process.ts';
-import { LockLostError } from '../errors.ts';
-import { describeHolder, type Holder, parseHolder } from '../holder.ts';
+import { errorCode } from '../../../model/diagnostic.ts';
+import { livenessOf } from '../../../platform/process.ts';
+import { LockLostError } from '../../errors.ts';
+import { describeHolder, type Holder, parseHolder } from '../../holder.ts';
 
 const HOLDER_FILE = 'holder.json';
 const WATCH_INTERVAL_MS = 1000;

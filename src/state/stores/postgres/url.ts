@@ -1,6 +1,6 @@
-import { UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { currentUser } from '../holder.ts';
+import { UserError } from '../../../model/diagnostic.ts';
+import type { Dict } from '../../../model/dict.ts';
+import { currentUser } from '../../holder.ts';
 
 /** The libpq parameters that we honour, and the variable that gives each one's default. */
 const VARIABLES = {

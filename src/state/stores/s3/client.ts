@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AwsV4Signer } from 'aws4fetch';
-import type { Dict } from '../../model/dict.ts';
-import { reasonOf } from '../errors.ts';
+import type { Dict } from '../../../model/dict.ts';
+import { reasonOf } from '../../errors.ts';
 
 export interface S3Object {
   readonly content: Buffer;

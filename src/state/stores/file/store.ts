@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { errorCode } from '../../model/diagnostic.ts';
-import { LockLostError } from '../errors.ts';
-import type { Holder } from '../holder.ts';
-import { displayPath } from '../location.ts';
-import { type FileLock, forceFileUnlock, tryFileLock, unlessMissing } from './file-lock.ts';
-import { type Part, placeOf, type Store, type Stored } from './store.ts';
+import { errorCode } from '../../../model/diagnostic.ts';
+import { LockLostError } from '../../errors.ts';
+import type { Holder } from '../../holder.ts';
+import { displayPath } from '../../location.ts';
+import { type Part, placeOf, type Store, type Stored } from '../store.ts';
+import { type FileLock, forceFileUnlock, tryFileLock, unlessMissing } from './lock.ts';
 
 const PRIVATE = 0o600;
 const fdatasync = promisify(fs.fdatasync);
