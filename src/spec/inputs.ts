@@ -10,11 +10,17 @@ export type NamedFields = ReadonlyMap<string, Field> | Unknown;
 
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 const RESERVED_NAME = /^SHELLFORM_(?:(?:ACTION|ADDRESS|ID|KEY|DIR|OUTPUT|GONE|STALE)$|OUT_|TRIGGER_|OLD_)/;
+/** The shell that starts a script would refuse these, drop them, or obey them itself. */
+const SHELL_NAME =
+  /^(?:_|BASH(?:OPTS|PID|_ARG[CV]|_LINENO|_SOURCE|_VERSINFO)|OPTIND|PIPESTATUS|PPID|SHELLOPTS|shellform_(?:detach|option))$/;
 
 export function variableNameProblem(field: string, name: string): Diagnostic | undefined {
   const subject = `${JSON.stringify(name)} in "${field}"`;
   if (RESERVED_NAME.test(name)) {
     return { message: `${subject} is a name that shellform sets.`, hint: 'Choose another.' };
+  }
+  if (SHELL_NAME.test(name)) {
+    return { message: `"${field}.${name}" is a name that the shell keeps for itself.`, hint: 'Choose another.' };
   }
   if (VARIABLE_NAME.test(name)) return undefined;
   return {

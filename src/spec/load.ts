@@ -8,7 +8,7 @@ import type { ModuleDeclaration, Spec } from './declarations.ts';
 import { inferFileNeeds } from './generated.ts';
 import { buildGraph, findCycles, findVarUse, type VarUse } from './graph.ts';
 import { readModule, readState } from './module.ts';
-import { checkLineEndings, parseWritten } from './pasted.ts';
+import { checkSavedText, parseWritten } from './pasted.ts';
 import { collect, inOrder } from './problems.ts';
 import { childOf, entriesOf, literalOf, Reader, type SpecFile } from './reader.ts';
 import { type Named, namesBy } from './references.ts';
@@ -163,7 +163,7 @@ function parseSpec(file: SourceFile): YamlNode {
       hint: 'Keep long scripts and data in files of their own, and repeat resources with "for_each".',
     });
   }
-  checkLineEndings(file);
+  checkSavedText(file);
   expectResources(file.text.length / BYTES_PER_RESOURCE);
   const root = parseWritten(file);
   // A file that was cut short must not read as "delete everything".

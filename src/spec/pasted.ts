@@ -12,8 +12,18 @@ const LEFTOVERS = [
   { pattern: /^[ \t]*\/\//m, message: 'This line is a "//" comment, which YAML and JSON lack.', hint: 'Use "#".' },
 ];
 
-/** Read as one line, such a file could pass for a single comment. */
-export function checkLineEndings(file: SourceFile): void {
+/** With no BOM, UTF-16 decodes as UTF-8 in which every other character is NUL. */
+export function checkNotUtf16({ name, text }: SourceFile): void {
+  if (!text.slice(0, 80).includes('\0')) return;
+  throw new UserError({
+    message: `This file holds NUL bytes, as UTF-16 without a BOM does: ${name}.`,
+    hint: 'Save it as UTF-8.',
+  });
+}
+
+/** Refuses an encoding or line ending that would be misread. With lone CRs, a file could pass for one comment. */
+export function checkSavedText(file: SourceFile): void {
+  checkNotUtf16(file);
   if (!file.text.includes('\r') || file.text.trimEnd().includes('\n')) return;
   throw new UserError({
     message: 'This line, like the others, ends with a carriage return alone.',

@@ -3,6 +3,7 @@ import type { YamlNode } from '../expr/yaml-source.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { SCRIPT_NAMES, type ScriptName, type Scripts } from '../model/record.ts';
 import { withFinalNewline } from '../model/text.ts';
+import { checkNotUtf16 } from './pasted.ts';
 import { fromRoot } from './paths.ts';
 import { childOf, literalOf, type Reader, textOf } from './reader.ts';
 
@@ -52,6 +53,7 @@ function readScriptFile(reader: Reader, node: YamlNode): string | undefined {
   if (!path) return undefined;
   return reader.attempt(path.location, () => {
     const text = files.read(fromRoot(dir, path.text));
+    if (typeof text === 'string') checkNotUtf16({ name: path.text, text });
     // With only CRs for line ends, a `#!` line would comment out the whole script.
     const script = typeof text === 'string' && !text.includes('\n') ? text.replaceAll('\r', '\n') : text;
     // An editor that adds or drops the last newline has not edited the script.

@@ -2,7 +2,7 @@ import { yamlToValue } from '../expr/yaml-source.ts';
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { isJsonObject, type JsonObject, tryParseJson } from '../model/json.ts';
 import { fromJson, type Value } from '../model/value.ts';
-import { checkLineEndings, parseWritten } from './pasted.ts';
+import { checkSavedText, parseWritten } from './pasted.ts';
 
 export interface Assignment {
   readonly name: string;
@@ -27,7 +27,7 @@ function skipBlankLines(text: string, at: number): number {
 
 /** YAML, JSON or dotenv. The content tells them apart, as a file from a CI secret has no telling name. */
 export function readVarFile(file: SourceFile): Assignment[] {
-  checkLineEndings(file);
+  checkSavedText(file);
   if (matchAt(DOTENV_NAME, file.text, skipBlankLines(file.text, 0))) return readDotenv(file);
   const root = parseWritten(file);
   if (!root) return [];

@@ -69,7 +69,7 @@ function fromEnvironment(declared: Declared, environment: GivenVars['environment
 }
 
 /** These messages of the readers quote no value. Others may, as in "the alias *hunter2". */
-const QUOTES_NO_VALUE = /^(?:Duplicate key|This line|This YAML|A second YAML|A var file)/;
+const QUOTES_NO_VALUE = /^(?:Duplicate key|This file|This line|This YAML|A second YAML|A var file)/;
 
 function fromFile(
   declared: Declared,

@@ -24,6 +24,54 @@ describe('moved_from', () => {
     expect(await p.actions()).toEqual({ b: 'move' });
   });
 
+  test.each([
+    ['its own block', { u: plain({ for_each: ['anne'], moved_from: 'u[ann]' }) }],
+    ['another block', { v: plain({ for_each: ['anne'], moved_from: 'u[ann]' }) }],
+    [
+      'a block whose keys are not known yet',
+      { k: plain(), u: plain({ for_each: ['${{ resources.k.text }}'], moved_from: 'u[ann]' }) },
+    ],
+  ])('refuses to move an instance to %s, which lacks its key', async (_, resources) => {
+    const p = await applied({ u: plain({ for_each: ['ann'] }) });
+    p.declare(resources);
+    const { calls, all } = await p.failedApply();
+    expect(calls).toEqual([]);
+    expect(all).toContain("state mv 'u[ann]'");
+  });
+
+  test('refuses the same for a module instance, and is idle after state mv', async () => {
+    const calling = (fields) => ({ modules: { m: { source: 'm.yaml', ...fields } } });
+    const p = await applied({}, calling({ for_each: ['ann'] }), { 'm.yaml': { resources: { a: plain() } } });
+    p.declare({}, calling({ for_each: ['anne'], moved_from: 'module.m[ann]' }));
+    expect((await p.failedApply()).calls).toEqual([]);
+    await p.ok('state', 'mv', 'module.m[ann].a', 'module.m[anne].a');
+    await p.settled();
+  });
+
+  test('gives an instance to the most specific entry, whatever the order', async () => {
+    const p = await applied({ a: plain({ for_each: ['x', 'y', 'z'] }) });
+    p.declare(
+      { b: plain({ for_each: ['y'], moved_from: 'a' }), c: plain({ moved_from: 'a[x]' }) },
+      { forget: ['a[z]'] },
+    );
+    expect(await p.actions()).toEqual({ 'a[z]': 'forget', 'b[y]': 'move', c: 'move' });
+  });
+
+  test.each([
+    ['name', { v: plain({ for_each: ['ann'], moved_from: 'typo' }) }],
+    ['key', { u: plain({ for_each: ['anne'], moved_from: 'u[an]' }) }],
+  ])('warns of a mistyped %s that would delete and create', async (_, resources) => {
+    const p = await applied({ u: plain({ for_each: ['ann'] }) });
+    p.declare(resources);
+    expect((await p.ok('plan')).stderr).toMatch(/not on record.*deletes u\[ann\]/s);
+  });
+
+  test('says nothing of an entry that has done its work', async () => {
+    const p = await applied({ u: plain({ for_each: ['ann'], moved_from: 'old' }) });
+    p.declare({ u: plain({ for_each: ['bo'], moved_from: 'old' }) });
+    expect((await p.ok('plan')).stderr).toBe('');
+  });
+
   test('fires no trigger, and keeps the order of deletes', async () => {
     const p = await applied({ a: plain(), user: plain({ replace_triggered_by: ['a'] }) });
     p.declare({ b: plain({ moved_from: 'a' }), user: plain({ replace_triggered_by: ['b'] }) });

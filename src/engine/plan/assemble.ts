@@ -4,12 +4,12 @@ import type { Diagnostic } from '../../model/diagnostic.ts';
 import { compareText } from '../../model/dict.ts';
 import type { Change, Deferral, Plan, PlannedOutput, Skip } from '../../model/plan.ts';
 import { protectedFrom, withoutRepeats } from '../run/refusals.ts';
-import type { Claim } from './former-addresses.ts';
+import type { Claim, Unmatched } from './former-addresses.ts';
 import { NOT_A_TARGET } from './left-out.ts';
 import type { PlannedStep, PlanOptions, Removal } from './planned.ts';
 import type { Planner } from './planner.ts';
 import { recordView } from './views.ts';
-import { importWarnings, leftOutWarnings } from './warnings.ts';
+import { importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
 
 export interface Findings {
   readonly options: PlanOptions;
@@ -17,6 +17,7 @@ export interface Findings {
   readonly planner: Planner;
   readonly removals: ReadonlyMap<string, Removal>;
   readonly moves: ReadonlyMap<string, Claim>;
+  readonly unmatched: readonly Unmatched[];
   /** Removed instances that `--target` or `--exclude` leaves on record. */
   readonly leftOut: readonly Skip[];
   readonly deferred: readonly Deferral[];
@@ -52,6 +53,7 @@ export function assemble(findings: Findings): { plan: Plan; steps: ReadonlyMap<s
           ...withoutRepeats(byAddress(planner.warnings)),
           ...leftOutWarnings(leftOut),
           ...importWarnings(steps, removals, records),
+          ...unmatchedMoveWarnings(findings.unmatched, changes, records),
         ],
     errors: withoutRepeats(byAddress([...planner.errors, ...findings.errors, ...refusals(findings, changes)])),
     unresolved: byAddress(findings.unresolved),

@@ -5,6 +5,7 @@ import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import { append, remember } from '../../model/maps.ts';
 import { shellQuote } from '../../model/text.ts';
 import type { BlockDeclaration, ModuleCall, ModuleDeclaration } from '../../spec/declarations.ts';
+import { localAddress } from '../walk/lookup.ts';
 
 interface Rule {
   readonly from: Address;
@@ -23,19 +24,41 @@ export interface FormerAddresses {
   readonly moves: Map<string, Claim>;
   /** By the address after any move. */
   readonly forgotten: Map<string, Location>;
+  /** Instances that `moved_from` names by key, by the address on record. Some get no new address. */
+  readonly keyed: Map<string, Claim>;
+  /** The entries of `moved_from` that match no record. */
+  readonly unmatched: Unmatched[];
   readonly errors: Diagnostic[];
 }
 
+export interface Unmatched {
+  readonly from: Address;
+  /** The declaration that has the entry, as an address with no keys. */
+  readonly to: string;
+  readonly location: Location;
+}
+
 export function findFormerAddresses(root: ModuleDeclaration, records: Records): FormerAddresses {
-  const found: FormerAddresses = { moves: new Map(), forgotten: new Map(), errors: [] };
+  const found: FormerAddresses = {
+    moves: new Map(),
+    forgotten: new Map(),
+    keyed: new Map(),
+    unmatched: [],
+    errors: [],
+  };
   const rulebooks = new Map<ModuleDeclaration, Map<string, Rule[]>>();
   const rulesIn = (module: ModuleDeclaration): Map<string, Rule[]> =>
     remember(rulebooks, module, () => indexRules(module));
   if (root.modules.size === 0 && rulesIn(root).size === 0) return found;
   const taken = new Map<string, string>();
+  const matched = new Set<Rule>();
   for (const from of records.keys()) {
-    const { to, rule, misfit } = follow(root, parseAddress(from), rulesIn);
+    const { to, rules, misfit } = follow(root, parseAddress(from), rulesIn);
+    const rule = rules.at(-1);
     if (!rule) continue;
+    for (const each of rules) matched.add(each);
+    const keyed = rule.to && rules.find(namesKey);
+    if (keyed) found.keyed.set(from, { to, location: keyed.location });
     const { location } = rule;
     const rival = to !== from && (records.has(to) ? to : taken.get(to));
     if (misfit) found.errors.push(keyMismatch(from, misfit, location));
@@ -46,7 +69,25 @@ export function findFormerAddresses(root: ModuleDeclaration, records: Records): 
       taken.set(to, from);
     }
   }
+  const listUnmatched = (module: ModuleDeclaration, prefix: string): void => {
+    for (const rule of [...rulesIn(module).values()].flat()) {
+      if (rule.to && !matched.has(rule)) found.unmatched.push({ ...rule, to: prefix + localAddress(rule.to) });
+    }
+    for (const call of module.modules.values()) listUnmatched(call.module, `${prefix}module.${call.name}.`);
+  };
+  listUnmatched(root, '');
   return found;
+}
+
+/** Whether the rule moves one instance, such as `user[ann]`, into a `for_each`. */
+function namesKey({ from, to }: Rule): boolean {
+  return to?.forEach !== undefined && (from.block ?? from.modules.at(-1))?.key !== undefined;
+}
+
+/** `web[eu]` is more specific than `web`, and `module.net.web` than `module.net[eu]`. */
+function specificity({ from }: Rule): number {
+  const steps = from.block ? [...from.modules, from.block] : from.modules;
+  return steps.length + steps.filter(({ key }) => key !== undefined).length / (steps.length + 1);
 }
 
 function indexRules({ resources, modules, forget }: ModuleDeclaration): Map<string, Rule[]> {
@@ -59,6 +100,7 @@ function indexRules({ resources, modules, forget }: ModuleDeclaration): Map<stri
     for (const { address, location } of to.movedFrom) add(address, location, to);
   }
   for (const { address, location } of forget) add(address, location);
+  for (const list of rules.values()) list.sort((left, right) => specificity(right) - specificity(left));
   return rules;
 }
 
@@ -71,20 +113,20 @@ function follow(
   root: ModuleDeclaration,
   address: Address,
   rulesIn: (module: ModuleDeclaration) => Map<string, Rule[]>,
-): { to: string; rule?: Rule; misfit?: Rule['to'] } {
+): { to: string; rules: Rule[]; misfit?: Rule['to'] } {
   const above: Step[] = [];
   let rest = address;
-  let last: Rule | undefined;
+  const rules: Rule[] = [];
   for (let module: ModuleDeclaration | undefined = root; module; ) {
     const here = rest;
     const rule = rulesIn(module)
       .get(headOf(here))
       ?.find(({ from }) => covers(from, here));
-    last = rule ?? last;
+    if (rule) rules.push(rule);
     if (rule && !rule.to) break;
     if (rule?.to) {
       const moved = rewrite(here, rule.from, rule.to);
-      if (!moved) return { to: formatAddress(address), rule, misfit: rule.to };
+      if (!moved) return { to: formatAddress(address), rules, misfit: rule.to };
       rest = moved;
     }
     const [next, ...below]: readonly Step[] = rest.modules;
@@ -93,7 +135,7 @@ function follow(
     above.push(next);
     rest = { modules: below, block: rest.block };
   }
-  return { to: formatAddress({ modules: [...above, ...rest.modules], block: rest.block }), rule: last };
+  return { to: formatAddress({ modules: [...above, ...rest.modules], block: rest.block }), rules };
 }
 
 /** An instance keeps its key if the target has `for_each`. Undefined if there is no telling which it becomes. */

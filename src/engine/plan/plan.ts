@@ -19,7 +19,7 @@ import { checkPatterns } from './patterns.ts';
 import type { Answers, Planned, PlanOptions } from './planned.ts';
 import { Planner } from './planner.ts';
 import { RemovalPlanner, type Removals } from './removals.ts';
-import { sortRecords, stillInSpec } from './standing.ts';
+import { movesToMissingKeys, sortRecords, stillInSpec } from './standing.ts';
 
 /** Compares the spec with the record. It runs `read` scripts and writes nothing. */
 export async function makePlan(run: Run, options: PlanOptions, given?: Answers): Promise<Planned> {
@@ -51,8 +51,13 @@ export async function makePlan(run: Run, options: PlanOptions, given?: Answers):
     });
     const outputs = walked ?? (await outputsAfterDestroy(run, options, records, removals));
     if (walked) errors.push(...stillInSpec(former, walk), ...checkPatterns(options, root, records, walk.instances));
+    if (walked) errors.push(...movesToMissingKeys(former, walk));
     await previewDeferred(walk, planner.deferrals.keys());
-    const planned = { outputs: planOutputs(outputs, run.state.current.outputs), moves: former.moves };
+    const planned = {
+      outputs: planOutputs(outputs, run.state.current.outputs),
+      moves: former.moves,
+      unmatched: former.unmatched,
+    };
     const { plan, steps } = assemble({ options, records, planner, removals, errors, ...leaving, ...planned });
     const { shrinking } = planner;
     return { plan, options, answers, records, steps, removals, removed, shrinking };

@@ -3,6 +3,7 @@ import type { Records } from '../../decide/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { append } from '../../model/maps.ts';
+import { shellQuote } from '../../model/text.ts';
 import { levelsOf } from '../walk/levels.ts';
 import { isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';
@@ -47,5 +48,22 @@ export function stillInSpec({ moves, forgotten }: FormerAddresses, walk: Walk): 
     if (isRuledOut) return [];
     const message = `${address} is named in ${field}, but ${standing === 'wanted' ? 'is' : 'may be'} still in the spec.`;
     return { message, hint: `Take it out of the spec, or out of ${field}.`, location };
+  });
+}
+
+/** An instance keeps its key when it moves. If the target lacks that key, the move would end in a delete. */
+export function movesToMissingKeys({ keyed }: FormerAddresses, walk: Walk): Diagnostic[] {
+  return [...keyed].flatMap(([from, { to, location }]) => {
+    const lacksKey = levelsOf(to).some(({ address, key }) => {
+      const instances = walk.instances.get(address);
+      if (!instances) return to === from && walk.instances.has(address);
+      return key !== undefined && instances.size > 0 && !instances.has(key);
+    });
+    if (!lacksKey) return [];
+    return {
+      message: `${from} would keep its key when it moves, but the spec has no ${to}, so it would be deleted.`,
+      hint: `Give it its new key with "shellform state mv ${shellQuote(from)} NEW_ADDRESS". To have it deleted, take it out of moved_from.`,
+      location,
+    };
   });
 }

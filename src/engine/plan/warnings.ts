@@ -2,14 +2,17 @@
 import { existsSync } from 'node:fs';
 import type { Decision } from '../../decide/decide.ts';
 import type { Records } from '../../decide/record-graph.ts';
+import { declarationOf, formatAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
-import type { Skip } from '../../model/plan.ts';
+import type { Change, Skip } from '../../model/plan.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
 import { listSome, shellQuote } from '../../model/text.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
 import { localPath } from '../run/local-path.ts';
+import { levelsOf } from '../walk/levels.ts';
+import type { Unmatched } from './former-addresses.ts';
 import type { PlannedStep, Removal } from './planned.ts';
 
 export function leftOutWarnings(leftOut: readonly Skip[]): Diagnostic[] {
@@ -41,6 +44,32 @@ export function importWarnings(
       location: desired?.location,
     };
   });
+}
+
+/** A `moved_from` that matches nothing is usually one that has done its work. Beside a create and a delete, it may be mistyped. */
+export function unmatchedMoveWarnings(
+  unmatched: readonly Unmatched[],
+  changes: ReadonlyMap<string, Change>,
+  records: Records,
+): Diagnostic[] {
+  const deleted = unmatched.length > 0 ? keysWhere(changes, ({ action }) => action === 'delete').sort() : [];
+  if (deleted.length === 0) return [];
+  const created = declarationsAround(keysWhere(changes, ({ action }) => action === 'create'));
+  const recorded = declarationsAround(records.keys());
+  return unmatched.flatMap(({ from, to, location }) => {
+    const source = formatAddress(from);
+    if (!created.has(to) || (recorded.has(to) && !source.includes('['))) return [];
+    return {
+      message: `moved_from names ${source}, which is not on record, so ${to} is created anew. This plan deletes ${listSome(deleted)}.`,
+      hint: 'If one of those was meant, correct moved_from. Its addresses start from the file that holds it.',
+      location,
+    };
+  });
+}
+
+/** The blocks and module calls that hold these instances, as addresses with no keys. */
+function declarationsAround(instances: Iterable<string>): Set<string> {
+  return new Set([...instances].flatMap((instance) => levelsOf(declarationOf(instance)).map(({ address }) => address)));
 }
 
 /** A folder that was renamed took its contents along. One that is still there may hold the object. */

@@ -90,8 +90,10 @@ export class Scripts {
         log: (text) => observer.emit({ type: 'script-log', job, text }),
       });
       const { ending } = outcome;
+      const goneOn = call.action === 'read' && !signal.aborted ? call.settings.gone_on : undefined;
+      const judged = asListedExit(ending, goneOn);
       const failure =
-        ending.kind === 'exit' ? protocol.judge(ending.code, outcome) : describeEnding(ending, placement.timeoutMs);
+        judged.kind === 'exit' ? protocol.judge(judged.code, outcome) : describeEnding(judged, placement.timeoutMs);
       observer.emit({ type: 'script-finished', job, ok: failure === undefined });
       if (ending.kind === 'not-started') {
         outcome.release();
@@ -135,6 +137,15 @@ function about({ address, desired }: Call): Pick<Diagnostic, 'address' | 'locati
   return { address, location: desired?.location };
 }
 
+/** A shell cannot tell these signals from an exit with their codes. */
+const AMBIGUOUS_SIGNALS: Dict<number> = { SIGINT: 130, SIGPIPE: 141, SIGTERM: 143 };
+
+/** Takes an ambiguous signal for an exit if the spec lists its code, as in `gone_on: [141]`. */
+function asListedExit(ending: Ending, listed: readonly unknown[] | undefined): Ending {
+  const code = ending.kind === 'signal' ? AMBIGUOUS_SIGNALS[ending.signal] : undefined;
+  return code !== undefined && listed?.includes(code) ? { kind: 'exit', code } : ending;
+}
+
 function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0): string {
   switch (ending.kind) {
     case 'signal':
@@ -159,7 +170,7 @@ function isRetried(
   if (failure === undefined || ending.kind === 'killed') return false;
   // It may still be running on the host.
   if (ending.kind === 'lost' && action !== 'read' && !settings.idempotent) return false;
-  if (ending.kind !== 'exit') return codes === undefined;
+  if (ending.kind !== 'exit') return codes === undefined || asListedExit(ending, codes).kind === 'exit';
   return ending.code !== 0 && (codes?.includes(ending.code) ?? true);
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Scope } from '../../expr/expression.ts';
 import { withKey } from '../../model/address.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
@@ -33,6 +34,9 @@ export interface Expansion {
   readonly effect: Effect;
 }
 
+/** Module instances entered in one turn of the event loop, so that the count of instances keeps up with them. */
+const MODULES_PER_TURN = 16;
+
 /**
  * Settles the nodes of a spec on demand, each once and each after all that it needs. Plan and apply
  * differ only in their settler. The spec has no cycle, so no node can wait on itself.
@@ -51,6 +55,8 @@ export class Walk {
   readonly #applying: boolean;
   #closed = false;
   #count = 0;
+  /** Set once the count has passed the limit. Nothing more is evaluated then. */
+  #overflow: string | undefined;
 
   constructor(configuration: Configuration, settler: Settler, options: WalkOptions = {}) {
     this.root = new Frame(configuration.spec.root, '');
@@ -173,6 +179,7 @@ export class Walk {
     if (instances === UNKNOWN) return undefined;
     this.#count += instances.length;
     if (this.#count > LIMITS.instances) {
+      this.#overflow = 'the spec has too many instances';
       throw new UserError({
         message: `The spec has more than ${LIMITS.instances} instances.`,
         hint: 'Check this for_each, or split the spec into several with their own states.',
@@ -204,6 +211,7 @@ export class Walk {
   instance(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): Promise<Settled> {
     const step = this.step(frame, block, expansion, instance);
     return frame.once(step.address, async () => {
+      if (this.#overflow) return { value: UNKNOWN, blocked: this.#overflow };
       const held = this.#hold(step.address, step.upstream);
       if (held) {
         if (!this.#closed) this.#settler.skipped?.(step.address, held.reason);
@@ -242,7 +250,12 @@ export class Walk {
     const { upstream, instances, effect } = await this.expansion(frame, call);
     const children = await frame.once(`children ${call.name}`, () => this.#enter(frame, call));
     if (!instances) return { ...withEffects(upstream, [effect], allGenerated(call.module)), deferred: true };
-    return joinUpstream([withEffects(upstream, [effect], []), ...(await Promise.all(children.map(visit)))]);
+    const visits: Promise<Upstream>[] = [];
+    for (const child of children) {
+      visits.push(visit(child));
+      if (visits.length % MODULES_PER_TURN === 0) await nextTurn();
+    }
+    return joinUpstream([withEffects(upstream, [effect], []), ...(await Promise.all(visits))]);
   }
 
   async #enter(frame: Frame, call: ModuleCall): Promise<Frame[]> {
@@ -280,12 +293,14 @@ export class Walk {
 
   /** A blocked node is still evaluated, for what can be known without what blocks it. */
   #attempt(frame: Frame, address: string, upstream: Upstream, evaluate: () => void): Upstream {
+    if (this.#overflow) return { ...upstream, blocked: this.#overflow };
     try {
       evaluate();
       return upstream;
     } catch (error) {
       diagnosticsOf(error);
-      return upstream.blocked ? upstream : { ...upstream, blocked: this.#fail(frame, address, error) };
+      if (upstream.blocked && !this.#overflow) return upstream;
+      return { ...upstream, blocked: this.#fail(frame, address, error) };
     }
   }
 
