@@ -5,6 +5,7 @@ import type { Run } from '../engine/run/run.ts';
 import { hiddenInRecord } from '../engine/walk/values.ts';
 import { own } from '../model/dict.ts';
 import type { StateEdit, StateWriter } from '../model/record.ts';
+import { withFolder } from '../script/missing-folders.ts';
 import { openWorkspace } from '../script/workspace.ts';
 import type { StateLocation } from '../state/location.ts';
 import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
@@ -71,7 +72,13 @@ export function withRun(
       const run: Run = {
         configuration,
         state: state.encrypted ? state : warningOfPlainSecrets(context, state),
-        runner: workspace,
+        runner: {
+          ...workspace,
+          run: (job) =>
+            !job.connection && job.workingDirectory === job.specDir
+              ? withFolder(job.specDir, () => workspace.run(job))
+              : workspace.run(job),
+        },
         leftovers: workspace.leftovers,
         observer: display,
         variables: environment,

@@ -11,8 +11,32 @@ export interface Location {
   readonly end: number;
 }
 
+/** The kinds of error that a program can tell apart. Each name is permanent, and docs/output.md lists it. */
+export type ErrorCode =
+  | 'usage'
+  | 'invalid_spec'
+  | 'guard'
+  | 'assertion'
+  | 'prevent_destroy'
+  | 'script_failed'
+  | 'unresolved'
+  | 'missing_secret'
+  | 'locked'
+  | 'state_unreadable'
+  | 'state_unwritable'
+  | 'wrong_project'
+  | 'invalid_plan'
+  | 'stale_plan'
+  | 'not_found'
+  | 'not_approved'
+  | 'interrupted'
+  | 'internal'
+  | 'failed';
+
 /** Something wrong that the user can act on: what, where, and how to fix it. */
 export interface Diagnostic {
+  /** Needed only where `codeOf` would infer the wrong one. */
+  readonly code?: ErrorCode;
   readonly message: string;
   readonly hint?: string;
   readonly location?: Location;
@@ -21,6 +45,12 @@ export interface Diagnostic {
   readonly address?: string;
   /** The script run whose log explains it. */
   readonly job?: number;
+}
+
+export function codeOf({ code, job, location }: Diagnostic): ErrorCode {
+  if (code) return code;
+  if (job !== undefined) return 'script_failed';
+  return location ? 'invalid_spec' : 'failed';
 }
 
 /** An expected failure. Anything else that is thrown is a bug in shellform. */
@@ -40,6 +70,12 @@ export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
   throw error;
 }
 
+/** The same failure, with this code on each diagnostic that has none of its own. A bug is thrown on. */
+export function withCode(code: ErrorCode, error: unknown): UserError {
+  return new UserError(diagnosticsOf(error).map((diagnostic) => ({ code, ...diagnostic })));
+}
+
+/** The system's code, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }

@@ -111,7 +111,27 @@ export interface RecordedOutput {
   readonly sensitive?: true;
 }
 
+/** Where a project was when it wrote a state or a saved plan. `app/ownership.ts` finds it again from these. */
+export interface ProjectMark {
+  /** The root spec's file name. */
+  readonly spec: string;
+  /** The path of the state or the plan within the spec's folder, if it lay there. */
+  readonly holds?: string;
+  /** The spec's folder, absolute. A state that lies in that folder does without. */
+  readonly folder?: string;
+  /** If the folder is in a git checkout: its path there, and the last part of the URL of `origin`. */
+  readonly git?: { readonly path: string; readonly repository?: string };
+}
+
+/** Whose state it is. */
+export interface StateHeader {
+  readonly project?: ProjectMark;
+  readonly stage?: string;
+}
+
 export interface State {
+  /** Absent in a state of format 1, and until the first write. */
+  readonly header?: StateHeader;
   /** Absent until the first write. */
   readonly lineage?: string;
   /** Grows with every write. */
@@ -123,6 +143,7 @@ export interface State {
 export type StateEdit =
   | { readonly put: string; readonly record: InstanceRecord }
   | { readonly remove: string }
+  | { readonly header: StateHeader }
   | { readonly outputs: Dict<RecordedOutput> };
 
 /** The state as the engine sees it. */

@@ -48,8 +48,9 @@ export function summaryJson(summary: ApplySummary, failures: readonly Problem[],
   };
 }
 
-export function problemJson({ message, hint, address, excerpt, related, log }: Problem): object {
+export function problemJson({ code, message, hint, address, excerpt, related, log }: Problem): object {
   return {
+    code,
     message,
     hint,
     address,

@@ -1,5 +1,5 @@
 import type { ChalkInstance } from 'chalk';
-import type { Diagnostic } from '../model/diagnostic.ts';
+import { codeOf, type Diagnostic, type ErrorCode } from '../model/diagnostic.ts';
 import type { Masker } from './mask.ts';
 import { oneLine, printable, widthOf } from './printable.ts';
 import { type Excerpt, excerptOf } from './source-line.ts';
@@ -14,6 +14,8 @@ export interface LogEnd {
 /** A diagnostic that is masked, located and joined with its log: ready for any format. */
 export interface Problem {
   readonly severity: Severity;
+  /** Undefined for a warning. */
+  readonly code: ErrorCode | undefined;
   readonly message: string;
   readonly hint: string | undefined;
   readonly address: string | undefined;
@@ -31,6 +33,7 @@ export function toProblem(
   const { message, hint, address, location, related = [] } = diagnostic;
   return {
     severity,
+    code: severity === 'error' ? codeOf(diagnostic) : undefined,
     message: masker.mask(message),
     hint: hint && masker.mask(hint),
     address,

@@ -106,11 +106,16 @@ export async function unsealWithKey(
   const envelope = parseEnvelope(stored, name);
   if (!envelope) return { plain: stored };
   if (!passphrase) {
-    throw new UserError({ message: `${name} is encrypted.`, hint: 'Set SHELLFORM_PASSPHRASE to its passphrase.' });
+    throw new UserError({
+      code: 'state_unreadable',
+      message: `${name} is encrypted.`,
+      hint: 'Set SHELLFORM_PASSPHRASE to its passphrase.',
+    });
   }
   const key = await keyFor(passphrase, envelope.salt);
   if (key.check !== envelope.key_check) {
     throw new UserError({
+      code: 'state_unreadable',
       message: `The passphrase does not decrypt ${name.replace(/^The /, 'the ')}.`,
       hint: 'Check SHELLFORM_PASSPHRASE. If it is right, the salt or key_check was altered. Nothing was changed.',
     });

@@ -6,7 +6,7 @@ export class DamagedError extends UserError {
   readonly #flaw: string;
 
   constructor(subject: string, flaw: string, hint?: string) {
-    super({ message: `${subject} cannot be read: ${flaw}.`, hint });
+    super({ code: 'state_unreadable', message: `${subject} cannot be read: ${flaw}.`, hint });
     this.#subject = subject;
     this.#flaw = flaw;
   }
@@ -19,6 +19,7 @@ export class DamagedError extends UserError {
 export class NewerFormatError extends UserError {
   constructor(name: string) {
     super({
+      code: 'state_unreadable',
       message: `${name} was written by a newer shellform, in a format that this one cannot read.`,
       hint: 'Upgrade shellform. Nothing was changed.',
     });

@@ -2,13 +2,15 @@
 import { createHash } from 'node:crypto';
 import type { Dict } from '../model/dict.ts';
 import { parseJson, stringifyJson } from '../model/json.ts';
-import type { InstanceRecord, RecordedOutput, State, StateEdit } from '../model/record.ts';
+import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../model/record.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
 import { DamagedError } from './errors.ts';
 import { isResourceAddress, outputsShape, recordShape } from './record-shape.ts';
 import { either, fields, listOf, satisfying, text } from './shape.ts';
+import { headerShape } from './snapshot.ts';
 
 export interface MutableState extends State {
+  header?: StateHeader;
   lineage?: string;
   serial: number;
   resources: Map<string, InstanceRecord>;
@@ -22,17 +24,23 @@ export interface Entry {
 
 const address = satisfying('an address', (value) => typeof value === 'string' && isResourceAddress(value));
 const EDITS = listOf(
-  either(fields({ put: address, record: recordShape }), fields({ remove: text }), fields({ outputs: outputsShape })),
+  either(
+    fields({ put: address, record: recordShape }),
+    fields({ remove: text }),
+    fields({ outputs: outputsShape }),
+    fields({ header: headerShape }),
+  ),
 );
 
-export function mutableCopy({ lineage, serial, resources, outputs }: State): MutableState {
-  return { lineage, serial, resources: new Map(resources), outputs };
+export function mutableCopy({ header, lineage, serial, resources, outputs }: State): MutableState {
+  return { header, lineage, serial, resources: new Map(resources), outputs };
 }
 
 export function applyEdits(state: MutableState, edits: readonly StateEdit[]): void {
   for (const edit of edits) {
     if ('put' in edit) state.resources.set(edit.put, edit.record);
     else if ('remove' in edit) state.resources.delete(edit.remove);
+    else if ('header' in edit) state.header = edit.header;
     else state.outputs = edit.outputs;
   }
 }

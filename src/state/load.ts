@@ -4,12 +4,14 @@ import { decodeText } from '../model/text.ts';
 import { type Key, unsealWithKey } from './encryption.ts';
 import { DamagedError } from './errors.ts';
 import { replay } from './journal.ts';
-import { parseState } from './snapshot.ts';
+import { parseSnapshot } from './snapshot.ts';
 import type { Store, Stored } from './stores/store.ts';
 
 export interface Loaded {
   readonly state: State;
   readonly exists: boolean;
+  /** The format of the snapshot, and so of its journal. Absent if there is none. */
+  readonly format?: number;
   /** What the snapshot and the journal are encrypted with. */
   readonly key?: Key;
   /** The snapshot's plain text, unless a journal has changed the state since. */
@@ -50,7 +52,7 @@ export async function load(store: Store, stored: Stored, passphrase: string | un
   if (stored.journal.length === 0) return { ...snapshot, exists: true, hasJournal: false };
   try {
     const state = replay(snapshot.state, stored.journal.toString(), snapshot.key, `The journal ${journal}`);
-    return { state, key: snapshot.key, exists: true, hasJournal: true };
+    return { state, format: snapshot.format, key: snapshot.key, exists: true, hasJournal: true };
   } catch (error) {
     if (!(error instanceof DamagedError)) throw error;
     throw error.withHint(
@@ -64,11 +66,11 @@ async function readSnapshot(
   bytes: Buffer,
   passphrase: string | undefined,
   name: string,
-): Promise<{ state: State; key?: Key; text: string }> {
+): Promise<{ state: State; format: number; key?: Key; text: string }> {
   const stored = decodeText(bytes);
   if (stored === undefined) throw new DamagedError(name, 'it is not text');
   const { plain, key } = await unsealWithKey(stored, passphrase, 'state', name);
-  return { state: parseState(plain, name), key, text: plain };
+  return { ...parseSnapshot(plain, name), key, text: plain };
 }
 
 /** After a destroy the backup shows that nothing is on record, and the snapshot may safely have been removed. */

@@ -32,6 +32,7 @@ export async function acquireLock(store: Store, options: LockOptions, onLost: (e
     if (left <= 0) {
       const waited = lockTimeoutMs > 0 ? ` Gave up after ${formatDuration(lockTimeoutMs)}.` : '';
       throw new UserError({
+        code: 'locked',
         message: `The state ${name} is locked by ${other}.${waited}`,
         hint: 'Wait for that run, as with --lock-timeout 5m. If you are sure that it has ended, run `shellform force-unlock`.',
       });
@@ -41,7 +42,7 @@ export async function acquireLock(store: Store, options: LockOptions, onLost: (e
     }
     announced = other;
     await sleep(Math.min(left, pause), undefined, { signal }).catch(() => {
-      throw new UserError({ message: `Interrupted while waiting for the lock on ${name}.` });
+      throw new UserError({ code: 'interrupted', message: `Interrupted while waiting for the lock on ${name}.` });
     });
   }
 }

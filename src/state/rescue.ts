@@ -35,17 +35,26 @@ export function rescue({ location, failure, state, edits, key }: Unsaved, prefer
     return `Once the state can be written again, and before any other run, store it${password}: ${command}`;
   };
   if (path !== undefined) {
-    return new UserError({ message: `${failure} All that this run did is saved in ${path}.`, hint: advice(path) });
+    return new UserError({
+      code: 'state_unwritable',
+      message: `${failure} All that this run did is saved in ${path}.`,
+      hint: advice(path),
+    });
   }
 
   const message = `${failure} Nor could a copy be saved in ${preferredFolder} or ${tmpdir()}.`;
   if (key) {
     const hint = `Save that text in a file. ${advice('FILE')}`;
-    return new UserError({ message: `${message} This is the whole state, encrypted:\n${content}`, hint });
+    return new UserError({
+      code: 'state_unwritable',
+      message: `${message} This is the whole state, encrypted:\n${content}`,
+      hint,
+    });
   }
   const latest = new Map(edits.map((edit) => [subjectOf(edit), edit]));
   const lines = [...latest.values()].map((edit) => stringifyJson(withoutSensitive(edit)));
   return new UserError({
+    code: 'state_unwritable',
     message: `${message} These changes are not on record:\n${lines.join('\n')}`,
     hint: 'Keep this text. Make those changes to what `shellform state pull` prints, and `shellform state push` it.',
   });
@@ -54,12 +63,13 @@ export function rescue({ location, failure, state, edits, key }: Unsaved, prefer
 /** A later edit with the same subject replaces an earlier one. */
 function subjectOf(edit: StateEdit): string {
   if ('put' in edit) return edit.put;
-  return 'remove' in edit ? edit.remove : '';
+  if ('header' in edit) return '(header)';
+  return 'remove' in edit ? edit.remove : '(outputs)';
 }
 
 /** Masking the finished message would miss a value that JSON has escaped. */
 function withoutSensitive(edit: StateEdit): unknown {
-  if ('remove' in edit) return edit;
+  if ('remove' in edit || 'header' in edit) return edit;
   if ('outputs' in edit) return { outputs: mapDict(edit.outputs, (each) => (each.sensitive ? HIDDEN : each)) };
   const { record } = edit;
   const { sensitive = [] } = record.settings;

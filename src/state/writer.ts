@@ -8,6 +8,7 @@ import { reasonOf } from './errors.ts';
 import { applyEdits, type MutableState, mutableCopy } from './journal.ts';
 import type { Loaded } from './load.ts';
 import type { Unsaved } from './rescue.ts';
+import { FORMAT_VERSION } from './snapshot.ts';
 
 /** Commits that share one write and one serial. */
 interface Group {
@@ -54,8 +55,9 @@ export class Writer implements StateWriter {
     return this.#open.written;
   }
 
-  async replace({ lineage, serial, resources, outputs }: State): Promise<void> {
+  async replace({ header, lineage, serial, resources, outputs }: State): Promise<void> {
     const next = {
+      header,
       lineage: lineage ?? this.current.lineage ?? randomUUID(),
       serial: Math.max(serial, this.current.serial + 2),
       resources,
@@ -97,7 +99,9 @@ export class Writer implements StateWriter {
     const serial = ++this.current.serial;
     void this.#enqueue(async () => {
       await this.#archive.compact(before);
-      const needsSnapshot = !this.#found.exists || !before.lineage || (this.#key && !this.#archive.encrypted);
+      // The snapshot is upgraded before the first line, so that an older shellform never reads a newer journal.
+      const needsSnapshot =
+        this.#found.format !== FORMAT_VERSION || !before.lineage || (this.#key && !this.#archive.encrypted);
       if (needsSnapshot) await this.#archive.save({ ...before, lineage, serial }, this.#key);
       else await this.#archive.append({ serial, edits: [] }, lineage);
       this.#durableSerial = serial;
@@ -146,5 +150,8 @@ export class Writer implements StateWriter {
 }
 
 export function writeFailure(name: string, error: unknown): UserError {
-  return new UserError({ message: `The state ${name} can no longer be written: ${reasonOf(error)}.` });
+  return new UserError({
+    code: 'state_unwritable',
+    message: `The state ${name} can no longer be written: ${reasonOf(error)}.`,
+  });
 }

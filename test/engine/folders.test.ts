@@ -28,12 +28,13 @@ test('a moved checkout changes nothing, and its scripts run in the new place', a
   expect([first.exists('m/made'), second.exists('a new plaçe/m/made')]).toEqual([true, false]);
 });
 
-test("a removed module whose folder is gone is deleted from the root spec's folder", async () => {
+test('a removed module whose folder is gone is deleted in that folder, which is there only for the moment', async () => {
   const files = { 'm/shellform.yaml': { resources: { r: { delete: { file: 'down.sh' } } } }, 'm/down.sh': where };
   const p = await applied({}, { modules: { m: { source: './m' } } }, files);
   p.remove('m');
   p.declare({});
-  expect(await p.applyCalls()).toEqual([p.dir]);
+  expect(await p.applyCalls()).toEqual([p.path('m')]);
+  expect(p.exists('m')).toBe(false);
 });
 
 test('a delete never runs elsewhere because its working_directory is gone', async () => {

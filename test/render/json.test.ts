@@ -74,7 +74,12 @@ describe('plan --json', () => {
     const { changes, errors } = JSON.parse(stdout.text);
     expect(changes).toHaveLength(planned ? 1 : 0);
     expect(errors).toEqual([
-      { message: 'Bad.', hint: 'Fix it.', location: { file: 'shellform.yaml', line: 1, column: 4 } },
+      {
+        code: 'invalid_spec',
+        message: 'Bad.',
+        hint: 'Fix it.',
+        location: { file: 'shellform.yaml', line: 1, column: 4 },
+      },
     ]);
     expect(stderr.text).toMatch(/Hello.*Error: Bad/s);
   });

@@ -77,7 +77,7 @@ test.each([
   ['', 'state.json.backup'],
   ['{"format_version": 1, "ser', 'state.json.backup'],
   [Buffer.from([0xc3, 0x28, 0xff]), 'it is not text'],
-  ['{"format_version": 2}', 'Upgrade shellform'],
+  ['{"format_version": 3}', 'Upgrade shellform'],
 ])('the unreadable state %j is refused and left as it is', async (content, expected) => {
   const state = new TestState();
   await state.write([put('a')]);

@@ -14,7 +14,7 @@ test.each([
   ['{\n"serial": 1,\n<<<<<<< HEAD', 'not valid JSON (line 3)'],
   ['null', 'it is not an object'],
   ['{}', 'format_version is missing'],
-  ['{"format_version": 2}', 'newer shellform'],
+  ['{"format_version": 3}', 'newer shellform'],
   ['{"version": 4, "terraform_version": "1.9.0"}', 'shellform convert'],
   ['{"format_version": 1, "serial": 1, "outputs": {}}', 'resources is missing'],
   ['{"format_version": 1, "serial": -1}', 'serial is not a whole number'],

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { MarkedResult } from '../../decide/facts.ts';
 import { keyOf } from '../../model/address.ts';
@@ -6,6 +5,7 @@ import type { Desired } from '../../model/desired.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs, Result, ScriptName, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
+import { folderExists } from '../../script/missing-folders.ts';
 import type { Job } from '../../script/runner.ts';
 import { localPath } from './local-path.ts';
 
@@ -34,7 +34,7 @@ type Placement = Omit<Job, 'token' | 'secrets' | 'concealResult' | 'log'>;
 export function placeCall(call: Call, root: string): Placement {
   const { address, action, id, script, inputs, settings, previous } = call;
   const { connection, timeout_ms: timeouts } = settings;
-  const specDir = firstExisting(root, [settings.dir, call.desired?.settings.dir, '.']);
+  const specDir = firstExisting(root, [settings.dir, call.desired?.settings.dir]);
   const servesAsUpdate = action === 'update' && call.desired?.scripts.update === undefined;
   return {
     action,
@@ -73,7 +73,7 @@ function workingDirectory({ settings, desired }: Call, root: string, specDir: st
 function firstExisting(root: string, paths: readonly (string | undefined)[]): string {
   if (paths[0] === undefined) return root;
   const candidates = paths.flatMap((path) => (path === undefined ? [] : localPath(root, path)));
-  return candidates.find((path) => existsSync(path)) ?? resolve(root, candidates.at(-1) ?? '.');
+  return candidates.find((path) => folderExists(path)) ?? resolve(root, candidates.at(-1) ?? '.');
 }
 
 /** Shorter texts turn up in results by chance. */

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseAddress } from '../../model/address.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
@@ -6,6 +5,7 @@ import { type Dict, own } from '../../model/dict.ts';
 import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
 import { readText } from '../../platform/disk.ts';
+import { withFolder } from '../../script/missing-folders.ts';
 import { localPath } from './local-path.ts';
 import type { Run } from './run.ts';
 
@@ -39,7 +39,7 @@ async function resolveSecret(run: Run, reference: SecretReference, resultOf: Res
   if ('command' in reference) {
     const { root } = run.configuration;
     const dir = resolve(root, reference.dir ?? '.');
-    return run.runner.captureSecret(reference.command, existsSync(dir) ? dir : root);
+    return withFolder(dir, () => run.runner.captureSecret(reference.command, dir));
   }
   if ('env' in reference) {
     return (
@@ -71,7 +71,7 @@ async function resolveSecret(run: Run, reference: SecretReference, resultOf: Res
 }
 
 function missing(message: string, hint: string): never {
-  throw new UserError({ message, hint });
+  throw new UserError({ code: 'missing_secret', message, hint });
 }
 
 /** Every script inherits these, so they are masked even before the script that names them runs. */

@@ -109,7 +109,7 @@ describe('a state that cannot be read', () => {
     ['is cut short', (text) => text.slice(0, text.length / 2), /\.backup/],
     ['is an empty object', () => '{}', /\.backup/],
     ['has a damaged record', (text) => text.replace('"ready"', '"reedy"'), /web[\s\S]*\.backup/],
-    ['has a newer format', (text) => text.replace('"format_version": 1', '"format_version": 2'), /newer/],
+    ['has a newer format', (text) => text.replace('"format_version": 2', '"format_version": 3'), /newer/],
   ])('because it %s is refused by name and left untouched, and its backup is whole', async (_, damage, message) => {
     const world = new World({ resources: { web: thing() } });
     await world.apply();
