@@ -95,7 +95,10 @@ export function restoreProject(context: Context, saved: SavedPlan): LocatedProje
   const project = { specFile, hasSpec: saved.spec.exists, configuration: { ...loaded, vars }, missing: [] };
   if (givenState(context) !== undefined) return locate(context, project);
   // The spec may add credentials, which the plan does not carry, to the same location.
-  const [fromSpec, fromPlan] = [tryLocate(context, project), parseLocation(saved.state.location, root)];
+  const [fromSpec, fromPlan] = [
+    tryLocate(context, project),
+    parseLocation(saved.state.location, root, context.environment, context.cwd),
+  ];
   return withLocation(context, project, fromSpec?.identity === fromPlan.identity ? fromSpec : fromPlan);
 }
 
@@ -125,7 +128,8 @@ function specless(context: Context, specFile: string): Project {
  */
 function formerSpec(context: Context): string | undefined {
   const given = context.flags.file === undefined ? givenState(context) : undefined;
-  const path = given === undefined ? undefined : parseLocation(given, context.cwd).path;
+  const path =
+    given === undefined ? undefined : parseLocation(given, context.cwd, context.environment, context.cwd).path;
   if (!path?.endsWith(STATE_SUFFIX)) return undefined;
   const stem = path.slice(0, -STATE_SUFFIX.length);
   const isBesideSpec = ['yaml', 'yml'].some((extension) => existsSync(`${stem}.${extension}`));
@@ -143,7 +147,10 @@ function givenState({ flags, environment }: Context): string | undefined {
 
 function locate(context: Context, project: Project): LocatedProject {
   const given = givenState(context);
-  const location = given === undefined ? locationInSpec(context, project) : parseLocation(given, context.cwd);
+  const location =
+    given === undefined
+      ? locationInSpec(context, project)
+      : parseLocation(given, context.cwd, context.environment, context.cwd);
   return withLocation(context, project, location);
 }
 
@@ -157,13 +164,13 @@ function withLocation({ display }: Context, project: Project, location: StateLoc
 function locationInSpec(context: Context, { specFile, configuration, missing }: Project): StateLocation {
   const { spec, root, vars, files } = configuration;
   const byDefault = `./${basename(specFile).replace(/\.(ya?ml|json)$/, '')}${STATE_SUFFIX}`;
-  if (!spec.state) return parseLocation(byDefault, root);
+  if (!spec.state) return parseLocation(byDefault, root, context.environment, context.cwd);
   const frame = new Frame(spec.root, '');
   for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
   // An environment of its own: a URL with credentials must not be remembered for a saved plan.
   const value = unwrap(evaluateTerm(spec.state, frame.scope(new Environment(context.environment), files)));
-  if (typeof value === 'string') return parseLocation(value, root);
-  if (value === null) return parseLocation(byDefault, root);
+  if (typeof value === 'string') return parseLocation(value, root, context.environment, context.cwd);
+  if (value === null) return parseLocation(byDefault, root, context.environment, context.cwd);
   const { location } = spec.state;
   if (!holdsUnknown(value)) {
     throw new UserError({ message: `"state" must be text, not ${describeType(value)}.`, location });

@@ -8,5 +8,5 @@ export async function openStore(location: StateLocation, environment: Dict<strin
   const { kind, path = '', url = '' } = location;
   if (kind === 'postgres') return (await import('./postgres/store.ts')).PostgresStore.open(url, environment);
   if (kind === 's3') return new (await import('./s3/store.ts')).S3Store(url, environment);
-  return new FileStore(path);
+  return new FileStore(path, location.display);
 }

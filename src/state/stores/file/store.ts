@@ -4,7 +4,6 @@ import { promisify } from 'node:util';
 import { errorCode } from '../../../model/diagnostic.ts';
 import { LockLostError } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
-import { displayPath } from '../../location.ts';
 import { type Part, placeOf, type Store, type Stored } from '../store.ts';
 import { type FileLock, forceFileUnlock, tryFileLock, unlessMissing } from './lock.ts';
 
@@ -14,15 +13,17 @@ const fdatasync = promisify(fs.fdatasync);
 /** Every file enters and leaves its place by way of the lock's own folder, which fences a run that lost the lock. */
 export class FileStore implements Store {
   readonly #path: string;
+  readonly #display: string;
   #lock: FileLock | undefined;
   #journal: number | undefined;
 
-  constructor(path: string) {
+  constructor(path: string, display: string) {
+    this.#display = display;
     this.#path = path;
   }
 
   nameOf(part: Part | 'journal'): string {
-    return displayPath(this.#pathOf(part));
+    return placeOf(this.#display, part);
   }
 
   async tryLock(holder: Holder, onLost: (error: Error) => void): Promise<string | undefined> {

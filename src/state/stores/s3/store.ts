@@ -2,10 +2,10 @@ import type { Dict } from '../../../model/dict.ts';
 import { livenessOf } from '../../../platform/process.ts';
 import { LockLostError } from '../../errors.ts';
 import { describeHolder, type Holder, newHolder, parseHolder } from '../../holder.ts';
-import { parseS3Url } from '../../location.ts';
 import { type Part, placeOf, type Store, type Stored } from '../store.ts';
 import { S3Client, type S3Object } from './client.ts';
 import { S3Journal } from './journal.ts';
+import { parseS3Url } from './url.ts';
 
 const WATCH_INTERVAL_MS = 5000;
 
