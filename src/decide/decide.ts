@@ -74,7 +74,9 @@ function decideFailed(desired: Desired, record: InstanceRecord, facts: Facts): D
 
 function decideTainted(desired: Desired, record: InstanceRecord, facts: Facts): Decision {
   const cause = `tainted: ${record.cause ?? 'it may be half made'}`;
-  if (!desired.settings.idempotent) return certain('replace', [cause]);
+  // A create, however safe to repeat, cannot mend what a delete has half removed.
+  const isHalfDeleted = record.cause?.startsWith('its delete ');
+  if (!desired.settings.idempotent || isHalfDeleted) return certain('replace', [cause]);
   const changes = changesSince(keepIgnored(desired, record), record, facts);
   if (changes.length === 0) return { ...certain('create', [cause]), resumes: true };
   return { action: 'replace', conditional: !changes.some(isCertain), reasons: [cause, ...reasonsOf(changes)] };

@@ -85,8 +85,8 @@ export class Dispatcher implements ScriptRunner {
 }
 
 /** Transports give only the reason why a script did not start. */
-function inFull({ action, address }: Job, ending: Ending): Ending {
-  if (ending.kind !== 'not-started') return ending;
+function inFull({ action, address, dryRun }: Job, ending: Ending): Ending {
+  if (ending.kind !== 'not-started' || dryRun) return ending;
   const reason = ending.problem.message.trim().replace(/\.$/, '');
   return {
     ...ending,

@@ -1,7 +1,7 @@
 // Makes sense of what the shell that started a script reports about it.
 import { constants } from 'node:os';
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { interpreterOf } from './invocation.ts';
+import { interpreterOf, programOf } from './invocation.ts';
 import type { Ending, Job } from './runner.ts';
 
 /** Explains what `shellform_refuse` reported. */
@@ -13,9 +13,10 @@ export function refusalOf(job: Job, why: string): Diagnostic {
       hint: 'Create it, or change `working_directory`.',
     };
   }
-  if (why === 'interpreter') {
+  if (why === 'interpreter' || why === 'program') {
+    const name = why === 'program' ? programOf(job) : interpreterOf(job)[0];
     return {
-      message: `the interpreter ${interpreterOf(job)[0]} was not found${where}, or is not executable`,
+      message: `the interpreter ${name} was not found${where}, or is not executable`,
       hint: "Install it, or name another with `interpreter` or the script's #! line.",
     };
   }

@@ -48,7 +48,8 @@ export function invocationOf(job: Job): Invocation {
     ? privateFile('stdin', `${stringifyJson(asInput(job.outputs, job.capture))}\n`)
     : '/dev/null';
   const redirections = `<${stdin} 3>>"$2"${job.capture === 'stdout' ? ' >>"$3"' : ''}`;
-  const run = (command: string): string => `shellform_exec ${command} ${script} ${redirections}`;
+  const run = (command: string): string =>
+    job.dryRun ? 'shellform_exec /bin/sh -c :' : `shellform_exec ${command} ${script} ${redirections}`;
   // Unsetting first takes away the special meaning of names such as GROUPS and RANDOM.
   const unset = Object.keys({ ...job.environment, ...job.files, ...job.secrets });
   const lines = [
@@ -60,6 +61,7 @@ export function invocationOf(job: Job): Invocation {
       interpreter === DEFAULT_INTERPRETER &&
       `if shellform_lacks_bash; then ${run('sh -euo "$shellform_option"')}; fi`,
     `${existenceTest(interpreter[0] ?? '')} || shellform_refuse interpreter`,
+    programOf(job) !== interpreter[0] && `${existenceTest(programOf(job))} || shellform_refuse program`,
     run(interpreter.map(shellQuote).join(' ')),
     '}\n',
   ];
@@ -75,6 +77,13 @@ export function interpreterOf({ interpreter, script }: Job): readonly string[] {
   // `env -S` splits its own argument, and knows about quotes.
   const splitsItself = program.endsWith('/env') && rest.trim().startsWith('-S');
   return [program, ...(splitsItself ? [rest.trim()] : (rest.match(/\S+/g) ?? []))];
+}
+
+/** The program that reads the script: `python3` in `#!/usr/bin/env python3`. Only a plain use of `env` is seen through. */
+export function programOf(job: Job): string {
+  const [program = '', argument = ''] = interpreterOf(job);
+  const named = /(^|\/)env$/.test(program) ? /^(?:-S\s*)?([\w./][\w./+-]*)(?:\s|$)/.exec(argument)?.[1] : undefined;
+  return named ?? program;
 }
 
 function asArgument(script: string): string {

@@ -35,6 +35,8 @@ export interface Job {
    * the log is held back until this has been called with the result, so that it can be masked.
    */
   readonly concealResult: ((result: Result) => void) | undefined;
+  /** Takes every step of starting the script, and then does not run it. A refusal gives the bare reason. */
+  readonly dryRun?: true;
   log(text: string): void;
 }
 

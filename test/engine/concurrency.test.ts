@@ -34,6 +34,35 @@ test('scripts that share a mutex never overlap, be they creates, reads or delete
   expect(mostAtOnce(p.timeline())).toBe(1);
 });
 
+describe('data sources that share a mutex and feed secrets never overlap in a destroy', () => {
+  // It fails if another script is inside, and lingers so that one would be.
+  const alone = (body) => `mkdir inside; sleep 0.2; rmdir inside; ${body}`;
+  const source = (mutex) => ({ read: alone('echo token=t0ps3cret >&3'), mutex });
+  const user = (from, mutex) => ({ create: 'true', delete: 'true', mutex, secrets: { T: { from, key: 'token' } } });
+
+  test.each([
+    ['for resources with no mutex', undefined, '10'],
+    ['for resources that hold another mutex', 'other', '10'],
+    ['for resources that hold the same mutex', 'm', '10'],
+    ['with one slot', 'm', '1'],
+  ])('%s', async (_, mutex, parallelism) => {
+    const resources = { a: user('data.x'), b: user('data.y', mutex), c: { delete: alone('true'), mutex: 'm' } };
+    const p = await applied(resources, { data: { x: source('m'), y: source('m') } });
+    await p.destroy('--parallelism', parallelism);
+    expect(await p.addresses()).toEqual([]);
+  });
+
+  test('nor wait for each other, when each resource holds the mutex that the other one needs', async () => {
+    const data = {
+      x: { read: 'echo token=t0ps3cret >&3', mutex: 'm' },
+      y: { read: 'echo token=0th3r >&3', mutex: 'n' },
+    };
+    const p = await applied({ a: user('data.x', 'n'), b: user('data.y', 'm') }, { data });
+    await p.destroy();
+    expect(await p.addresses()).toEqual([]);
+  });
+});
+
 test('a script that waits for a mutex takes no place from the others', async () => {
   const p = new Scripted({ a: plain({ for_each: keys(3), mutex: 'm' }), z: plain({ mutex: 'other' }) });
   const calls = keys(3).map((key) => `create a[${key}]`);

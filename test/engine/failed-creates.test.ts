@@ -160,6 +160,18 @@ describe('a tainted instance', () => {
   });
 });
 
+test('an idempotent resource whose delete timed out is deleted again before it is made', async () => {
+  const a = (timeout) => plain({ idempotent: true, timeout });
+  const p = await applied({ a: a({ delete: '50ms' }) });
+  p.hold('delete a');
+  expect((await p.fails('destroy', '-y')).all).toContain('timed out');
+  p.release('delete a');
+  p.declare({ a: a() });
+  expect(await p.actions()).toEqual({ a: 'replace' });
+  expect(await p.applyCalls()).toEqual(['delete a', 'create a']);
+  await p.settled();
+});
+
 test('a replacement whose create fails does not delete twice', async () => {
   const p = await applied({ a: plain({ triggers: 1 }) });
   p.declare({ a: plain({ triggers: 2 }) });

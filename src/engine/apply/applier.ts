@@ -3,13 +3,13 @@ import { certainly, type Links, type Observation } from '../../decide/facts.ts';
 import { restate } from '../../decide/records.ts';
 import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
-import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { Planned, PlannedStep } from '../plan/planned.ts';
 import { Stopped } from '../run/gate.ts';
 import { Reader } from '../run/observe.ts';
-import { checkRemakable } from '../run/preflight.ts';
+import type { Preflight } from '../run/preflight.ts';
 import { dataValue } from '../run/reading.ts';
 import { foundAfterFailure } from '../run/refusals.ts';
 import type { Tools } from '../run/tools.ts';
@@ -31,6 +31,7 @@ export interface ApplyParts {
   readonly operations: Operations;
   readonly destroyer: Destroyer;
   readonly pruner: Pruner;
+  readonly preflight: Preflight;
   readonly report: Report;
 }
 
@@ -158,15 +159,26 @@ export class Applier implements Settler {
   }
 
   async #replace(desired: Desired, links: Links): Promise<void> {
-    const { tools, destroyer, operations, report } = this.#parts;
-    checkRemakable(tools.run.configuration.root, desired, false);
+    const { tools, destroyer, operations, preflight, report } = this.#parts;
+    const { address } = desired;
+    const create = async (): Promise<void> => {
+      await operations.create(desired, links);
+      report.finish(address, 'replace');
+    };
+    await preflight.beforeDelete(desired).catch((error: unknown) => {
+      destroyer.veto(address, diagnosticsOf(error));
+      throw error;
+    });
+    // The delete of something that it depended on may have taken it along during the check.
+    const deletedAhead = destroyer.deleteOf(address);
+    if (deletedAhead) {
+      if (await deletedAhead) return;
+      return tools.gate.pass(desired.settings.mutex, () => report.during(address, 'replace', create));
+    }
     const doom = { action: 'replace', desired } as const;
     const refusals = destroyer.refusals(desired.address, doom);
     if (refusals.length > 0) throw new UserError(refusals);
-    await destroyer.delete(desired.address, doom, async () => {
-      await operations.create(desired, links);
-      report.finish(desired.address, 'replace');
-    });
+    await destroyer.delete(desired.address, doom, create);
   }
 }
 

@@ -1,4 +1,6 @@
 import { editsBetween } from '../../decide/moves.ts';
+import { RecordGraph } from '../../decide/record-graph.ts';
+import { recipeFor } from '../../decide/scripts.ts';
 import { diagnosticsOf } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/json.ts';
 import { keysWhere } from '../../model/maps.ts';
@@ -7,6 +9,7 @@ import type { StateWriter } from '../../model/record.ts';
 import type { ValueMap } from '../../model/value.ts';
 import { outputsToRecord, recordedOutputs } from '../plan/outputs.ts';
 import type { Planned } from '../plan/planned.ts';
+import { Preflight } from '../run/preflight.ts';
 import { withoutRepeats } from '../run/refusals.ts';
 import type { Run } from '../run/run.ts';
 import { Tools } from '../run/tools.ts';
@@ -59,7 +62,8 @@ function assembleParts(run: Run, planned: Planned, report: Report): ApplyParts {
   const ledger = new Ledger(run.state);
   const operations = new Operations(tools.scripts, ledger);
   const destroyer = new Destroyer(planned.records, { gate: tools.gate, ledger, operations, report });
-  return { tools, ledger, operations, destroyer, pruner: new Pruner(tools, planned, destroyer, report), report };
+  const pruner = new Pruner(tools, planned, destroyer, report);
+  return { tools, ledger, operations, destroyer, pruner, preflight: new Preflight(tools), report };
 }
 
 async function applyInOrder(run: Run, planned: Planned, parts: ApplyParts): Promise<void> {
@@ -71,6 +75,7 @@ async function applyInOrder(run: Run, planned: Planned, parts: ApplyParts): Prom
     destroyer.doom(address, { action: 'replace', desired });
   }
   const replaced = keysWhere(steps, ({ decision }) => decision.action === 'replace');
+  await checkEarlyDeletes(planned, replaced, parts);
   const createsWait = await pruner.removeFirst(planned.removals, replaced);
   if (!plan.destroy) {
     const walk = new Walk(run.configuration, new Applier(parts, planned, createsWait), {
@@ -87,6 +92,27 @@ async function applyInOrder(run: Run, planned: Planned, parts: ApplyParts): Prom
     );
     await storeOutputs(run.state, remaining);
   }
+}
+
+/** A replacement that depends on something that goes is deleted first, long before its own turn. */
+async function checkEarlyDeletes(
+  { plan, steps, records, removals }: Planned,
+  replaced: readonly string[],
+  { preflight, destroyer }: ApplyParts,
+): Promise<void> {
+  if (replaced.length === 0) return;
+  const deleted = keysWhere(removals, ({ action }) => action === 'delete');
+  const going = [...replaced, ...deleted, ...plan.deferred.flatMap(({ recorded }) => recorded)];
+  const checks = Array.from(new RecordGraph(records).allDependents(going).keys(), async (address) => {
+    const [step, record] = [steps.get(address), records.get(address)];
+    if (!record || !step?.desired || step.decision.action !== 'replace') return;
+    const { scripts, settings } = recipeFor(record, step.desired);
+    const hostInUse = scripts.delete === undefined ? undefined : settings.connection?.host;
+    await preflight
+      .beforeEarlyDelete(step.desired, hostInUse)
+      .catch((error: unknown) => destroyer.veto(address, diagnosticsOf(error)));
+  });
+  await Promise.all(checks);
 }
 
 export async function storeOutputs(state: StateWriter, values: ValueMap): Promise<void> {

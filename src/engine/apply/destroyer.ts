@@ -32,7 +32,8 @@ export class Destroyer {
   readonly #graph: RecordGraph;
   readonly #ranks: ReadonlyMap<string, number>;
   readonly #doomed = new Map<string, Doom>();
-  readonly #protected = new Set<string>();
+  /** Why each of these doomed instances must not be deleted. */
+  readonly #vetoes = new Map<string, readonly Diagnostic[]>();
   readonly #deletes = new Map<string, Promise<Obstacle>>();
   readonly #cleared = new Map<string, Promise<Obstacle>>();
 
@@ -46,14 +47,21 @@ export class Destroyer {
   /** From now on it is deleted ahead of anything that it depends on. */
   doom(address: string, doom: Doom): void {
     this.#doomed.set(address, doom);
-    if (this.#settingsOf(address, doom)?.prevent_destroy) this.#protected.add(address);
+    if (this.#settingsOf(address, doom)?.prevent_destroy) {
+      this.veto(address, [protectedFrom(doom.action, address, doom.desired)]);
+    }
     this.#cleared.clear();
+  }
+
+  /** Refuses every delete that would take this instance along. */
+  veto(address: string, reasons: readonly Diagnostic[]): void {
+    if (this.#doomed.has(address) && reasons.length > 0) this.#vetoes.set(address, reasons);
   }
 
   /** A conditional replacement turned out not to be one. */
   spare(address: string): void {
     this.#doomed.delete(address);
-    this.#protected.delete(address);
+    this.#vetoes.delete(address);
   }
 
   /** Undefined unless its delete has begun or is waiting its turn. */
@@ -64,16 +72,16 @@ export class Destroyer {
   /** What protects this instance, or a dependent that would have to go before it. */
   refusals(address: string, doom: Doom): Diagnostic[] {
     if (this.#settingsOf(address, doom)?.prevent_destroy) return [protectedFrom(doom.action, address, doom.desired)];
-    if (this.#protected.size === 0) return [];
+    if (this.#vetoes.size === 0) return [];
     const dependents = this.#graph.allDependents([address]);
-    return [...this.#protected].flatMap((dependent) => {
-      const caught = dependents.has(dependent) ? this.#doomed.get(dependent) : undefined;
-      return caught ? { ...protectedFrom(caught.action, dependent, caught.desired), address } : [];
-    });
+    return [...this.#vetoes].flatMap(([dependent, reasons]) =>
+      dependents.has(dependent) ? reasons.map((reason) => ({ ...reason, address })) : [],
+    );
   }
 
   /** Reports its own failures. `remake` runs straight after the delete, in the same slot. */
   delete(address: string, doom: Doom, remake?: () => Promise<void>): Promise<Obstacle> {
+    this.#vetoes.delete(address);
     return remember(this.#deletes, address, () => this.#delete(address, doom, remake));
   }
 

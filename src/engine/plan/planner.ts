@@ -11,7 +11,7 @@ import type { Change, Notice, Skip } from '../../model/plan.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import { importCandidate, type Reader } from '../run/observe.ts';
-import { checkRemakable } from '../run/preflight.ts';
+import { Preflight } from '../run/preflight.ts';
 import { dataValue } from '../run/reading.ts';
 import { foundAfterFailure } from '../run/refusals.ts';
 import type { Tools } from '../run/tools.ts';
@@ -40,6 +40,7 @@ export class Planner implements Settler {
   readonly errors: Diagnostic[] = [];
   readonly #tools: Tools;
   readonly #reader: Reader;
+  readonly #preflight: Preflight;
   readonly #options: PlanOptions;
   readonly #records: Map<string, InstanceRecord>;
   readonly #recorded: LevelIndex;
@@ -49,6 +50,7 @@ export class Planner implements Settler {
   constructor(tools: Tools, reader: Reader, options: PlanOptions, records: Map<string, InstanceRecord>) {
     this.#tools = tools;
     this.#reader = reader;
+    this.#preflight = new Preflight(tools);
     this.#options = options;
     this.#records = records;
     this.#recorded = new LevelIndex(records.keys());
@@ -115,7 +117,7 @@ export class Planner implements Settler {
     const { action } = decision;
     if (action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
     const { root } = this.#tools.run.configuration;
-    if (action === 'replace' && !decision.awaitsRead) checkRemakable(root, desired, step.upstream.pending);
+    if (action === 'replace' && !decision.awaitsRead) await this.#preflight.inPlan(desired, step.upstream.pending);
     this.warnings.push(...watchWarnings(step.block, desired));
 
     this.steps.set(address, {

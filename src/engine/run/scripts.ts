@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { MarkedResult } from '../../decide/facts.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { formatDuration } from '../../model/duration.ts';
+import { remember } from '../../model/maps.ts';
 import type { Retry } from '../../model/record.ts';
-import type { Ending, Outcome } from '../../script/runner.ts';
+import type { Ending, Job, Outcome } from '../../script/runner.ts';
 import { hiddenInResult } from '../walk/values.ts';
 import { Stopped } from './gate.ts';
 import { newId } from './id.ts';
@@ -39,6 +41,7 @@ let jobs = 0;
 export class Scripts {
   readonly #run: Run;
   readonly #resultOf: ResultSource;
+  readonly #mutexes = new Map<string, LimitFunction>();
 
   constructor(run: Run, resultOf: ResultSource) {
     this.#run = run;
@@ -69,11 +72,44 @@ export class Scripts {
     }
   }
 
+  /** Does all that it takes to start the script, short of running it. Throws a UserError with the bare reason. */
+  async dryRun(call: Call): Promise<void> {
+    const secrets = await this.secretsOf(call);
+    const outcome = await this.#run.runner.run({ ...this.dryRunJob(call), secrets });
+    outcome.release();
+    if (this.#run.signal.aborted) throw new Stopped();
+    const { ending } = outcome;
+    if (ending.kind === 'not-started') throw new UserError(ending.problem);
+    if (ending.kind === 'lost') throw new UserError({ message: ending.detail });
+  }
+
+  dryRunJob(call: Call): Job {
+    const placement = placeCall(call, this.#run.configuration.root);
+    return {
+      ...placement,
+      token: TOKEN_PREFIX + ++jobs,
+      dryRun: true,
+      secrets: {},
+      concealResult: undefined,
+      log() {},
+    };
+  }
+
+  /**
+   * The gate holds a mutex through a whole change, and so cannot be asked for another by a data source that
+   * is read for a secret. This second lock covers those too. Its holder waits for no other, so it cannot deadlock.
+   */
   async #attempt(call: Call, protocol: Protocol): Promise<Attempt> {
+    if (this.#run.signal.aborted) throw new Stopped();
+    const { secrets: references, mutex } = call.settings;
+    const secrets = references ? await this.secretsOf(call) : {};
+    const start = (): Promise<Attempt> => this.#start(call, secrets, protocol);
+    return mutex === undefined ? start() : remember(this.#mutexes, mutex, () => pLimit(1))(start);
+  }
+
+  async #start(call: Call, secrets: Dict<string>, protocol: Protocol): Promise<Attempt> {
     const { observer, runner, configuration, signal } = this.#run;
     const placement = placeCall(call, configuration.root);
-    if (signal.aborted) throw new Stopped();
-    const secrets = call.settings.secrets ? await this.#secrets(call) : {};
     const job = ++jobs;
     const token = TOKEN_PREFIX + job;
     let attempt: Attempt | undefined;
@@ -108,7 +144,7 @@ export class Scripts {
     }
   }
 
-  async #secrets(call: Call): Promise<Dict<string>> {
+  async secretsOf(call: Call): Promise<Dict<string>> {
     try {
       return await resolveSecrets(this.#run, call.settings, this.#resultOf);
     } catch (error) {

@@ -94,6 +94,7 @@ export class Machine {
 
   #start(job, trouble, scripts, watcher) {
     const random = this.#random;
+    if (job.dryRun) return { ...NOTHING_WRITTEN, ending: { kind: 'exit', code: 0 }, release() {} };
     watcher.started(job);
     const fault = random.chance(trouble.failure) && random.pick(['before', 'silently', 'after', 'signal']);
     const finish = () => {
