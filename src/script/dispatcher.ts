@@ -9,7 +9,7 @@ import { RunFolder } from './run-folder.ts';
 import type { Ending, Job, Outcome, ScriptRunner } from './runner.ts';
 import { runSecretCommand } from './secret-command.ts';
 import { LocalTransport } from './transports/local.ts';
-import { SshTransport } from './transports/ssh.ts';
+import { SshTransport } from './transports/ssh/transport.ts';
 import { beforeStart, type Controls, INTERRUPTED, type Transport } from './transports/transport.ts';
 import { inheritedEnvironment } from './variables.ts';
 

@@ -6,7 +6,7 @@ import type { Sink } from './log.ts';
 import { flawed, parseResult, type RawResult } from './result.ts';
 import { removeFile } from './run-folder.ts';
 import type { Job, Written } from './runner.ts';
-import { partBetween } from './transports/marks.ts';
+import { partBetween } from './transports/ssh/marks.ts';
 
 /** `remote` holds both of the others, as an SSH client received them. */
 export type Channel = 'descriptor' | 'stdout' | 'remote';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markOf, partBetween, splitMarks } from '../../src/script/transports/marks.ts';
+import { markOf, partBetween, splitMarks } from '../../src/script/transports/ssh/marks.ts';
 
 const mark = (words) => `${markOf('token')}${words}\n`;
 

@@ -4,7 +4,7 @@ import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import { invocationOf, programOf } from '../../script/invocation.ts';
-import { sshArguments } from '../../script/transports/ssh-arguments.ts';
+import { sshArguments } from '../../script/transports/ssh/arguments.ts';
 import type { Call } from './job.ts';
 import type { Tools } from './tools.ts';
 

@@ -1,4 +1,4 @@
-import type { Sink } from '../log.ts';
+import type { Sink } from '../../log.ts';
 
 const LONGEST_MARK = 200;
 

@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { UserError } from '../../model/diagnostic.ts';
-import { formatDuration } from '../../model/duration.ts';
-import { stringifyJson } from '../../model/json.ts';
-import type { Connection, ScriptName } from '../../model/record.ts';
-import type { Invocation } from '../invocation.ts';
-import type { Log } from '../log.ts';
-import type { Ending, Job } from '../runner.ts';
-import { sshArguments } from './ssh-arguments.ts';
-import { failureOf } from './ssh-failures.ts';
-import { SshSession } from './ssh-session.ts';
-import { type Context, INTERRUPTED, type Transport } from './transport.ts';
+import { UserError } from '../../../model/diagnostic.ts';
+import { formatDuration } from '../../../model/duration.ts';
+import { stringifyJson } from '../../../model/json.ts';
+import type { Connection, ScriptName } from '../../../model/record.ts';
+import type { Invocation } from '../../invocation.ts';
+import type { Log } from '../../log.ts';
+import type { Ending, Job } from '../../runner.ts';
+import { type Context, INTERRUPTED, type Transport } from '../transport.ts';
+import { sshArguments } from './arguments.ts';
+import { failureOf } from './failures.ts';
+import { SshSession } from './session.ts';
 
 /** sshd's default MaxSessions. Where it is lower, ssh itself opens further connections. */
 const SESSIONS = 10;

@@ -15,6 +15,7 @@ shellform_mark() {
 
 shellform_refuse() {
   shellform_mark refused "$1" >&9
+  [ ! -d "$shellform_dir" ] || : >"$shellform_dir/no-exit-code"
   exit
 }
 
@@ -38,6 +39,7 @@ shellform_deliver() {
     dd if="$shellform_dir/$shellform_part" bs=1048576 count=17
   done
   shellform_mark end
+  [ -z "${1-}" ] || [ "$1" = unknown ] || [ -e "$shellform_dir/no-exit-code" ] || shellform_mark exit "$1"
   rm -rf "$shellform_dir"
 } 2>/dev/null </dev/null
 
@@ -49,6 +51,7 @@ shellform_watch() {
   shellform_forwarder=$!
   while read -r shellform_order; do
     if [ "$shellform_order" = TERM ]; then
+      true >"$shellform_dir/no-exit-code"
       kill -TERM -$$ && kill -CONT -$$
     elif kill -0 -$$; then
       shellform_deliver || [ ! -d "$shellform_dir" ] || sleep 1
@@ -84,7 +87,7 @@ shellform_main() {
   trap '' HUP INT QUIT TERM PIPE
   if [ -s "$shellform_dir/remarks" ]; then shellform_status="$shellform_status remarked"; fi
   [ -e "$shellform_dir/descriptor" ] || shellform_status=unknown
-  shellform_deliver
+  shellform_deliver "$shellform_status"
   # It goes through the FIFO so that it follows the last of the log.
   shellform_mark ended "$shellform_status" >&9
   wait

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
 import { execa } from 'execa';
-import { shellQuote } from '../../model/text.ts';
-import { signalGroup } from '../../platform/process.ts';
-import { endingOf, refusalOf } from '../endings.ts';
-import type { Invocation } from '../invocation.ts';
-import type { Sink } from '../log.ts';
-import { GRACE_MS } from '../process-group.ts';
-import { resultPath } from '../result-files.ts';
-import type { Ending, Job } from '../runner.ts';
+import { shellQuote } from '../../../model/text.ts';
+import { signalGroup } from '../../../platform/process.ts';
+import { endingOf, refusalOf } from '../../endings.ts';
+import type { Invocation } from '../../invocation.ts';
+import type { Sink } from '../../log.ts';
+import { GRACE_MS } from '../../process-group.ts';
+import { resultPath } from '../../result-files.ts';
+import type { Ending, Job } from '../../runner.ts';
+import { beforeStart, type Context, RESULT_REMOVED, startTimeout } from '../transport.ts';
 import { markOf, splitMarks } from './marks.ts';
 import program from './remote.sh?raw';
-import { beforeStart, type Context, RESULT_REMOVED, startTimeout } from './transport.ts';
 
 /** Any login shell can run this. bash makes the two names read-only unless it inherits them. */
 const REMOTE_COMMAND = 'exec env UID= EUID= sh';
