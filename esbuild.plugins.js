@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { compileValidator, VALIDATOR_SUFFIX } from './src/spec/compile-validator.js';
+import { compileValidator, VALIDATOR_SUFFIX } from './src/spec/check/compile-validator.js';
 
 const require = createRequire(import.meta.url);
 

@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { compileValidator, VALIDATOR_SUFFIX } from './src/spec/compile-validator.js';
+import { compileValidator, VALIDATOR_SUFFIX } from './src/spec/check/compile-validator.js';
 
 const needsServices = 'test/**/*.services.test.ts';
 

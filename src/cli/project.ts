@@ -9,8 +9,8 @@ import { outputValue } from '../engine/walk/values.ts';
 import { type Diagnostic, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { describeType, holdsUnknown, sensitiveTexts, UNKNOWN, unwrap, type Value } from '../model/value.ts';
 import { readText } from '../platform/disk.ts';
-import { evaluateTerm } from '../spec/terms.ts';
-import { resolveRootVars } from '../spec/vars.ts';
+import { evaluateTerm } from '../spec/evaluate/terms.ts';
+import { resolveRootVars } from '../spec/load/root-vars.ts';
 import { parseLocation, type StateLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 

@@ -1,6 +1,7 @@
 import { UserError } from '../model/diagnostic.ts';
 import type { Value } from '../model/value.ts';
-import { evaluateTerm, parseFormula } from '../spec/terms.ts';
+import { evaluateTerm } from '../spec/evaluate/terms.ts';
+import { parseFormula } from '../spec/load/parser.ts';
 import { RecordedView } from './run/recorded-view.ts';
 import type { Run } from './run/run.ts';
 import { Tools } from './run/tools.ts';

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { fromJson, sensitive, UNKNOWN } from '../../src/model/value.ts';
-import { expand, withEach } from '../../src/spec/expand.ts';
-import { evaluateTerm, parseFormula } from '../../src/spec/terms.ts';
+import { expand, withEach } from '../../src/spec/evaluate/expand.ts';
+import { evaluateTerm } from '../../src/spec/evaluate/terms.ts';
+import { parseFormula } from '../../src/spec/load/parser.ts';
 import { load, needsOf, scopeOf, thrownBy } from './support.ts';
 
 function instancesOf(fields, x) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { loadSpec } from '../../src/spec/load.ts';
-import { findModuleSource } from '../../src/spec/sources.ts';
+import { loadSpec } from '../../src/spec/load/load.ts';
+import { findModuleSource } from '../../src/spec/load/sources.ts';
 import { errorsOf, load, memoryFiles, needsOf, place } from './support.ts';
 
 const user = {

@@ -3,7 +3,7 @@ import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/model/diagnostic.ts';
-import { SPEC_SCHEMA } from '../../src/spec/schema.ts';
+import { SPEC_SCHEMA } from '../../src/spec/fields/schema.ts';
 import { load } from './support.ts';
 
 function fieldsOf(schema) {

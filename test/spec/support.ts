@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { stringify } from 'yaml';
 import { lineAndColumn, UserError } from '../../src/model/diagnostic.ts';
-import { loadSpec } from '../../src/spec/load.ts';
+import { loadSpec } from '../../src/spec/load/load.ts';
 
 const asText = (content) => (typeof content === 'string' ? content : stringify(content, { lineWidth: 0 }));
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fromJson, sensitive, UNKNOWN } from '../../src/model/value.ts';
-import { acceptVar } from '../../src/spec/var-value.ts';
-import { resolveRootVars } from '../../src/spec/vars.ts';
+import { acceptVar } from '../../src/spec/evaluate/var-value.ts';
+import { resolveRootVars } from '../../src/spec/load/root-vars.ts';
 import { load, thrownBy } from './support.ts';
 
 function resolve(vars, { environment = {}, files = [], flags = [] } = {}) {

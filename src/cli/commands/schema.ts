@@ -1,4 +1,4 @@
-import { SPEC_SCHEMA } from '../../spec/schema.ts';
+import { SPEC_SCHEMA } from '../../spec/fields/schema.ts';
 import type { Handler } from '../context.ts';
 
 export function schemaText(): string {

@@ -2,7 +2,7 @@ import { basename, dirname, relative, resolve } from 'node:path';
 import type { Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
-import { loadSpec } from '../../spec/load.ts';
+import { loadSpec } from '../../spec/load/load.ts';
 import type { Environment } from './environment.ts';
 import { Files, type SavedFiles } from './files.ts';
 

@@ -4,7 +4,7 @@ import type { FileAccess } from '../../model/files.ts';
 import { remember } from '../../model/maps.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { Disk } from '../../platform/disk.ts';
-import { mayMatch } from '../../spec/generated.ts';
+import { mayMatch } from '../../spec/load/generated-files.ts';
 import { fromRoot, isWithin } from '../../spec/paths.ts';
 
 /** Every answer given, by path. A glob's key is its folder and patterns, as a JSON list. */

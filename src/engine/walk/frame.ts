@@ -2,8 +2,8 @@ import type { Root, Scope } from '../../expr/expression.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
-import type { Defaults } from '../../spec/defaults.ts';
-import type { Instance } from '../../spec/expand.ts';
+import type { Defaults } from '../../spec/evaluate/defaults.ts';
+import type { Instance } from '../../spec/evaluate/expand.ts';
 import type { Environment } from '../inputs/environment.ts';
 import { NOTHING, type Upstream } from './upstream.ts';
 

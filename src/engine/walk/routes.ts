@@ -2,7 +2,7 @@
 import { type Address, parseAddress } from '../../model/address.ts';
 import { UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
 import type { Repeatable } from '../../spec/declarations.ts';
-import type { Instance } from '../../spec/expand.ts';
+import type { Instance } from '../../spec/evaluate/expand.ts';
 import type { Frame } from './frame.ts';
 import { blockIn, declaredAddresses, moduleAt } from './lookup.ts';
 import type { Step } from './settler.ts';

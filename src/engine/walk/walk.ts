@@ -5,11 +5,11 @@ import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
-import { evaluateDefaults } from '../../spec/defaults.ts';
-import { desire } from '../../spec/desire.ts';
-import { expand, type Instance, withEach } from '../../spec/expand.ts';
-import { evaluateTerm } from '../../spec/terms.ts';
-import { acceptVar } from '../../spec/var-value.ts';
+import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
+import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
+import { evaluateResource } from '../../spec/evaluate/resource.ts';
+import { evaluateTerm } from '../../spec/evaluate/terms.ts';
+import { acceptVar } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../inputs/configuration.ts';
 import { withCalls } from './calls.ts';
 import { Frame, valueOfInstances } from './frame.ts';
@@ -234,7 +234,7 @@ export class Walk {
       prefix,
       upstream: expansion.upstream,
       desire: (manner) =>
-        desire(block, {
+        evaluateResource(block, {
           address,
           prefix,
           scope: withEach(expansion.scope, instance),

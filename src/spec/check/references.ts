@@ -1,0 +1,140 @@
+import type { Reference, Root } from '../../expr/expression.ts';
+import type { Diagnostic, Location } from '../../model/diagnostic.ts';
+import { mapDict } from '../../model/dict.ts';
+import { didYouMean } from '../../model/suggest.ts';
+import type { ModuleDeclaration, Need } from '../declarations.ts';
+import { hintForName } from '../fields/hints.ts';
+
+/** What must be known of a declaration to check a reference to it. */
+export interface Named {
+  readonly repeated: boolean;
+  /** For a module call, unless its source failed to load. */
+  readonly module?: ModuleDeclaration;
+}
+
+const SECTIONS = ['vars', 'locals', 'data', 'resources', 'modules'] as const;
+export type Section = (typeof SECTIONS)[number];
+export type Names = Readonly<Record<Section, ReadonlyMap<string, Named>>>;
+
+/** A suggestion compares a name with every other, which is too slow for thousands of errors. */
+const MOST_SUGGESTIONS = 100;
+
+const NOUNS = { vars: 'var', locals: 'local', data: 'data source', resources: 'resource', modules: 'module' };
+const NEED_KINDS = { vars: 'var', locals: 'local', data: 'data', resources: 'resource' } as const;
+const FIELDS = {
+  each: ['key', 'value'],
+  path: ['dir'],
+  data: ['outputs', 'text', 'environment'],
+  resources: ['outputs', 'text', 'id', 'environment'],
+  modules: ['outputs'],
+};
+
+const namesByModule = new WeakMap<ModuleDeclaration, Names>();
+
+export function namesOf(module: ModuleDeclaration): Names {
+  const named = (section: Section): Map<string, Named> =>
+    new Map(
+      [...module[section].values()].map((declaration) => [
+        declaration.name,
+        {
+          repeated: 'forEach' in declaration && declaration.forEach !== undefined,
+          module: 'module' in declaration ? declaration.module : undefined,
+        },
+      ]),
+    );
+  const names = namesByModule.get(module) ?? namesBy(named);
+  namesByModule.set(module, names);
+  return names;
+}
+
+export function namesBy(named: (section: Section) => ReadonlyMap<string, Named>): Names {
+  return Object.fromEntries(SECTIONS.map((section) => [section, named(section)])) as Names;
+}
+
+export function declaredIn(names: Names): (root: Root) => ReadonlySet<string> {
+  const sets = mapDict(names, (section) => new Set(section.keys()));
+  const none = new Set<string>();
+  return (root) => sets[root] ?? none;
+}
+
+export function undeclared(
+  section: Section,
+  name: string,
+  names: Names,
+  location: Location,
+  suggest = true,
+): Diagnostic {
+  const other = SECTIONS.find((candidate) => names[candidate].has(name));
+  const hint = other
+    ? `"${name}" is declared under "${other}", not "${section}".`
+    : hintForName(name, suggest ? names[section].keys() : [], `Declare it under "${section}".`);
+  return { message: `There is no ${NOUNS[section]} named ${JSON.stringify(name)}.`, hint, location };
+}
+
+/** What the references need. Those that name nothing are added to `problems`. */
+export function resolveReferences(
+  references: readonly Reference[],
+  names: Names,
+  hasEach: boolean,
+  problems: Diagnostic[],
+): Need[] {
+  return references.flatMap((reference): Need[] => {
+    const { root, name, location } = reference;
+    if (root === 'env') return [];
+    if (root === 'each' && !hasEach) {
+      const hint = 'It belongs in the other fields of a resource, data source or module that has "for_each".';
+      problems.push({ message: '"each" has no value here.', hint, location });
+      return [];
+    }
+    if (root === 'each' || root === 'path') {
+      if (name !== undefined && !FIELDS[root].includes(name)) {
+        problems.push(noField(root, name, FIELDS[root], location));
+      }
+      return [];
+    }
+    if (name === undefined) {
+      return [...names[root]].flatMap(([each, named]) => needsOf(root, each, named, [], location, problems));
+    }
+    const named = names[root].get(name);
+    if (named) return needsOf(root, name, named, reference.path, location, problems);
+    problems.push(undeclared(root, name, names, location, problems.length < MOST_SUGGESTIONS));
+    return [];
+  });
+}
+
+function needsOf(
+  section: Section,
+  name: string,
+  { repeated, module }: Named,
+  path: Reference['path'],
+  location: Location,
+  problems: Diagnostic[],
+): Need[] {
+  if (section === 'vars' || section === 'locals') return [{ kind: NEED_KINDS[section], name, location }];
+  const [field, output] = repeated ? path.slice(1) : path;
+  const subject = `${section}.${name}`;
+  if (field !== undefined && !FIELDS[section].includes(field)) {
+    const problem = noField(subject, field, FIELDS[section], location);
+    const lacksKey = repeated && FIELDS[section].includes(path[0] ?? '');
+    const hint = lacksKey
+      ? `It has "for_each", so choose an instance first: ${subject}["key"].${path[0]}.`
+      : (didYouMean(field, FIELDS[section]) ?? `${problem.hint} For an output, write .outputs.${field}.`);
+    problems.push({ ...problem, hint });
+  }
+  if (section !== 'modules') return [{ kind: NEED_KINDS[section], name, location }];
+  const one = field === 'outputs' ? output : undefined;
+  const declared = [...(module?.outputs.keys() ?? [])];
+  if (module && one !== undefined && !module.outputs.has(one)) {
+    const hint = hintForName(one, declared, 'Declare it under "outputs" in the module.');
+    problems.push({ message: `The module "${name}" has no output named ${JSON.stringify(one)}.`, hint, location });
+  }
+  const used = declared.filter((each) => one === undefined || each === one);
+  return [
+    { kind: 'call', name, location },
+    ...used.map((each): Need => ({ kind: 'output', module: name, name: each, location })),
+  ];
+}
+
+function noField(subject: string, field: string, fields: readonly string[], location: Location): Diagnostic {
+  return { message: `${subject} has no ${JSON.stringify(field)}.`, hint: hintForName(field, fields, ''), location };
+}

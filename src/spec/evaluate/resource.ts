@@ -1,0 +1,45 @@
+import type { Expression, Scope } from '../../expr/expression.ts';
+import type { Desired } from '../../model/desired.ts';
+import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { UNKNOWN, type Value } from '../../model/value.ts';
+import type { BlockDeclaration, Term } from '../declarations.ts';
+import { FieldValue } from '../fields/field-value.ts';
+import { type Defaults, defaultsLeftBy } from './defaults.ts';
+import { interpret } from './interpret.ts';
+import { evaluateWith } from './terms.ts';
+
+export interface InstanceContext {
+  readonly address: string;
+  /** The address of the module instance and a dot; empty in the root spec. */
+  readonly prefix: string;
+  readonly scope: Scope;
+  readonly inherited: Defaults | undefined;
+  readonly fileDefaults: Term | undefined;
+  /** Never throw: whatever fails counts as unknown. */
+  readonly lenient?: boolean;
+}
+
+/** Evaluates one instance of a block. Throws a UserError with every field that is wrong. */
+export function evaluateResource(block: BlockDeclaration, context: InstanceContext): Desired {
+  const { address, scope } = context;
+  const origin = { dir: scope.dir, prefix: context.prefix };
+  const problems: Diagnostic[] = [];
+  const evaluate = (expression: Expression): Value => {
+    try {
+      return expression.evaluate(scope);
+    } catch (error) {
+      problems.push(...diagnosticsOf(error));
+      return UNKNOWN;
+    }
+  };
+  const fields = [...(context.inherited ?? [])];
+  for (const [name, term] of [...defaultsLeftBy(block.fields, context.fileDefaults), ...block.fields]) {
+    fields.push(new FieldValue(name, evaluateWith(term, evaluate), term, origin));
+  }
+  const unknownsWait = problems.length > 0;
+  const desired = interpret(block, fields, { address, dir: scope.dir, files: scope.files, unknownsWait, problems });
+  if (problems.length > 0 && !context.lenient) {
+    throw new UserError(problems.map((problem) => ({ address, ...problem })));
+  }
+  return desired;
+}

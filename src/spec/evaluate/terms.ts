@@ -1,0 +1,36 @@
+import type { Expression, Reference, Scope } from '../../expr/expression.ts';
+import { type Entry, sortedMap } from '../../expr/maps.ts';
+import { UNKNOWN, type Value } from '../../model/value.ts';
+import type { Term } from '../declarations.ts';
+
+export function evaluateTerm(term: Term, scope: Scope): Value {
+  return evaluateWith(term, (expression) => expression.evaluate(scope));
+}
+
+/** What is known of a term before anything is evaluated: each expression is unknown. */
+export function staticValue(term: Term): Value {
+  return evaluateWith(term, () => UNKNOWN);
+}
+
+/** The value of a term whose expressions have the values that `evaluate` gives them. */
+export function evaluateWith(term: Term, evaluate: (expression: Expression) => Value): Value {
+  if (term.kind === 'literal') return term.value;
+  if (term.kind === 'expression') return evaluate(term.expression);
+  if (term.kind === 'list') return term.items.map((item) => evaluateWith(item, evaluate));
+  const entries: Entry[] = [];
+  for (const [key, item] of term.entries) entries.push([key, evaluateWith(item, evaluate)]);
+  return sortedMap(entries);
+}
+
+export type ExpressionTerm = Extract<Term, { kind: 'expression' }>;
+
+export function expressionsIn(term: Term, found: ExpressionTerm[] = []): ExpressionTerm[] {
+  if (term.kind === 'expression') found.push(term);
+  else if (term.kind === 'list') for (const item of term.items) expressionsIn(item, found);
+  else if (term.kind === 'map') for (const item of term.entries.values()) expressionsIn(item, found);
+  return found;
+}
+
+export function referencesOf(term: Term): Reference[] {
+  return expressionsIn(term).flatMap(({ expression }) => expression.references);
+}

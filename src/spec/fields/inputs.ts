@@ -1,0 +1,92 @@
+import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import type { FileAccess } from '../../model/files.ts';
+import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
+import { fromRoot, isWithin } from '../paths.ts';
+import { type FieldValue, given } from './field-value.ts';
+import { type Layers, mergeEntries } from './settings.ts';
+
+/** Inputs of one kind, by name. Unknown when even the names are. */
+export type NamedFields = ReadonlyMap<string, FieldValue> | Unknown;
+
+const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+const RESERVED_NAME = /^SHELLFORM_(?:(?:ACTION|ADDRESS|ID|KEY|DIR|OUTPUT|GONE|STALE)$|OUT_|TRIGGER_|OLD_)/;
+/** The shell that starts a script would refuse these, drop them, or obey them itself. */
+const SHELL_NAME =
+  /^(?:_|BASH(?:OPTS|PID|_ARG[CV]|_LINENO|_SOURCE|_VERSINFO)|OPTIND|PIPESTATUS|PPID|SHELLOPTS|shellform_(?:detach|option))$/;
+
+export function variableNameProblem(field: string, name: string): Diagnostic | undefined {
+  const subject = `${JSON.stringify(name)} in "${field}"`;
+  if (RESERVED_NAME.test(name)) {
+    return { message: `${subject} is a name that shellform sets.`, hint: 'Choose another.' };
+  }
+  if (SHELL_NAME.test(name)) {
+    return { message: `"${field}.${name}" is a name that the shell keeps for itself.`, hint: 'Choose another.' };
+  }
+  if (VARIABLE_NAME.test(name)) return undefined;
+  return {
+    message: `${subject} is not a valid name for an environment variable.`,
+    hint: `Use letters, digits and "_", as in ${name.replace(/\W/g, '_').replace(/^(?=\d|$)/, '_')}.`,
+  };
+}
+
+/** `environment`, `files` or `secrets`: each name becomes an environment variable. */
+export function readVariables(kind: string, layers: Layers): NamedFields {
+  if (layers.some((layer) => layer.plain === UNKNOWN)) return UNKNOWN;
+  const entries = mergeEntries(layers);
+  for (const [name, { location }] of entries) {
+    const problem = variableNameProblem(kind, name);
+    if (problem) throw new UserError({ ...problem, location });
+  }
+  return entries;
+}
+
+/** A script would see only one of two values that share a name. */
+export function checkDistinct(kinds: readonly (NamedFields | undefined)[]): void {
+  const seen = new Map<string, FieldValue>();
+  for (const fields of kinds) {
+    if (fields === undefined || fields === UNKNOWN) continue;
+    for (const [name, field] of fields) {
+      if (!given(field)) continue;
+      const other = seen.get(name);
+      if (other) field.fail(`has the same name as "${other.name}"`, 'Rename one of them, or set one to null.');
+      seen.set(name, field);
+    }
+  }
+}
+
+export function readTriggers(field: FieldValue): NamedFields {
+  if (field.plain === UNKNOWN) return UNKNOWN;
+  return isMap(field.plain) ? field.entries() : new Map([['value', field]]);
+}
+
+export function inputText(field: FieldValue, isVariable: boolean): string | null | Unknown {
+  if (field.plain === null) return null;
+  if (holdsUnknown(field.plain)) return UNKNOWN;
+  const text = toText(field.plain);
+  if (isVariable && text.includes('\0')) {
+    field.fail('holds a NUL character, which an environment variable cannot', 'Pass it under "files", or as base64.');
+  }
+  return text;
+}
+
+/** The hash of each watched file, by its path from the spec's folder. */
+export function hashWatched(
+  watch: FieldValue,
+  generates: readonly string[],
+  files: FileAccess,
+): [string, string | Unknown][] | Unknown {
+  if (holdsUnknown(watch.plain)) return UNKNOWN;
+  const { dir } = watch.origin;
+  const patterns = watch.items().flatMap((item) => given(item)?.filledText() ?? []);
+  if (patterns.length === 0) return [];
+  try {
+    const paths = files.glob(dir, patterns);
+    if (paths === UNKNOWN) return UNKNOWN;
+    return paths.flatMap((path): [string, string | Unknown][] => {
+      const full = fromRoot(dir, path);
+      return generates.some((own) => isWithin(full, own)) ? [] : [[path, files.hash(full)]];
+    });
+  } catch (error) {
+    throw new UserError(diagnosticsOf(error).map((problem) => ({ ...problem, location: watch.location })));
+  }
+}

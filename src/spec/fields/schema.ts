@@ -1,0 +1,68 @@
+import { described, LITERAL_BOOLEAN, named, type Schema, TEXT, withKeys } from './schema-parts.ts';
+import { ADDRESSES, DATA_FIELDS, DEFAULT_FIELDS, MOVED_FROM, REPEAT_FIELDS, RESOURCE_FIELDS } from './table.ts';
+
+export const VAR_TYPES = ['string', 'number', 'boolean', 'list', 'map'] as const;
+
+const VAR = withKeys({
+  default: { description: 'Its value when none is given. Without one the var is required; null makes it optional.' },
+  type: {
+    description: 'The type that a given value is converted to.',
+    title: `one of ${VAR_TYPES.join(', ')}`,
+    enum: VAR_TYPES,
+  },
+  enum: { description: 'The only values allowed.', title: 'a list of one value or more', type: 'array', minItems: 1 },
+  description: described('What it is for.', TEXT),
+  sensitive: described('Masks it, and whatever is derived from it.', LITERAL_BOOLEAN),
+});
+
+const OUTPUT: Schema = {
+  ...withKeys({
+    value: { description: 'Its value. A map goes here, not directly under the name.' },
+    sensitive: described('Masks it unless it is asked for by name.', LITERAL_BOOLEAN),
+    description: described('What it is for.', TEXT),
+  }),
+  required: ['value'],
+};
+
+const DEFAULTS: Schema = { title: 'a map of fields', type: ['object', 'null'], ...withKeys(DEFAULT_FIELDS) };
+
+const MODULE: Schema = {
+  title: 'a map with a "source"',
+  type: 'object',
+  ...withKeys({
+    source: described('A folder or file that holds a spec, or a built-in such as shellform:kubernetes.', TEXT),
+    vars: described("Values for the module's vars.", named({})),
+    defaults: described('Fields for every resource and data source in the module, however deep.', DEFAULTS),
+    ...REPEAT_FIELDS,
+    moved_from: MOVED_FROM,
+  }),
+  required: ['source'],
+};
+
+const RESOURCE: Schema = { title: 'a map of scripts and fields', type: 'object', ...withKeys(RESOURCE_FIELDS) };
+const DATA: Schema = { ...RESOURCE, ...withKeys(DATA_FIELDS), required: ['read'] };
+
+/** Drives validation, and gives editors completion. Rules that span fields are checked in code. */
+export const SPEC_SCHEMA: Schema = {
+  $schema: 'http://json-schema.org/draft-07/schema#',
+  title: 'a map with keys such as "resources"',
+  description: 'A shellform spec: shell scripts with a plan, apply and destroy life cycle.',
+  type: 'object',
+  ...withKeys({
+    version: { description: 'The version of the spec format.', title: '1', enum: [1, '1'] },
+    state: described('Where the state is kept: a path, postgres://… or s3://bucket/key. May use vars and env.', TEXT),
+    vars: described('Values given from outside. "name: value" is short for a default.', named(VAR)),
+    locals: described('Named expressions, used as locals.name.', named({})),
+    defaults: described('Fields for every resource and data source in this file. Maps merge.', DEFAULTS),
+    data: described('Scripts that only look something up, used as data.name.', named(DATA)),
+    resources: {
+      ...described('The objects to manage, used as resources.name.', named(RESOURCE)),
+      // A bare "resources:" may be a cut-off file, and must not delete everything.
+      title: 'a map of resources ({} for none)',
+      type: 'object',
+    },
+    modules: described('Other specs to include, used as modules.name.outputs.', named(MODULE)),
+    outputs: described('Values to show after an apply, or to give to the caller of this module.', named(OUTPUT)),
+    forget: described('Addresses to drop from the state without running delete.', ADDRESSES),
+  }),
+};

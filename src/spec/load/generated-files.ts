@@ -1,0 +1,164 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import type { Location } from '../../model/diagnostic.ts';
+import { append } from '../../model/maps.ts';
+import { argumentId, edgeOf, findCycles, type Graph, reachable } from '../check/graph.ts';
+import type { BlockDeclaration, Formula, ModuleDeclaration, Need, Repeatable, Term } from '../declarations.ts';
+import { defaultsLeftBy } from '../evaluate/defaults.ts';
+import { expressionsIn } from '../evaluate/terms.ts';
+import { fromRoot } from '../paths.ts';
+
+/** A path or glob that a declaration reads. It and its exclusions are relative to the root spec's folder. */
+interface Use {
+  readonly pattern: string;
+  readonly exclusions: readonly string[];
+  readonly location: Location;
+}
+
+interface Generated {
+  readonly path: string;
+  readonly by: string;
+}
+
+/**
+ * Makes whatever names a file need the resource that `generates` it, unless that makes a cycle.
+ * The new needs are added to `graph` too, which must have no cycle yet.
+ */
+export function inferFileNeeds(module: ModuleDeclaration, graph: Graph): ModuleDeclaration {
+  const generated = [...module.resources.values()].flatMap(({ name, generates }) =>
+    generates.map((path) => ({ path, by: name })),
+  );
+  if (generated.length === 0) return module;
+  const generatorsOf = indexGenerated(generated);
+  const wanted = new Map<string, Need[]>();
+  mapHolders(module, (id, holder, uses) => {
+    const needs = new Map<string, Need>();
+    for (const use of uses()) {
+      for (const name of generatorsOf(use)) needs.set(name, { kind: 'resource', name, location: use.location });
+    }
+    const known = new Set([id, ...(graph.get(id)?.edges.map(({ to }) => to) ?? [])]);
+    const added = [...needs.values()].filter(({ name }) => !known.has(`resource ${name}`));
+    wanted.set(id, added);
+    return holder;
+  });
+  const accepted = addWithoutCycles(graph, wanted);
+  return mapHolders(module, (id, holder) => ({ ...holder, needs: [...holder.needs, ...(accepted.get(id) ?? [])] }));
+}
+
+function addWithoutCycles(graph: Graph, wanted: ReadonlyMap<string, Need[]>): Map<string, Need[]> {
+  const trial = new Map(
+    Array.from(graph, ([id, node]) => [id, { ...node, edges: [...node.edges, ...(wanted.get(id) ?? []).map(edgeOf)] }]),
+  );
+  // One check of them all is the usual case, and keeps a long chain linear.
+  const allFit = findCycles(trial).length === 0;
+  const accepted = new Map<string, Need[]>();
+  for (const [id, needs] of wanted) {
+    const fitting = needs.filter((need) => allFit || !reachable(graph, [edgeOf(need).to]).has(id));
+    for (const need of fitting) graph.get(id)?.edges.push(edgeOf(need));
+    accepted.set(id, fitting);
+  }
+  return accepted;
+}
+
+type Change = <Holder extends { readonly needs: readonly Need[] }>(
+  id: string,
+  holder: Holder,
+  uses: () => Use[],
+) => Holder;
+
+/** Passes everything that has needs through `change`, with its id in the graph. */
+function mapHolders(module: ModuleDeclaration, change: Change): ModuleDeclaration {
+  const { dir } = module;
+  const each = <T>(map: ReadonlyMap<string, T>, convert: (item: T, name: string) => T): Map<string, T> =>
+    new Map(Array.from(map, ([name, item]) => [name, convert(item, name)]));
+  const formula = <T extends Formula>(id: string, holder: T): T =>
+    change(id, holder, () => fileUses(dir, [holder.term]));
+  const repeats = ({ forEach, keyBy, enabled }: Repeatable): (Term | undefined)[] => [forEach, keyBy, enabled];
+  const block = (holder: BlockDeclaration): BlockDeclaration =>
+    change(`${holder.kind} ${holder.name}`, holder, () => {
+      const defaults = defaultsLeftBy(holder.fields, module.defaults).map(([, term]) => term);
+      return [
+        ...fileUses(dir, [...repeats(holder), ...defaults, ...holder.fields.values()]),
+        ...watchUses(dir, holder),
+      ];
+    });
+  return {
+    ...module,
+    resources: each(module.resources, block),
+    data: each(module.data, block),
+    locals: each(module.locals, (local, name) => formula(`local ${name}`, local)),
+    outputs: each(module.outputs, (output, name) => formula(`result ${name}`, output)),
+    modules: each(module.modules, (call) => ({
+      ...change(`call ${call.name}`, call, () => fileUses(dir, [...repeats(call), call.defaults])),
+      vars: each(call.vars, (argument, name) => formula(argumentId(call.name, name), argument)),
+    })),
+  };
+}
+
+function usesOf(dir: string, globs: readonly { text: string; location: Location }[]): Use[] {
+  const exclusions = globs.filter(({ text }) => text.startsWith('!')).map(({ text }) => fromRoot(dir, text.slice(1)));
+  return globs.flatMap(({ text, location }) =>
+    text.startsWith('!') ? [] : { pattern: fromRoot(dir, text), exclusions, location },
+  );
+}
+
+function fileUses(dir: string, terms: readonly (Term | undefined)[]): Use[] {
+  return terms
+    .flatMap((term) => (term ? expressionsIn(term) : []))
+    .flatMap(({ expression, location }) =>
+      expression.literalPaths.flatMap((text) => usesOf(dir, [{ text, location }])),
+    );
+}
+
+function watchUses(dir: string, block: BlockDeclaration): Use[] {
+  const watch = block.fields.get('watch');
+  const items = watch?.kind === 'list' ? watch.items : [watch];
+  return usesOf(
+    dir,
+    items.flatMap((item) =>
+      item?.kind === 'literal' && typeof item.value === 'string' ? { text: item.value, location: item.location } : [],
+    ),
+  );
+}
+
+/** The path, then each folder above it. */
+function lineage(path: string): string[] {
+  const paths = [path];
+  for (let at = path; posix.dirname(at) !== at && posix.basename(at) !== '..'; at = posix.dirname(at)) {
+    paths.push(posix.dirname(at));
+  }
+  return paths;
+}
+
+/** Looks generators up by path, so that the cost does not grow with uses times generators. */
+function indexGenerated(generated: readonly Generated[]): (use: Use) => string[] {
+  const at = new Map<string, Generated[]>();
+  const below = new Map<string, Generated[]>();
+  for (const item of generated) {
+    for (const path of lineage(item.path)) {
+      append(path === item.path ? at : below, path, item);
+    }
+  }
+  return ({ pattern, exclusions }) => {
+    const { base, glob } = picomatch.scan(pattern);
+    const around = lineage(pattern).flatMap((path) => at.get(path) ?? []);
+    const inside = (below.get(base || '.') ?? []).filter(({ path }) =>
+      mayMatch(glob, base ? path.slice(base.length + 1) : path),
+    );
+    const isExcluded = ({ path }: Generated): boolean =>
+      exclusions.length > 0 && lineage(path).some((each) => picomatch.isMatch(each, [...exclusions], { dot: true }));
+    return [...around, ...inside].filter((item) => !isExcluded(item)).map(({ by }) => by);
+  };
+}
+
+/** Whether `glob` can match `path`, a folder above it or, as it may be a folder, something in it. */
+export function mayMatch(glob: string, path: string): boolean {
+  if (glob === '' || /\{[^}]*\//.test(glob)) return true;
+  const names = path.split('/');
+  for (const [index, part] of glob.split('/').entries()) {
+    const name = names[index];
+    if (part === '**' || name === undefined) return true;
+    if (!picomatch.isMatch(name, part, { dot: true })) return false;
+  }
+  return true;
+}

@@ -1,0 +1,176 @@
+import type { YamlNode } from '../../expr/yaml-source.ts';
+import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
+import type { FileAccess } from '../../model/files.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { remember } from '../../model/maps.ts';
+import { expectResources } from '../../model/optimizer.ts';
+import { checkAgainstSchema } from '../check/against-schema.ts';
+import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
+import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.ts';
+import { collectProblems, sortProblems } from '../check/problems.ts';
+import { type Named, namesBy } from '../check/references.ts';
+import type { ModuleDeclaration, Spec } from '../declarations.ts';
+import { inferFileNeeds } from './generated-files.ts';
+import { readModule, readState } from './module.ts';
+import { childOf, entriesOf, literalOf, type SpecFile, SpecParser } from './parser.ts';
+import { findModuleSource, readSource, type Source } from './sources.ts';
+
+/**
+ * Reads a spec and the modules that it calls. `fileName` and the argument of `displayName` are
+ * relative to the spec's folder. Throws one UserError with every error, in the order of the files.
+ */
+export function loadSpec(fileName: string, files: FileAccess, displayName: (path: string) => string): Spec {
+  const source = readSource(fileName, files);
+  if (!source) {
+    throw new UserError({
+      message: `There is no spec at ${displayName(fileName)}.`,
+      hint: 'Run "shellform init" to write one, or name another with -f.',
+    });
+  }
+  const loader = new Loader(files, displayName);
+  const spec = loader.load(source, []);
+  if (spec && loader.problems.length === 0) return spec;
+  throw new UserError(sortProblems(loader.problems));
+}
+
+/** One step on the way from the root spec to a module. */
+interface Call {
+  readonly name: string;
+  /** The path of the file that makes it. */
+  readonly from: string;
+  readonly location: Location;
+}
+
+/** What a caller must know of a module besides its declarations. */
+interface Summary {
+  readonly varUse: VarUse;
+  /** Blocks and calls, with each call counted in full. */
+  readonly size: number;
+}
+
+const EMPTY: Summary = { varUse: { outputs: new Map(), blocks: new Set() }, size: 0 };
+
+class Loader {
+  readonly problems: Diagnostic[] = [];
+  readonly #files: FileAccess;
+  readonly #displayName: (path: string) => string;
+  readonly #modules = new Map<string, ModuleDeclaration | undefined>();
+  readonly #summaries = new Map<ModuleDeclaration, Summary>();
+  #tooDeep = false;
+
+  constructor(files: FileAccess, displayName: (path: string) => string) {
+    this.#files = files;
+    this.#displayName = displayName;
+  }
+
+  /** Gives what it can of a spec with errors, so that its callers can be checked too. */
+  load(source: Source, calls: readonly Call[]): Spec | undefined {
+    const problems: Diagnostic[] = [];
+    const file = { name: source.isBuiltIn ? source.path : this.#displayName(source.path), text: source.text };
+    const root = collectProblems(problems, undefined, () => parseSpec(file));
+    const spec = root && this.#read(root, source, calls, problems);
+    const callers = calls
+      .toReversed()
+      .map(({ name, location }) => ({ message: `In the module "${name}", called here.`, location }));
+    for (const problem of problems) {
+      this.problems.push(
+        calls.length === 0 ? problem : { ...problem, related: [...(problem.related ?? []), ...callers] },
+      );
+    }
+    return spec;
+  }
+
+  #read(root: YamlNode, source: Source, calls: readonly Call[], problems: Diagnostic[]): Spec | undefined {
+    const shape = checkAgainstSchema(root);
+    for (const problem of shape.problems) problems.push(problem);
+    if (root.kind !== 'map') return undefined;
+    const names = namesBy((section) => {
+      const named = new Map<string, Named>();
+      for (const [name, { node }] of entriesOf(childOf(root, section))) {
+        const module = section === 'modules' ? this.#call(name, node, source, calls, problems) : undefined;
+        named.set(name, { repeated: childOf(node, 'for_each') !== undefined, module });
+      }
+      return named;
+    });
+    const parser = new SpecParser({
+      dir: source.dir,
+      isRoot: calls.length === 0,
+      files: this.#files,
+      names,
+      faulty: shape.faulty,
+      problems,
+    });
+    return { root: this.#link(readModule(parser, root), root.location, parser.file), state: readState(parser, root) };
+  }
+
+  #call(
+    name: string,
+    node: YamlNode,
+    caller: Source,
+    outer: readonly Call[],
+    problems: Diagnostic[],
+  ): ModuleDeclaration | undefined {
+    const written = literalOf(childOf(node, 'source'), 'source', problems);
+    // Past the limit, loading more could take for ever: a symbolic link gives one file endless paths.
+    if (!written || this.#tooDeep) return undefined;
+    const calls = [...outer, { name, from: caller.path, location: written.location }];
+    return collectProblems(problems, written.location, () => {
+      const source = findModuleSource(written.text, caller.dir, this.#files);
+      if (calls.some(({ from }) => from === source.path)) {
+        const message = `The module "${name}" includes itself: ${this.#displayName(source.path)} is already being loaded.`;
+        throw new UserError({ message, hint: 'Move what they share into a module of its own.' });
+      }
+      if (calls.length > LIMITS.moduleNesting) {
+        this.#tooDeep = true;
+        const hint = 'Flatten them, and check for a symbolic link that leads back to a caller.';
+        throw new UserError({ message: `Modules are nested more than ${LIMITS.moduleNesting} deep.`, hint });
+      }
+      const id = `${source.dir}\0${source.path}`;
+      return remember(this.#modules, id, () => this.load(source, calls)?.root);
+    });
+  }
+
+  /** Checks the graph of one file, and adds the needs that generated files imply. */
+  #link(read: ModuleDeclaration, start: Location, { isRoot, problems }: SpecFile): ModuleDeclaration {
+    const summaryOf = (called: ModuleDeclaration): Summary => this.#summaries.get(called) ?? EMPTY;
+    const graph = buildGraph(read, (called) => summaryOf(called).varUse);
+    const cycles = findCycles(graph);
+    for (const cycle of cycles) problems.push(cycle);
+    const module = cycles.length > 0 ? read : inferFileNeeds(read, graph);
+    let size = module.resources.size + module.data.size;
+    for (const call of module.modules.values()) size += 1 + summaryOf(call.module).size;
+    if (size > LIMITS.instances) {
+      problems.push({
+        message: `With its modules, this spec declares more than ${LIMITS.instances} resources, data sources and modules.`,
+        hint: 'Split it into several specs, each with its own state.',
+        location: { ...start, end: start.start },
+      });
+      // Its callers need not say so again.
+      size = 0;
+    }
+    if (!isRoot) this.#summaries.set(module, { size, varUse: findVarUse(module, graph) });
+    return module;
+  }
+}
+
+/** A rough guess, since the count is needed before the text is parsed. */
+const BYTES_PER_RESOURCE = 150;
+
+function parseSpec(file: SourceFile): YamlNode {
+  if (Buffer.byteLength(file.text) > LIMITS.specBytes) {
+    throw new UserError({
+      message: `${file.name} is larger than ${LIMITS.specBytes / 2 ** 20} MiB, the limit for a spec.`,
+      hint: 'Keep long scripts and data in files of their own, and repeat resources with "for_each".',
+    });
+  }
+  checkSavedText(file);
+  expectResources(file.text.length / BYTES_PER_RESOURCE);
+  const root = parseUserYaml(file);
+  // A file that was cut short must not read as "delete everything".
+  if (root && (root.kind !== 'map' || [...root.entries.keys()].some((key) => !key.startsWith('x-')))) return root;
+  throw new UserError({
+    message: `${file.name} is empty.`,
+    hint: 'Declare something under "resources". To delete everything, write "resources: {}".',
+    location: { file, start: 0, end: 0 },
+  });
+}

@@ -1,0 +1,175 @@
+import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
+import type { Diagnostic, Location } from '../../model/diagnostic.ts';
+import type { Value } from '../../model/value.ts';
+import { distinctNeeds } from '../check/graph.ts';
+import { collectProblems, withoutSource } from '../check/problems.ts';
+import type {
+  Formula,
+  ModuleCall,
+  ModuleDeclaration,
+  OutputDeclaration,
+  Term,
+  VarDeclaration,
+} from '../declarations.ts';
+import { expressionsIn, referencesOf, staticValue } from '../evaluate/terms.ts';
+import { acceptVar } from '../evaluate/var-value.ts';
+import { hintForName } from '../fields/hints.ts';
+import { asBoolean } from '../fields/scalars.ts';
+import { VAR_TYPES } from '../fields/schema.ts';
+import { readFormerAddresses } from './addresses.ts';
+import { readBlock, readRepeatable } from './blocks.ts';
+import { readDefaults } from './field-terms.ts';
+import { childOf, entriesOf, type SpecParser, textOf, unreadable } from './parser.ts';
+
+/** The declarations of one spec file. The modules that it calls are already loaded. */
+export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaration {
+  const section = <T>(key: string, read: (name: string, entry: YamlEntry) => T | undefined): Map<string, T> => {
+    const declarations = new Map<string, T>();
+    for (const [name, entry] of entriesOf(childOf(root, key))) {
+      const declaration = read(name, entry);
+      if (declaration) declarations.set(name, declaration);
+    }
+    return declarations;
+  };
+  const defaults = readDefaults(parser, root, false).term;
+  const module: ModuleDeclaration = {
+    dir: parser.file.dir,
+    vars: section('vars', (name, entry) => readVar(parser, name, entry)),
+    locals: section('locals', (name, entry) => ({
+      name,
+      location: entry.keyLocation,
+      ...parser.formula(entry.node, false),
+    })),
+    defaults,
+    data: section('data', (name, entry) => readBlock(parser, 'data', name, entry, defaults)),
+    resources: section('resources', (name, entry) => readBlock(parser, 'resource', name, entry, defaults)),
+    modules: section('modules', (name, entry) => readCall(parser, name, entry)),
+    outputs: section('outputs', (name, entry) => readOutput(parser, name, entry)),
+    forget: readFormerAddresses(parser, root, 'forget', 'either'),
+  };
+  checkClaims(parser, module);
+  return module;
+}
+
+export function readState(parser: SpecParser, root: YamlNode): Term | undefined {
+  const node = childOf(root, 'state');
+  if (!node) return undefined;
+  const { term } = parser.formula(node, true);
+  for (const { root: name, location } of referencesOf(term)) {
+    if (name === 'vars' || name === 'env') continue;
+    parser.report(
+      `"state" cannot use "${name}".`,
+      'Use only vars and env: the state is opened before the rest is evaluated.',
+      location,
+    );
+  }
+  return term;
+}
+
+function isSensitive(node: YamlNode): boolean {
+  return asBoolean(textOf(childOf(node, 'sensitive')) ?? null) ?? false;
+}
+
+function readVar(parser: SpecParser, name: string, { node, keyLocation }: YamlEntry): VarDeclaration {
+  const constant = (source: YamlNode): Value => {
+    const term = parser.term(source);
+    for (const { location } of expressionsIn(term)) {
+      parser.report(
+        `The var "${name}" cannot be declared with an expression.`,
+        'Compute the value under "locals".',
+        location,
+      );
+    }
+    return staticValue(term);
+  };
+  const { file, start, end } = node.location;
+  const isBare = node.kind === 'scalar' && node.value === null && !/^(~|null)$/i.test(file.text.slice(start, end));
+  const fallback = node.kind === 'map' || isBare ? childOf(node, 'default') : node;
+  const choices = childOf(node, 'enum');
+  const declaration: VarDeclaration = {
+    name,
+    location: keyLocation,
+    default: fallback && constant(fallback),
+    type: VAR_TYPES.find((type) => type === textOf(childOf(node, 'type'))),
+    enum: choices?.kind === 'list' ? choices.items.map(constant) : undefined,
+    description: textOf(childOf(node, 'description')),
+    sensitive: isSensitive(node),
+  };
+  if (fallback) checkVarValue(parser, declaration, undefined, fallback.location);
+  return declaration;
+}
+
+function checkVarValue(
+  parser: SpecParser,
+  declaration: VarDeclaration,
+  value: Value | undefined,
+  location: Location,
+): void {
+  const problems: Diagnostic[] = [];
+  collectProblems(problems, location, () => acceptVar(declaration, value, location));
+  for (const problem of problems) parser.file.problems.push(declaration.sensitive ? withoutSource(problem) : problem);
+}
+
+function readOutput(parser: SpecParser, name: string, { node, keyLocation }: YamlEntry): OutputDeclaration {
+  const value = node.kind === 'map' ? childOf(node, 'value') : node;
+  return {
+    name,
+    location: keyLocation,
+    ...(value ? parser.formula(value, false) : { term: unreadable(keyLocation), needs: [] }),
+    sensitive: isSensitive(node),
+    description: textOf(childOf(node, 'description')),
+  };
+}
+
+function readCall(parser: SpecParser, name: string, entry: YamlEntry): ModuleCall | undefined {
+  const repeatable = readRepeatable(parser, name, entry, 'module');
+  const hasEach = repeatable.forEach !== undefined;
+  const defaults = readDefaults(parser, entry.node, hasEach);
+  const module = parser.file.names.modules.get(name)?.module;
+  const vars = new Map<string, Formula>();
+  for (const [key, { node, keyLocation }] of entriesOf(childOf(entry.node, 'vars'))) {
+    const formula = parser.formula(node, hasEach);
+    vars.set(key, formula);
+    const declaration = module?.vars.get(key);
+    if (declaration) checkVarValue(parser, declaration, staticValue(formula.term), node.location);
+    else if (module) {
+      const hint = hintForName(key, module.vars.keys(), 'Declare it under "vars" in the module.');
+      parser.report(`The module "${name}" has no var named ${JSON.stringify(key)}.`, hint, keyLocation);
+    }
+  }
+  if (!module) return undefined;
+  for (const declaration of module.vars.values()) {
+    if (declaration.default !== undefined || vars.has(declaration.name)) continue;
+    parser.file.problems.push({
+      message: `The module "${name}" needs a value for its var "${declaration.name}".`,
+      hint: `Add "${declaration.name}" under its "vars".`,
+      location: entry.keyLocation,
+      related: [{ message: 'It is declared here, with no default.', location: declaration.location }],
+    });
+  }
+  return {
+    ...repeatable,
+    module,
+    vars,
+    defaults: defaults.term,
+    needs: distinctNeeds([...repeatable.needs, ...defaults.needs]),
+  };
+}
+
+/** A record can move to one place, or be forgotten, but not both. */
+function checkClaims(parser: SpecParser, { resources, modules, forget }: ModuleDeclaration): void {
+  const claims = new Map<string, Location>();
+  const moved = [...resources.values(), ...modules.values()].flatMap((declaration) => declaration.movedFrom);
+  for (const { address, location } of [...moved, ...forget]) {
+    const first = claims.get(address);
+    if (!first) claims.set(address, location);
+    else {
+      parser.file.problems.push({
+        message: `${address} is named twice in "moved_from" or "forget".`,
+        hint: 'Its record can go only one way. Remove one of the two.',
+        location,
+        related: [{ message: 'It is also named here.', location: first }],
+      });
+    }
+  }
+}

@@ -1,0 +1,146 @@
+import { type Diagnostic, diagnosticsOf, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
+import type { Dict } from '../../model/dict.ts';
+import type { Value } from '../../model/value.ts';
+import { withoutSource } from '../check/problems.ts';
+import type { VarDeclaration } from '../declarations.ts';
+import { acceptVar, readAsYaml } from '../evaluate/var-value.ts';
+import { hintForName } from '../fields/hints.ts';
+import { readVarFile } from './var-files.ts';
+
+/** Lowest precedence first. */
+export interface GivenVars {
+  readonly environment: Dict<string | undefined>;
+  readonly files: readonly SourceFile[];
+  /** Each is `name=value`. */
+  readonly flags: readonly string[];
+}
+
+export interface RootVars {
+  /** Lacks the vars that are `missing`. */
+  readonly values: Map<string, Value>;
+  readonly missing: Diagnostic[];
+  readonly warnings: Diagnostic[];
+}
+
+interface Offer {
+  readonly value: Value;
+  /** A place in a var file, or the name of a flag or variable. */
+  readonly source: Location | string;
+}
+
+type Declared = ReadonlyMap<string, VarDeclaration>;
+
+/** Throws a UserError with every bad value. A missing one is left to the caller, as `destroy` can do without. */
+export function resolveRootVars(declared: Declared, given: GivenVars): RootVars {
+  const result: RootVars = { values: new Map(), missing: [], warnings: [] };
+  const problems: Diagnostic[] = [];
+  const offers = new Map([
+    ...fromEnvironment(declared, given.environment),
+    ...given.files.flatMap((file) => fromFile(declared, file, problems, result.warnings)),
+    ...given.flags.flatMap((flag) => fromFlag(declared, flag, problems)),
+  ]);
+  for (const [name, declaration] of declared) {
+    const offer = offers.get(name);
+    if ((offer?.value ?? null) === null && declaration.default === undefined) {
+      result.missing.push(missingVar(declaration));
+      continue;
+    }
+    try {
+      result.values.set(name, acceptVar(declaration, offer && likeDefault(declaration, offer.value), undefined));
+    } catch (error) {
+      problems.push(...diagnosticsOf(error).map((problem) => placed(problem, offer?.source ?? 'default', declared)));
+    }
+  }
+  if (problems.length > 0) throw new UserError(problems);
+  return result;
+}
+
+function environmentName(name: string): string {
+  return `SHELLFORM_VAR_${name.replaceAll('-', '_')}`;
+}
+
+function fromEnvironment(declared: Declared, environment: GivenVars['environment']): [string, Offer][] {
+  return [...declared.keys()].flatMap((name) =>
+    [environmentName(name), `SHELLFORM_VAR_${name}`].flatMap((source): [string, Offer][] => {
+      const value = environment[source];
+      return value === undefined ? [] : [[name, { value, source }]];
+    }),
+  );
+}
+
+/** These messages of the readers quote no value. Others may, as in "the alias *hunter2". */
+const QUOTES_NO_VALUE = /^(?:Duplicate key|This file|This line|This YAML|A second YAML|A var file)/;
+
+function fromFile(
+  declared: Declared,
+  file: SourceFile,
+  problems: Diagnostic[],
+  warnings: Diagnostic[],
+): [string, Offer][] {
+  try {
+    const assignments = readVarFile(file);
+    if (assignments.length === 0) warnings.push({ message: `The var file ${file.name} sets nothing.` });
+    return assignments.flatMap(({ name, value, location }): [string, Offer][] => {
+      if (declared.has(name)) return [[name, { value, source: location }]];
+      // A file shared with other programs may hold their secrets, so the line is never shown.
+      if (!name.startsWith('x-')) warnings.push(withoutSource({ ...undeclaredVar(name, declared), location }));
+      return [];
+    });
+  } catch (error) {
+    for (const problem of diagnosticsOf(error)) {
+      const mayLeak = anySensitive(declared) && !QUOTES_NO_VALUE.test(problem.message);
+      const vague = { message: 'This is not valid YAML or JSON.', hint: 'Quote the value, and check the indentation.' };
+      problems.push(placed(mayLeak ? vague : problem, problem.location ?? file.name, declared));
+    }
+    return [];
+  }
+}
+
+function fromFlag(declared: Declared, flag: string, problems: Diagnostic[]): [string, Offer][] {
+  const equals = flag.indexOf('=');
+  const name = flag.slice(0, equals);
+  if (equals > 0 && declared.has(name)) return [[name, { value: flag.slice(equals + 1), source: '--var' }]];
+  const malformed = { message: 'It takes name=value.', hint: 'For example: --var replicas=3' };
+  problems.push(prefixed(equals > 0 ? undeclaredVar(name, declared) : malformed, '--var'));
+  return [];
+}
+
+/** With no declared type, text is read as YAML where the default is a number, boolean, list or map. */
+function likeDefault(declaration: VarDeclaration, value: Value): Value {
+  const staysText = declaration.type !== undefined || typeof (declaration.default ?? '') === 'string';
+  if (staysText || typeof value !== 'string') return value;
+  const read = readAsYaml(value);
+  if (read !== undefined) return read;
+  throw new UserError({
+    message: `The var "${declaration.name}" is read as YAML, like its default, but this is empty or not valid YAML.`,
+    hint: 'Write a value such as 3, true or [a, b], or declare the var with "type: string".',
+  });
+}
+
+function undeclaredVar(name: string, declared: Declared): Diagnostic {
+  const hint = hintForName(name, declared.keys(), 'Declare it under "vars".');
+  return { message: `The spec has no var named ${JSON.stringify(name)}.`, hint };
+}
+
+function missingVar({ name, description, location }: VarDeclaration): Diagnostic {
+  return {
+    message: `The var "${name}" needs a value${description ? `: ${description.trim().replace(/\.$/, '')}` : ''}.`,
+    hint: `Pass --var ${name}=VALUE, set ${environmentName(name)}, or put it in a --var-file.`,
+    location,
+  };
+}
+
+function anySensitive(declared: Declared): boolean {
+  return [...declared.values()].some((declaration) => declaration.sensitive);
+}
+
+/** A location shows its line, and any line of a var file may hold a sensitive var, as in one-line JSON. */
+function placed(problem: Diagnostic, source: Offer['source'], declared: Declared): Diagnostic {
+  if (typeof source === 'string') return prefixed(problem, source);
+  const located = { ...problem, location: source };
+  return anySensitive(declared) ? withoutSource(located) : located;
+}
+
+function prefixed({ message, hint }: Diagnostic, source: string): Diagnostic {
+  return { message: `${source}: ${message}`, hint };
+}

@@ -1,0 +1,66 @@
+import { findExpressionInScript } from '../../expr/parse.ts';
+import type { YamlNode } from '../../expr/yaml-source.ts';
+import { UserError } from '../../model/diagnostic.ts';
+import { SCRIPT_NAMES, type ScriptName, type Scripts } from '../../model/record.ts';
+import { withFinalNewline } from '../../model/text.ts';
+import { checkNotUtf16 } from '../check/file-text.ts';
+import { fromRoot } from '../paths.ts';
+import { childOf, literalOf, type SpecParser, textOf } from './parser.ts';
+
+/** A script that cannot be read is reported and stands as empty, so that no check calls it missing. */
+export function readScripts(parser: SpecParser, block: YamlNode): Scripts {
+  const scripts: { [name in ScriptName]?: string } = {};
+  for (const name of SCRIPT_NAMES) {
+    const node = childOf(block, name);
+    if (!node) continue;
+    const script = node.kind === 'map' ? readScriptFile(parser, node) : readInlineScript(parser, node);
+    if (script?.trim() === '') {
+      parser.report(`The "${name}" script is empty.`, 'To do nothing, write "true".', node.location);
+    }
+    scripts[name] = script ?? '';
+  }
+  return scripts;
+}
+
+function readInlineScript(parser: SpecParser, node: YamlNode): string | undefined {
+  const script = textOf(node);
+  const found = script === undefined ? undefined : findExpressionInScript(script);
+  if (found && node.kind === 'scalar') {
+    const name = variableFor(found.source);
+    parser.report(
+      'Scripts are never expanded, so that a value cannot become code.',
+      `Add "${name}: \${{ ${found.source} }}" under "environment", and write "$${name}" in the script.`,
+      node.locate(found.start, found.end),
+    );
+  }
+  return script;
+}
+
+/** Names that a suggestion must not take over from the shell. */
+const SHELL_NAMES = ['PATH', 'HOME', 'USER', 'SHELL', 'PWD', 'IFS', 'UID', 'LANG', 'TERM', 'ENV'];
+
+function variableFor(source: string): string {
+  const words = /[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)+/.exec(source)?.[0].split('.') ?? [];
+  const name = (words.findLast((word) => word !== 'text' && word !== 'outputs') ?? 'value')
+    .replaceAll('-', '_')
+    .toUpperCase();
+  return SHELL_NAMES.includes(name) ? `MY_${name}` : name;
+}
+
+function readScriptFile(parser: SpecParser, node: YamlNode): string | undefined {
+  const { dir, files, problems } = parser.file;
+  const path = literalOf(childOf(node, 'file'), 'file', problems);
+  if (!path) return undefined;
+  return parser.attempt(path.location, () => {
+    const text = files.read(fromRoot(dir, path.text));
+    if (typeof text === 'string') checkNotUtf16({ name: path.text, text });
+    // With only CRs for line ends, a `#!` line would comment out the whole script.
+    const script = typeof text === 'string' && !text.includes('\n') ? text.replaceAll('\r', '\n') : text;
+    // An editor that adds or drops the last newline has not edited the script.
+    if (typeof script === 'string') return withFinalNewline(script);
+    throw new UserError({
+      message: `The script file ${JSON.stringify(path.text)} does not exist.`,
+      hint: 'Create it, or correct the path, which starts from the folder of this spec.',
+    });
+  });
+}
