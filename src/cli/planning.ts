@@ -1,6 +1,6 @@
 // What the commands that make a plan have in common.
 import type { Planned, PlanOptions } from '../engine/plan/planned.ts';
-import type { Run } from '../engine/run/run.ts';
+import type { Run } from '../engine/run.ts';
 import type { Selection } from '../engine/walk/selection.ts';
 import { parseAddress } from '../model/address.ts';
 import { diagnosticsOf, UserError } from '../model/diagnostic.ts';

@@ -1,8 +1,8 @@
 // Finds the spec, its vars and its state.
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { type Configuration, loadConfiguration, withoutSpec } from '../engine/inputs/configuration.ts';
-import { Environment } from '../engine/inputs/environment.ts';
+import { type Configuration, loadConfiguration, withoutSpec } from '../engine/configuration/configuration.ts';
+import { Environment } from '../engine/configuration/environment.ts';
 import type { SavedPlan } from '../engine/saved-plan.ts';
 import { Frame } from '../engine/walk/frame.ts';
 import { outputValue } from '../engine/walk/values.ts';

@@ -1,7 +1,7 @@
 // Opens what a command works with, and closes it again whatever happens.
 import { setMaxListeners } from 'node:events';
-import { declaredSecrets } from '../engine/inputs/declared-secrets.ts';
-import type { Run } from '../engine/run/run.ts';
+import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
+import type { Run } from '../engine/run.ts';
 import { hiddenInRecord } from '../engine/walk/values.ts';
 import { own } from '../model/dict.ts';
 import type { StateEdit, StateWriter } from '../model/record.ts';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isKnown } from '../decide/inputs.ts';
 import { newRecord, withResult } from '../decide/records.ts';
+import { withoutRepeats } from '../decide/refusals.ts';
 import type { BlockKind } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { type Diagnostic, UserError } from '../model/diagnostic.ts';
@@ -10,17 +11,16 @@ import { UNKNOWN, type Value } from '../model/value.ts';
 import type { Variables } from '../platform/machine.ts';
 import { acceptVar } from '../spec/evaluate/var-value.ts';
 import { resolveRootVars } from '../spec/load/root-vars.ts';
-import { loadConfiguration } from './inputs/configuration.ts';
-import { Environment } from './inputs/environment.ts';
+import { loadConfiguration } from './configuration/configuration.ts';
+import { Environment } from './configuration/environment.ts';
+import { dataValue } from './execution/calls.ts';
+import { newId } from './execution/id.ts';
+import { markResult } from './execution/job.ts';
+import { graphFacts } from './execution/triggers.ts';
 import { outputsToRecord } from './plan/outputs.ts';
-import { newId } from './run/id.ts';
-import { markResult } from './run/job.ts';
-import { dataValue } from './run/reading.ts';
-import { withoutRepeats } from './run/refusals.ts';
-import { graphFacts } from './run/triggers.ts';
-import { walkSelection } from './walk/routes.ts';
-import type { Settled, Step } from './walk/settler.ts';
+import { walkSelection } from './walk/traversal.ts';
 import { pendingValue, recordedValue } from './walk/values.ts';
+import type { Settled, Step } from './walk/visitor.ts';
 import { Walk } from './walk/walk.ts';
 
 /** An object, or the result of a data source, as another tool has it on record. */

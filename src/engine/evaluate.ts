@@ -2,9 +2,9 @@ import { UserError } from '../model/diagnostic.ts';
 import type { Value } from '../model/value.ts';
 import { evaluateTerm } from '../spec/evaluate/terms.ts';
 import { parseFormula } from '../spec/load/parser.ts';
-import { RecordedView } from './run/recorded-view.ts';
-import type { Run } from './run/run.ts';
-import { Tools } from './run/tools.ts';
+import { Tools } from './execution/data-sources.ts';
+import type { Run } from './run.ts';
+import { RecordedView } from './walk/recorded-view.ts';
 
 /** Evaluates an expression against the record, reading only the data sources that it needs. */
 export async function evaluateExpression(run: Run, text: string): Promise<Value> {

@@ -8,19 +8,19 @@ import type { JsonObject } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { listSome, shellQuote } from '../model/text.ts';
-import { newId } from './run/id.ts';
-import { markResult } from './run/job.ts';
-import { importCandidate } from './run/observe.ts';
-import { read, recordedCall } from './run/reading.ts';
-import { RecordedView } from './run/recorded-view.ts';
-import { recoverRecords } from './run/recover.ts';
-import type { Run } from './run/run.ts';
-import { Tools } from './run/tools.ts';
-import { graphFacts } from './run/triggers.ts';
+import { read, recordedCall } from './execution/calls.ts';
+import { recoverRecords } from './execution/crash-recovery.ts';
+import { Tools } from './execution/data-sources.ts';
+import { newId } from './execution/id.ts';
+import { markResult } from './execution/job.ts';
+import { importCandidate } from './execution/object-reader.ts';
+import { graphFacts } from './execution/triggers.ts';
+import type { Run } from './run.ts';
 import { levelsOf } from './walk/levels.ts';
 import { declaredAddresses } from './walk/lookup.ts';
-import { locate } from './walk/routes.ts';
-import type { Step } from './walk/settler.ts';
+import { RecordedView } from './walk/recorded-view.ts';
+import { locate } from './walk/traversal.ts';
+import type { Step } from './walk/visitor.ts';
 
 /** Puts an existing object on record, or clears the mark of a failed or tainted one. Gives what `read` said. */
 export async function importInstance(

@@ -4,6 +4,7 @@ import { keepIgnored, sameInputNames } from '../decide/inputs.ts';
 import { editsBetween } from '../decide/moves.ts';
 import { without } from '../decide/record-graph.ts';
 import { withBaseline } from '../decide/records.ts';
+import { withoutRepeats } from '../decide/refusals.ts';
 import { awaitsChoice, isSameRead, pick, recipeFor, SCRIPT_SETTINGS } from '../decide/scripts.ts';
 import type { Desired } from '../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../model/diagnostic.ts';
@@ -11,15 +12,14 @@ import { sameJson } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { UNKNOWN } from '../model/value.ts';
 import { storeOutputs } from './apply/apply.ts';
+import { read, recordedCall } from './execution/calls.ts';
+import { recoverRecords } from './execution/crash-recovery.ts';
+import { Tools } from './execution/data-sources.ts';
 import { checkPatterns } from './plan/patterns.ts';
-import { read, recordedCall } from './run/reading.ts';
-import { RecordedView } from './run/recorded-view.ts';
-import { recoverRecords } from './run/recover.ts';
-import { withoutRepeats } from './run/refusals.ts';
-import type { Run } from './run/run.ts';
-import { Tools } from './run/tools.ts';
-import { walkOutputs } from './walk/routes.ts';
+import type { Run } from './run.ts';
+import { RecordedView } from './walk/recorded-view.ts';
 import { isCovered, type Selection } from './walk/selection.ts';
+import { walkOutputs } from './walk/traversal.ts';
 
 export interface Refreshed {
   /** What was found or accepted, sorted by address. */

@@ -8,13 +8,13 @@ import type { Plan } from '../model/plan.ts';
 import type { RecordedOutput, State } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
-import type { Configuration } from './inputs/configuration.ts';
-import { declaredSecrets } from './inputs/declared-secrets.ts';
-import type { SavedFiles } from './inputs/files.ts';
+import type { Configuration } from './configuration/configuration.ts';
+import { declaredSecrets } from './configuration/declared-secrets.ts';
+import type { SavedFiles } from './configuration/files.ts';
 import { toRecorded } from './plan/outputs.ts';
 import { makePlan } from './plan/plan.ts';
 import type { Planned } from './plan/planned.ts';
-import type { Run } from './run/run.ts';
+import type { Run } from './run.ts';
 
 const FORMAT_VERSION = 1;
 

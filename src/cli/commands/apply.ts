@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { applyPlan, storeFindings } from '../../engine/apply/apply.ts';
 import { makePlan } from '../../engine/plan/plan.ts';
 import type { Planned } from '../../engine/plan/planned.ts';
-import type { Run } from '../../engine/run/run.ts';
+import type { Run } from '../../engine/run.ts';
 import { parsePlan, replayPlan } from '../../engine/saved-plan.ts';
 import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';

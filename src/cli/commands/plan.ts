@@ -2,7 +2,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { makePlan } from '../../engine/plan/plan.ts';
 import type { Planned } from '../../engine/plan/planned.ts';
-import type { Run } from '../../engine/run/run.ts';
+import type { Run } from '../../engine/run.ts';
 import { serializePlan } from '../../engine/saved-plan.ts';
 import { errorMessage, UserError } from '../../model/diagnostic.ts';
 import { hasChanges } from '../../model/plan.ts';

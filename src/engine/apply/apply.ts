@@ -1,5 +1,6 @@
 import { editsBetween } from '../../decide/moves.ts';
 import { RecordGraph } from '../../decide/record-graph.ts';
+import { withoutRepeats } from '../../decide/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { diagnosticsOf } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/json.ts';
@@ -7,20 +8,19 @@ import { keysWhere } from '../../model/maps.ts';
 import type { ApplySummary } from '../../model/plan.ts';
 import type { StateWriter } from '../../model/record.ts';
 import type { ValueMap } from '../../model/value.ts';
+import { Tools } from '../execution/data-sources.ts';
+import { Preflight } from '../execution/preflight.ts';
 import { outputsToRecord, recordedOutputs } from '../plan/outputs.ts';
 import type { Planned } from '../plan/planned.ts';
-import { Preflight } from '../run/preflight.ts';
-import { withoutRepeats } from '../run/refusals.ts';
-import type { Run } from '../run/run.ts';
-import { Tools } from '../run/tools.ts';
-import { walkSelection } from '../walk/routes.ts';
+import type { Run } from '../run.ts';
+import { walkSelection } from '../walk/traversal.ts';
 import { Walk } from '../walk/walk.ts';
 import { Applier, type ApplyParts } from './applier.ts';
-import { Destroyer } from './destroyer.ts';
-import { Ledger } from './ledger.ts';
+import { Destroyer } from './delete-scheduler.ts';
 import { Operations } from './operations.ts';
-import { Pruner } from './pruner.ts';
-import { Report, STOPPED } from './report.ts';
+import { Pruner } from './orphan-remover.ts';
+import { Report, STOPPED } from './progress.ts';
+import { Ledger } from './record-store.ts';
 
 /** Stores what the plan learned that changes no object: recovered results, moves and first baselines. */
 export async function storeFindings({ state, leftovers }: Run, planned: Planned): Promise<void> {

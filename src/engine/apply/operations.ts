@@ -6,14 +6,14 @@ import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { Inputs, InstanceRecord } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
-import { Stopped } from '../run/gate.ts';
-import { newId } from '../run/id.ts';
-import type { Call } from '../run/job.ts';
-import { importCandidate } from '../run/observe.ts';
-import { read, recordedCall, recordedWaysOut } from '../run/reading.ts';
-import { type Attempt, judgeExit, type Scripts, scriptError } from '../run/scripts.ts';
+import { read, recordedCall, recordedWaysOut } from '../execution/calls.ts';
+import { type Attempt, judgeExit, type Scripts, scriptError } from '../execution/executor.ts';
+import { newId } from '../execution/id.ts';
+import type { Call } from '../execution/job.ts';
+import { Stopped } from '../execution/limiter.ts';
+import { importCandidate } from '../execution/object-reader.ts';
 import { hiddenInRecord } from '../walk/values.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './record-store.ts';
 
 /**
  * Changes one object and its record together. Before a script starts, the record is made to say what

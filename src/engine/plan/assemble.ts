@@ -1,9 +1,9 @@
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
+import { protectedFrom, withoutRepeats } from '../../decide/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { compareText } from '../../model/dict.ts';
 import type { Change, Deferral, Plan, PlannedOutput, Skip } from '../../model/plan.ts';
-import { protectedFrom, withoutRepeats } from '../run/refusals.ts';
 import type { Claim, Unmatched } from './former-addresses.ts';
 import { NOT_A_TARGET } from './left-out.ts';
 import type { PlannedStep, PlanOptions, Removal } from './planned.ts';

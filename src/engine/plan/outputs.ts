@@ -3,7 +3,7 @@ import { sameJson } from '../../model/json.ts';
 import type { PlannedOutput } from '../../model/plan.ts';
 import type { RecordedOutput } from '../../model/record.ts';
 import { holdsSensitive, holdsUnknown, sensitiveIf, toJson, type Value, type ValueMap } from '../../model/value.ts';
-import type { WalkedOutputs } from '../walk/routes.ts';
+import type { WalkedOutputs } from '../walk/traversal.ts';
 import { outputValue } from '../walk/values.ts';
 
 type Recorded = Dict<RecordedOutput>;

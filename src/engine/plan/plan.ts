@@ -3,23 +3,23 @@ import type { Records } from '../../decide/record-graph.ts';
 import { blockOf } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
-import { Reader } from '../run/observe.ts';
-import { RecordedView } from '../run/recorded-view.ts';
-import { recoverRecords } from '../run/recover.ts';
-import type { Run } from '../run/run.ts';
-import { Tools } from '../run/tools.ts';
-import { previewDeferred, type WalkedOutputs, walkSelection } from '../walk/routes.ts';
+import { recoverRecords } from '../execution/crash-recovery.ts';
+import { Tools } from '../execution/data-sources.ts';
+import { Reader } from '../execution/object-reader.ts';
+import type { Run } from '../run.ts';
+import { RecordedView } from '../walk/recorded-view.ts';
 import { isCovered, isPartial } from '../walk/selection.ts';
+import { previewDeferred, type WalkedOutputs, walkSelection } from '../walk/traversal.ts';
 import { Walk } from '../walk/walk.ts';
 import { assemble, type Findings } from './assemble.ts';
 import { type FormerAddresses, findFormerAddresses } from './former-addresses.ts';
 import { heldUntilLast, selectRemoved } from './left-out.ts';
+import { movesToMissingKeys, sortRecords, stillInSpec } from './orphans.ts';
 import { planOutputs, remainingOutputs } from './outputs.ts';
 import { checkPatterns } from './patterns.ts';
 import type { Answers, Planned, PlanOptions } from './planned.ts';
 import { Planner } from './planner.ts';
 import { RemovalPlanner, type Removals } from './removals.ts';
-import { movesToMissingKeys, sortRecords, stillInSpec } from './standing.ts';
 
 /** Compares the spec with the record. It runs `read` scripts and writes nothing. */
 export async function makePlan(run: Run, options: PlanOptions, given?: Answers): Promise<Planned> {

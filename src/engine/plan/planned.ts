@@ -4,7 +4,7 @@ import type { Records } from '../../decide/record-graph.ts';
 import type { Address } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Plan } from '../../model/plan.ts';
-import type { Readings, ReadPolicy } from '../run/observe.ts';
+import type { Readings, ReadPolicy } from '../execution/object-reader.ts';
 import type { Selection } from '../walk/selection.ts';
 
 export interface PlanOptions extends Selection, ReadPolicy {

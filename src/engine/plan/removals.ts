@@ -1,18 +1,18 @@
 import { statusOf } from '../../decide/decide.ts';
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
+import { removedAfterFailure } from '../../decide/refusals.ts';
 import { decideRemoval, removalAsksRead } from '../../decide/removal.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { parseAddress } from '../../model/address.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
-import type { Reader } from '../run/observe.ts';
-import { recordedCall } from '../run/reading.ts';
-import { RecordedView } from '../run/recorded-view.ts';
-import { removedAfterFailure } from '../run/refusals.ts';
-import type { Tools } from '../run/tools.ts';
+import { recordedCall } from '../execution/calls.ts';
+import type { Tools } from '../execution/data-sources.ts';
+import type { Reader } from '../execution/object-reader.ts';
 import { withCalls } from '../walk/calls.ts';
 import { blockIn, callsTo, moduleAt } from '../walk/lookup.ts';
+import { RecordedView } from '../walk/recorded-view.ts';
 import type { PlanOptions, Removal } from './planned.ts';
 
 export interface Removals {

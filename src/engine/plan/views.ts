@@ -17,7 +17,7 @@ import {
 } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
 import { fromJson, sensitiveIf, UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
-import type { GraphFacts } from '../run/triggers.ts';
+import type { GraphFacts } from '../execution/triggers.ts';
 import { outputsValue, type Secrecy, textValue } from '../walk/values.ts';
 
 interface Subject {

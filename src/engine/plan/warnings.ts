@@ -10,7 +10,7 @@ import type { Change, Skip } from '../../model/plan.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
 import { listSome, shellQuote } from '../../model/text.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
-import { localPath } from '../run/local-path.ts';
+import { localPath } from '../execution/local-path.ts';
 import { levelsOf } from '../walk/levels.ts';
 import type { Unmatched } from './former-addresses.ts';
 import type { PlannedStep, Removal } from './planned.ts';

@@ -4,7 +4,7 @@ import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import type { Instance } from '../../spec/evaluate/expand.ts';
-import type { Environment } from '../inputs/environment.ts';
+import type { Environment } from '../configuration/environment.ts';
 import { NOTHING, type Upstream } from './upstream.ts';
 
 /** Where and how a module instance was called. */

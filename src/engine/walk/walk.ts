@@ -10,13 +10,13 @@ import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
 import { evaluateResource } from '../../spec/evaluate/resource.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar } from '../../spec/evaluate/var-value.ts';
-import type { Configuration } from '../inputs/configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import { withCalls } from './calls.ts';
 import { Frame, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress } from './lookup.ts';
 import { EVERYTHING, isCovered, type Selection } from './selection.ts';
-import type { Settled, Settler, Step } from './settler.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
+import type { Settled, Settler, Step } from './visitor.ts';
 
 export interface WalkOptions {
   readonly selection?: Selection;

@@ -1,8 +1,8 @@
 // One run of the real engine, with its disk and its scripts simulated and scheduled at random.
 import { setImmediate as idle } from 'node:timers/promises';
 import { applyPlan } from '../../../src/engine/apply/apply.ts';
-import { loadConfiguration } from '../../../src/engine/inputs/configuration.ts';
-import { Environment } from '../../../src/engine/inputs/environment.ts';
+import { loadConfiguration } from '../../../src/engine/configuration/configuration.ts';
+import { Environment } from '../../../src/engine/configuration/environment.ts';
 import { makePlan } from '../../../src/engine/plan/plan.ts';
 import { applyEdits } from '../../../src/state/journal.ts';
 import { parseState, serializeState } from '../../../src/state/snapshot.ts';

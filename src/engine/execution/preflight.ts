@@ -5,8 +5,8 @@ import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import { invocationOf, programOf } from '../../script/invocation.ts';
 import { sshArguments } from '../../script/transports/ssh/arguments.ts';
+import type { Tools } from './data-sources.ts';
 import type { Call } from './job.ts';
-import type { Tools } from './tools.ts';
 
 /** The settings that say where a script runs, and with what. */
 const PLACE = ['connection', 'working_directory', 'interpreter'];

@@ -1,7 +1,7 @@
 import { type Cause, certainly, type Facts, possibly } from '../../decide/facts.ts';
 import { own } from '../../model/dict.ts';
 import type { InstanceRecord } from '../../model/record.ts';
-import type { Step } from '../walk/settler.ts';
+import type { Step } from '../walk/visitor.ts';
 
 /** Where each block stands, for `*_triggered_by`. */
 export interface Revisions {

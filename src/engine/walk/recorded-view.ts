@@ -5,13 +5,13 @@ import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { UNKNOWN } from '../../model/value.ts';
-import type { Configuration } from '../inputs/configuration.ts';
+import type { Configuration } from '../configuration/configuration.ts';
+import { dataValue } from '../execution/calls.ts';
 import { isDeclared } from '../walk/lookup.ts';
-import { locate } from '../walk/routes.ts';
-import type { Settled, Step } from '../walk/settler.ts';
 import { pendingValue, recordedValue } from '../walk/values.ts';
 import { Walk } from '../walk/walk.ts';
-import { dataValue } from './reading.ts';
+import { locate } from './traversal.ts';
+import type { Settled, Step } from './visitor.ts';
 
 export type DataReader = (desired: Desired) => Promise<MarkedResult>;
 

@@ -1,15 +1,15 @@
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
+import { protectedFrom } from '../../decide/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
 import type { Settings } from '../../model/record.ts';
-import type { Gate } from '../run/gate.ts';
-import { protectedFrom } from '../run/refusals.ts';
-import type { Ledger } from './ledger.ts';
+import type { Gate } from '../execution/limiter.ts';
 import type { Operations } from './operations.ts';
-import type { Report } from './report.ts';
+import type { Report } from './progress.ts';
+import type { Ledger } from './record-store.ts';
 
 export interface Doom {
   readonly action: 'delete' | 'replace';

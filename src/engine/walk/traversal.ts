@@ -5,8 +5,8 @@ import type { Repeatable } from '../../spec/declarations.ts';
 import type { Instance } from '../../spec/evaluate/expand.ts';
 import type { Frame } from './frame.ts';
 import { blockIn, declaredAddresses, moduleAt } from './lookup.ts';
-import type { Step } from './settler.ts';
 import { NOTHING } from './upstream.ts';
+import type { Step } from './visitor.ts';
 import type { Expansion, Walk } from './walk.ts';
 
 export interface WalkedOutputs {

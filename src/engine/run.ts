@@ -1,8 +1,8 @@
-import type { Observer } from '../../model/events.ts';
-import type { StateWriter } from '../../model/record.ts';
-import type { Variables } from '../../platform/machine.ts';
-import type { Leftovers, ScriptRunner } from '../../script/runner.ts';
-import type { Configuration } from '../inputs/configuration.ts';
+import type { Observer } from '../model/events.ts';
+import type { StateWriter } from '../model/record.ts';
+import type { Variables } from '../platform/machine.ts';
+import type { Leftovers, ScriptRunner } from '../script/runner.ts';
+import type { Configuration } from './configuration/configuration.ts';
 
 /** The world as the engine sees it. */
 export interface Run {

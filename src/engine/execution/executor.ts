@@ -7,11 +7,11 @@ import { formatDuration } from '../../model/duration.ts';
 import { remember } from '../../model/maps.ts';
 import type { Retry } from '../../model/record.ts';
 import type { Ending, Job, Outcome } from '../../script/runner.ts';
+import type { Run } from '../run.ts';
 import { hiddenInResult } from '../walk/values.ts';
-import { Stopped } from './gate.ts';
 import { newId } from './id.ts';
 import { type Call, markResult, placeCall } from './job.ts';
-import type { Run } from './run.ts';
+import { Stopped } from './limiter.ts';
 import { type ResultSource, resolveSecrets } from './secrets.ts';
 
 export interface Attempt {

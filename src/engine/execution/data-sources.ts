@@ -6,13 +6,13 @@ import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
 import type { InstanceRecord, Result } from '../../model/record.ts';
-import { locate } from '../walk/routes.ts';
+import type { Run } from '../run.ts';
+import { RecordedView } from '../walk/recorded-view.ts';
+import { locate } from '../walk/traversal.ts';
 import { hiddenInRecord, hiddenInResult } from '../walk/values.ts';
-import { Gate } from './gate.ts';
-import { readData } from './reading.ts';
-import { RecordedView } from './recorded-view.ts';
-import type { Run } from './run.ts';
-import { Scripts } from './scripts.ts';
+import { readData } from './calls.ts';
+import { Scripts } from './executor.ts';
+import { Gate } from './limiter.ts';
 import { secretsInEnvironment } from './secrets.ts';
 
 /** What every phase of a run needs in order to run scripts against one set of records. */

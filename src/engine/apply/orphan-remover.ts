@@ -3,14 +3,14 @@ import { bridged, RecordGraph, type Records, without, withoutCycles } from '../.
 import { blockOf } from '../../model/address.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
+import type { Tools } from '../execution/data-sources.ts';
+import type { Reader } from '../execution/object-reader.ts';
 import { WAITS_FOR_ALL } from '../plan/left-out.ts';
 import type { Planned, Removal } from '../plan/planned.ts';
 import { RemovalPlanner } from '../plan/removals.ts';
-import type { Reader } from '../run/observe.ts';
-import type { Tools } from '../run/tools.ts';
 import { LevelIndex } from '../walk/levels.ts';
-import type { Destroyer } from './destroyer.ts';
-import type { Report } from './report.ts';
+import type { Destroyer } from './delete-scheduler.ts';
+import type { Report } from './progress.ts';
 
 /** Takes away the instances that the spec no longer has: first, as deferred blocks expand, or last. */
 export class Pruner {

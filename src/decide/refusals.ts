@@ -1,8 +1,8 @@
 // The errors by which shellform declines to guess. Each names the ways out.
-import type { Desired } from '../../model/desired.ts';
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import type { InstanceRecord } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import type { Desired } from '../model/desired.ts';
+import type { Diagnostic } from '../model/diagnostic.ts';
+import type { InstanceRecord } from '../model/record.ts';
+import { shellQuote } from '../model/text.ts';
 
 export function foundAfterFailure(desired: Desired, record: InstanceRecord | undefined): Diagnostic {
   const { address, location } = desired;

@@ -1,8 +1,8 @@
 import { withResult } from '../../decide/records.ts';
 import type { InstanceRecord } from '../../model/record.ts';
+import type { Run } from '../run.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 import { markResult } from './job.ts';
-import type { Run } from './run.ts';
 
 /** The records, with whatever the scripts of a dead run wrote after it could no longer listen. */
 export function recoverRecords(run: Run): Map<string, InstanceRecord> {

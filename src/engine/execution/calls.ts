@@ -6,8 +6,8 @@ import { shellQuote } from '../../model/text.ts';
 import type { Value } from '../../model/value.ts';
 import type { Outcome } from '../../script/runner.ts';
 import { hiddenInRecord, resultValue } from '../walk/values.ts';
+import { judgeExit, type Scripts, scriptError } from './executor.ts';
 import type { Call } from './job.ts';
-import { judgeExit, type Scripts, scriptError } from './scripts.ts';
 
 const GONE: GoneOn = [44];
 const STALE = 45;

@@ -2,7 +2,7 @@ import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import type { Observer } from '../../model/events.ts';
 import type { Action, ApplySummary, Skip } from '../../model/plan.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
-import type { Run } from '../run/run.ts';
+import type { Run } from '../run.ts';
 import { withCalls } from '../walk/calls.ts';
 
 export const STOPPED = 'the run was stopped';

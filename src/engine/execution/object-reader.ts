@@ -7,10 +7,10 @@ import { UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { Upstream } from '../walk/upstream.ts';
-import { Stopped } from './gate.ts';
+import { read, recordedCall } from './calls.ts';
+import type { Tools } from './data-sources.ts';
 import type { Call } from './job.ts';
-import { read, recordedCall } from './reading.ts';
-import type { Tools } from './tools.ts';
+import { Stopped } from './limiter.ts';
 
 export interface ReadPolicy {
   readonly refresh: boolean;

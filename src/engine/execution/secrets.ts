@@ -6,8 +6,8 @@ import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
 import { readText } from '../../platform/disk.ts';
 import { withFolder } from '../../script/missing-folders.ts';
+import type { Run } from '../run.ts';
 import { localPath } from './local-path.ts';
-import type { Run } from './run.ts';
 
 /** Finds what a `{from, key}` secret points at. */
 export type ResultSource = (address: string) => Promise<Result | undefined>;
