@@ -9,6 +9,8 @@ import { allOptions, buildProgram, type Invocation } from './program.ts';
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
+  // Commander prints help by itself, and its reader may have left, as in `--help | true`.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const invocation = parse(args);
   if (typeof invocation === 'number') return invocation;
   const { entry, flags } = invocation;

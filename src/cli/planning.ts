@@ -21,11 +21,7 @@ export function planOptions(flags: Flags, destroy: boolean): PlanOptions {
 }
 
 export function openToPlan(context: Context, { destroy }: PlanOptions): LocatedProject {
-  if (!destroy) return openProject(context);
-  const project = openToDestroy(context);
-  const message = `There is no spec here, so the recorded scripts run from ${project.configuration.root}.`;
-  if (!project.hasSpec) context.display.emit({ type: 'note', message });
-  return project;
+  return destroy ? openToDestroy(context) : openProject(context);
 }
 
 function openToDestroy(context: Context): LocatedProject {

@@ -1,14 +1,18 @@
 // Finds the spec, its vars and its state.
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { SPEC_NAMES, STATE_SUFFIX, type Standpoint, specOfPlan } from '../app/ownership.ts';
 import { type Configuration, loadConfiguration, withoutSpec } from '../engine/configuration/configuration.ts';
 import { Environment } from '../engine/configuration/environment.ts';
 import type { SavedPlan } from '../engine/saved-plan.ts';
 import { Frame } from '../engine/walk/frame.ts';
 import { outputValue } from '../engine/walk/values.ts';
 import { type Diagnostic, type SourceFile, UserError } from '../model/diagnostic.ts';
+import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
 import { describeType, holdsUnknown, sensitiveTexts, UNKNOWN, unwrap, type Value } from '../model/value.ts';
+import { realPath } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
+import type { Variables } from '../platform/machine.ts';
 import { evaluateTerm } from '../spec/evaluate/terms.ts';
 import { resolveRootVars } from '../spec/load/root-vars.ts';
 import { parseLocation, type StateLocation } from '../state/location.ts';
@@ -25,11 +29,14 @@ export interface Project {
 
 export interface LocatedProject extends Project {
   readonly location: StateLocation;
+  /** The project itself names this state, so there is no doubt whose it is. */
+  readonly ownsState: boolean;
 }
 
-const SPEC_NAMES = ['shellform.yaml', 'shellform.yml'] as const;
-
-const STATE_SUFFIX = '.state.json';
+export function standpointOf({ cwd, flags }: Context, specFile: string): Standpoint {
+  const folder = flags.chdir === undefined ? undefined : 'folder';
+  return { cwd, specFile, chose: flags.file === undefined ? folder : 'spec' };
+}
 
 export function findSpecFile({ cwd, flags }: Context): string {
   const given = resolve(cwd, flags.file ?? '.');
@@ -66,7 +73,7 @@ export function openProject(context: Context): LocatedProject {
 export function openProjectOrState(context: Context): LocatedProject {
   const specFile = findSpecFile(context);
   if (existsSync(specFile)) return locate(context, loadProject(context));
-  const project = locate(context, specless(context, formerSpec(context) ?? specFile));
+  const project = locate(context, specless(context, specFile));
   if (givenState(context) !== undefined || (project.location.path && hasState(project.location.path))) return project;
   throw new UserError({
     message: `There is no spec at ${relative(context.cwd, specFile)}, and no state beside it.`,
@@ -78,13 +85,25 @@ export function openProjectOrState(context: Context): LocatedProject {
 export function findState(context: Context): StateLocation {
   const specFile = findSpecFile(context);
   const text = givenState(context) === undefined ? readText(specFile, relative(context.cwd, specFile)) : '';
-  if (text === undefined || /\bstate["']?\s*:/.test(text)) return openProjectOrState(context).location;
+  if (text === undefined || mayNameState(text)) return openProjectOrState(context).location;
   return locate(context, specless(context, specFile)).location;
 }
 
+/** Whether a spec may have `state` at its top level. It is not parsed, so that a broken spec hides no records. */
+function mayNameState(spec: string): boolean {
+  const text = spec.replace(/^(\s*#|%).*|^---/gm, '');
+  const [, indent = '', first] = /^( *)(\S)/m.exec(text) ?? [];
+  const hasBlockKeys = /[\w"']/.test(first ?? '') && !new RegExp(`^${indent}<<`, 'm').test(text);
+  return new RegExp(`${hasBlockKeys ? `^ {0,${indent.length}}["']?` : '\\b'}state["']?\\s*:`, 'm').test(text);
+}
+
 /** The project as a saved plan carries it. Only its folder and its state are this machine's. */
-export function restoreProject(context: Context, saved: SavedPlan): LocatedProject {
-  const specFile = context.flags.file === undefined ? resolve(context.cwd, saved.spec.path) : findSpecFile(context);
+export function restoreProject(context: Context, saved: SavedPlan, planFile: string): LocatedProject {
+  const specFile = specOfPlan(
+    standpointOf(context, context.flags.file === undefined ? context.cwd : findSpecFile(context)),
+    saved,
+    planFile,
+  );
   const root = dirname(specFile);
   const environment = new Environment(context.environment, saved.env);
   const loaded = saved.spec.exists
@@ -93,13 +112,19 @@ export function restoreProject(context: Context, saved: SavedPlan): LocatedProje
   const vars = new Map<string, Value>(Object.entries(saved.vars).map(([name, value]) => [name, outputValue(value)]));
   concealVars(context, vars);
   const project = { specFile, hasSpec: saved.spec.exists, configuration: { ...loaded, vars }, missing: [] };
-  if (givenState(context) !== undefined) return locate(context, project);
+  // The plan's lineage and serial tie it to the state that was checked when it was made.
+  if (givenState(context) !== undefined) return { ...locate(context, project), ownsState: saved.spec.exists };
   // The spec may add credentials, which the plan does not carry, to the same location.
   const [fromSpec, fromPlan] = [
     tryLocate(context, project),
     parseLocation(saved.state.location, root, context.environment, context.cwd),
   ];
-  return withLocation(context, project, fromSpec?.identity === fromPlan.identity ? fromSpec : fromPlan);
+  return withLocation(
+    context,
+    project,
+    fromSpec?.identity === fromPlan.identity ? fromSpec : fromPlan,
+    saved.spec.exists || fromSpec?.identity === fromPlan.identity,
+  );
 }
 
 function concealVars({ display }: Context, vars: ReadonlyMap<string, Value>): void {
@@ -122,27 +147,37 @@ function specless(context: Context, specFile: string): Project {
   return { specFile, hasSpec: false, configuration, missing: [] };
 }
 
-/**
- * Where the spec of a state named with --state must have been, if that shows. Recorded scripts run from
- * its folder: in the current one, a relative path in a `delete` could hit something else.
- */
-function formerSpec(context: Context): string | undefined {
-  const given = context.flags.file === undefined ? givenState(context) : undefined;
-  const path =
-    given === undefined ? undefined : parseLocation(given, context.cwd, context.environment, context.cwd).path;
-  if (!path?.endsWith(STATE_SUFFIX)) return undefined;
-  const stem = path.slice(0, -STATE_SUFFIX.length);
-  const isBesideSpec = ['yaml', 'yml'].some((extension) => existsSync(`${stem}.${extension}`));
-  return basename(stem) === 'shellform' || isBesideSpec ? `${stem}.yaml` : undefined;
-}
-
 /** A run that died before its first snapshot leaves only a journal. */
 function hasState(path: string): boolean {
   return existsSync(path) || existsSync(`${path}.journal`);
 }
 
-function givenState({ flags, environment }: Context): string | undefined {
-  return flags.state ?? (environment.SHELLFORM_STATE || undefined);
+function givenState(context: Context): string | undefined {
+  return (
+    context.flags.state ?? (isMeantForOuterRun(context) ? undefined : context.environment.SHELLFORM_STATE || undefined)
+  );
+}
+
+/** A script that runs `shellform -C ../base` inherits SHELLFORM_STATE, which names its own project's state. */
+function isMeantForOuterRun(context: Context): boolean {
+  const { cwd, environment } = context;
+  const outer = tryParseJson(environment.SHELLFORM_OUTER_RUN ?? '');
+  if (!isJsonObject(outer) || typeof outer.state !== 'string' || outer.state !== environment.SHELLFORM_STATE)
+    return false;
+  const specFile = findSpecFile(context);
+  if (!existsSync(specFile) || realPath(specFile) === outer.spec) return false;
+  // A relative path, such as prod.json, may name a state of this project too.
+  const path = resolve(cwd, outer.state);
+  return !hasState(path) || realPath(path) === realPath(resolve(String(outer.cwd), outer.state));
+}
+
+/** The variables that scripts inherit, with what an inner shellform needs for `isMeantForOuterRun`. */
+export function variablesForScripts(context: Context, { specFile }: Project): Variables {
+  const { cwd, environment } = context;
+  const state = environment.SHELLFORM_STATE;
+  if (!state) return environment;
+  if (isMeantForOuterRun(context)) return { ...environment, SHELLFORM_STATE: undefined };
+  return { ...environment, SHELLFORM_OUTER_RUN: stringifyJson({ state, spec: realPath(specFile), cwd }) };
 }
 
 function locate(context: Context, project: Project): LocatedProject {
@@ -151,14 +186,20 @@ function locate(context: Context, project: Project): LocatedProject {
     given === undefined
       ? locationInSpec(context, project)
       : parseLocation(given, context.cwd, context.environment, context.cwd);
-  return withLocation(context, project, location);
+  const ownsState = given === undefined || tryLocate(context, project)?.identity === location.identity;
+  return withLocation(context, project, location, ownsState);
 }
 
-function withLocation({ display }: Context, project: Project, location: StateLocation): LocatedProject {
+function withLocation(
+  { display }: Context,
+  project: Project,
+  location: StateLocation,
+  ownsState: boolean,
+): LocatedProject {
   for (const secret of location.secrets) display.conceal(secret);
   const { path } = location;
   if (path) project.configuration.files.disk.hide((each) => each === path || each.startsWith(`${path}.`));
-  return { ...project, location };
+  return { ...project, location, ownsState };
 }
 
 function locationInSpec(context: Context, { specFile, configuration, missing }: Project): StateLocation {

@@ -1,17 +1,20 @@
 // Opens what a command works with, and closes it again whatever happens.
 import { setMaxListeners } from 'node:events';
+import { checkOwner, folderOfState, markForState } from '../app/ownership.ts';
+import { type Configuration, withoutSpec } from '../engine/configuration/configuration.ts';
 import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
 import type { Run } from '../engine/run.ts';
 import { hiddenInRecord } from '../engine/walk/values.ts';
 import { own } from '../model/dict.ts';
-import type { StateEdit, StateWriter } from '../model/record.ts';
+import { sameJson } from '../model/json.ts';
+import type { State, StateEdit, StateWriter } from '../model/record.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { openWorkspace } from '../script/workspace.ts';
 import type { StateLocation } from '../state/location.ts';
 import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
 import { type Context, passphraseOf } from './context.ts';
 import { explain } from './explain.ts';
-import type { LocatedProject } from './project.ts';
+import { type LocatedProject, standpointOf, variablesForScripts } from './project.ts';
 
 type Access = Pick<OpenOptions, 'access' | 'discardDamaged'>;
 
@@ -50,19 +53,23 @@ export async function withState(
 /** For a command that runs scripts. */
 export function withRun(
   context: Context,
-  { configuration, location }: LocatedProject,
+  project: LocatedProject,
   access: OpenOptions['access'],
   use: (run: Run, state: StateSession) => Promise<number>,
 ): Promise<number> {
   const { display, environment, interrupts, flags } = context;
-  for (const name of declaredSecrets(configuration.spec.root).variables) display.conceal(own(environment, name) ?? '');
+  const { location } = project;
+  for (const name of declaredSecrets(project.configuration.spec.root).variables)
+    display.conceal(own(environment, name) ?? '');
   return withState(context, location, { access }, async (state) => {
+    const configuration =
+      context.command === 'eval' ? project.configuration : placeScripts(context, project, state.current);
     const signal = AbortSignal.any([interrupts.stop, state.lost]);
     // Each waiting script and retry listens to it.
     setMaxListeners(0, signal);
     const workspace = await openWorkspace({
       stateIdentity: location.identity,
-      environment,
+      environment: variablesForScripts(context, project),
       signal,
       emit: (event) => display.emit(event),
     });
@@ -71,7 +78,7 @@ export function withRun(
     try {
       const run: Run = {
         configuration,
-        state: state.encrypted ? state : warningOfPlainSecrets(context, state),
+        state: marking(project, state.encrypted ? state : warningOfPlainSecrets(context, state)),
         runner: {
           ...workspace,
           run: (job) =>
@@ -90,6 +97,45 @@ export function withRun(
       await workspace.close();
     }
   });
+}
+
+/** The configuration, rooted where the state's scripts were meant to run. Refuses another project's state. */
+function placeScripts(context: Context, project: LocatedProject, state: State): Configuration {
+  const { configuration, location, hasSpec, ownsState } = project;
+  const here = standpointOf(context, project.specFile);
+  if (hasSpec) {
+    if (!ownsState) checkOwner(here, configuration.spec.root, location, state);
+    return configuration;
+  }
+  const { folder, isStandIn } = ownsState ? { folder: configuration.root } : folderOfState(here, location, state);
+  if (isStandIn) {
+    const message =
+      "There is no spec here, and the state's project is not on this machine, so the recorded scripts run in an empty folder.";
+    context.display.emit({
+      type: 'warning',
+      diagnostic: { message, hint: "If they need the project's files, name its folder with -C." },
+    });
+  } else {
+    context.display.emit({
+      type: 'note',
+      message: `There is no spec here, so the recorded scripts run from ${folder}.`,
+    });
+  }
+  return withoutSpec(folder, configuration.environment);
+}
+
+/** Puts the project in the state's header along with the run's first edits. A run that changes nothing writes nothing. */
+function marking({ specFile, hasSpec, location }: LocatedProject, state: StateWriter): StateWriter {
+  let isDone = !hasSpec;
+  return {
+    current: state.current,
+    commit(edits) {
+      if (isDone) return state.commit(edits);
+      isDone = true;
+      const header = { ...state.current.header, project: markForState(specFile, location) };
+      return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
+    },
+  };
 }
 
 function warningOfPlainSecrets({ display }: Context, state: StateWriter): StateWriter {

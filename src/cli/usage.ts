@@ -40,8 +40,11 @@ export function unknownCommand(parent: Command, word: string): Diagnostic {
   const nearest = closest(word, siblings.map(lastWord));
   const guess = nested ?? siblings.find((each) => lastWord(each) === nearest);
   const hint = COMMAND_POINTERS.get(name) ?? (guess && `Did you mean "${guess}"?`);
-  if (!hint && (hasVars(parent) || !/^[\w.-]+$/.test(word))) {
-    return { message: 'That is not a command.', hint: `${hasVars(parent) ? `${QUOTE_VARS} ` : ''}${seeHelp(parent)}` };
+  if (!hint && (followsVar(parent, word) || !/^[\w.-]+$/.test(word))) {
+    return {
+      message: 'That is not a command.',
+      hint: `${followsVar(parent, word) ? `${QUOTE_VARS} ` : ''}${seeHelp(parent)}`,
+    };
   }
   return { message: `There is no command "${name}".`, hint: hint ?? seeHelp(parent) };
 }
@@ -63,22 +66,27 @@ export function unknownFlag(command: Command, word: string): Diagnostic {
   }
   const hint =
     FLAG_POINTERS.get(flag) ?? (others.length > 0 ? `It is for ${listSome(others)}.` : didYouMean(flag, own));
-  if (!hint && hasVars(command)) {
+  if (!hint && followsVar(command, flag)) {
     return { message: `${name || 'shellform'} takes no such flag.`, hint: `${QUOTE_VARS} ${seeHelp(command)}` };
   }
   return { message: `${name || 'shellform'} takes no ${flag}.`, hint: hint ?? seeHelp(command) };
 }
 
-/** A stray word may then be the rest of a value that lacked its quotes, so it is not repeated. */
-function hasVars(command: Command): boolean {
-  return command.optsWithGlobals().var !== undefined;
+/** A stray word after a --var may be the rest of a value that lacked its quotes, so it is not repeated. */
+function followsVar(command: Command, word: string): boolean {
+  if (command.parent) return followsVar(command.parent, word);
+  // Commander keeps the whole line here, though its types leave that out.
+  const { rawArgs } = command as Command & { rawArgs: string[] };
+  const firstVar = rawArgs.findIndex((each) => /^--var(=|$)/.test(each));
+  const position = rawArgs.findLastIndex((each) => each === word || (word.startsWith('-') && each.startsWith(word)));
+  return firstVar >= 0 && (position < 0 || position > firstVar);
 }
 
 function surplus(command: Command, usage: string): Diagnostic {
   const [name, most] = [pathOf(command), command.registeredArguments.length];
   return {
     message: `${name} takes ${most === 0 ? 'no arguments' : `only ${plural(most, 'argument')}`}.`,
-    hint: hasVars(command) ? QUOTE_VARS : (SURPLUS_POINTERS.get(name) ?? usage),
+    hint: followsVar(command, command.args.at(-1) ?? '') ? QUOTE_VARS : (SURPLUS_POINTERS.get(name) ?? usage),
   };
 }
 

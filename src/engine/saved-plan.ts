@@ -5,7 +5,7 @@ import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
 import type { Plan } from '../model/plan.ts';
-import type { RecordedOutput, State } from '../model/record.ts';
+import type { ProjectMark, RecordedOutput, State } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -16,13 +16,15 @@ import { makePlan } from './plan/plan.ts';
 import type { Planned } from './plan/planned.ts';
 import type { Run } from './run.ts';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** All that a plan was made from. Applying it plans again from these, so there is one way to apply. */
 export interface SavedPlan {
   readonly shellform_plan: number;
   /** Relative to the folder in which it was made. */
   readonly spec: { readonly path: string; readonly exists: boolean };
+  /** Absent in format 1. */
+  readonly project?: ProjectMark;
   /** `location` holds no credentials. A path is relative to the spec's folder. */
   readonly state: { readonly location: string; readonly lineage?: string; readonly serial: number };
   readonly options: {
@@ -45,7 +47,7 @@ export interface SavedPlan {
 export function serializePlan(
   planned: Planned,
   run: Run,
-  origin: { spec: SavedPlan['spec']; location: string },
+  origin: { spec: SavedPlan['spec']; project: ProjectMark; location: string },
 ): string {
   const { options, answers } = planned;
   const secretSources = dataUsedAsSecrets(run);
@@ -54,6 +56,7 @@ export function serializePlan(
   const saved: SavedPlan = {
     shellform_plan: FORMAT_VERSION,
     spec: origin.spec,
+    project: origin.project,
     state: { location: origin.location, lineage, serial },
     options: {
       destroy: options.destroy,
@@ -88,17 +91,22 @@ export function parsePlan(text: string, name: string): SavedPlan {
   const json = tryParseJson(text);
   const hint = `Make one with "shellform plan --out FILE".`;
   if (!isJsonObject(json) || typeof json.shellform_plan !== 'number') {
-    throw new UserError({ message: `${name} is not a saved plan.`, hint: `${hint} To name a spec, use -f.` });
-  }
-  if (json.shellform_plan !== FORMAT_VERSION) {
     throw new UserError({
+      code: 'invalid_plan',
+      message: `${name} is not a saved plan.`,
+      hint: `${hint} To name a spec, use -f.`,
+    });
+  }
+  if (json.shellform_plan > FORMAT_VERSION) {
+    throw new UserError({
+      code: 'invalid_plan',
       message: `${name} was saved by a newer shellform.`,
       hint: 'Apply it with the version that made it.',
     });
   }
   const { checksum, ...saved } = json;
   if (checksum !== sha256(stringifyJson(saved))) {
-    throw new UserError({ message: `${name} is damaged, or was edited.`, hint });
+    throw new UserError({ code: 'invalid_plan', message: `${name} is damaged, or was edited.`, hint });
   }
   return saved as unknown as SavedPlan;
 }
@@ -135,7 +143,11 @@ function checkWatched({ files }: Configuration): void {
 }
 
 function stale(why: string): UserError {
-  return new UserError({ message: `The saved plan is stale: ${why}.`, hint: 'Nothing was changed. Plan again.' });
+  return new UserError({
+    code: 'stale_plan',
+    message: `The saved plan is stale: ${why}.`,
+    hint: 'Nothing was changed. Plan again.',
+  });
 }
 
 function digestOf({ changes, deferred, outputs }: Plan): string {

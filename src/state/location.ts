@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
+import { realPath } from '../platform/checkout.ts';
 import { resolvePath, type Variables } from '../platform/machine.ts';
 import { parsePostgresUrl } from './stores/postgres/url.ts';
 import { parseS3Url } from './stores/s3/url.ts';
@@ -60,15 +61,6 @@ function followLinks(start: string): string {
     // It does not exist yet, or reading it will say what is wrong.
   }
   return path;
-}
-
-/** Also for a path whose last parts do not exist yet. */
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
 }
 
 function postgresLocation(url: string, variables: Variables, cwd: string): StateLocation {

@@ -35,7 +35,7 @@ async function applySaved(context: Context, name: string): Promise<number> {
   refusePlanningFlags(context);
   const path = resolve(context.cwd, name);
   const saved = parsePlan(await unseal(readPlan(path, name), passphraseOf(context), 'plan', name), name);
-  const project = restoreProject(context, saved);
+  const project = restoreProject(context, saved, path);
   project.configuration.files.disk.hide((each) => each === path);
   return withRun(context, project, 'write', async (run) => {
     const planned = await showPlan(context, run, () => replayPlan(run, saved));

@@ -1,5 +1,5 @@
 import { importInstance } from '../../engine/import.ts';
-import { normalizeAddress } from '../../model/address.ts';
+import { normalizeAddress, parseAddress } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { Handler } from '../context.ts';
 import { openProject } from '../project.ts';
@@ -13,6 +13,14 @@ const REMARKS = {
 
 export const importCommand: Handler = async (context, [typed = '', ...pairs]) => {
   const address = normalizeAddress(typed);
+  const { block } = parseAddress(address);
+  if (block?.kind !== 'resource') {
+    throw new UserError({
+      code: 'usage',
+      message: `${address} is ${block ? 'a data source' : 'a module'}, and only a resource can be imported.`,
+      hint: block ? 'A data source is read afresh in each run.' : `Name a resource in it, as in ${address}.NAME.`,
+    });
+  }
   const outputs = Object.fromEntries(pairs.map(splitPair));
   return withRun(context, openProject(context), 'write', async (run) => {
     const answer = await importInstance(run, address, outputs);

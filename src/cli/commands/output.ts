@@ -8,9 +8,14 @@ import { withState } from '../session.ts';
 
 const NONE = 'Outputs are stored by "shellform apply", from the "outputs" of the spec.';
 
-export const output: Handler = async (context, [name]) =>
-  withState(context, findState(context), { access: 'peek' }, async ({ current }) => {
+export const output: Handler = async (context, [name]) => {
+  const location = findState(context);
+  return withState(context, location, { access: 'peek' }, async ({ current, exists }) => {
     const { display, flags } = context;
+    if (!exists) {
+      const hint = 'The first apply makes one. To name another, use --state.';
+      display.emit({ type: 'warning', diagnostic: { message: `There is no state at ${location.display}.`, hint } });
+    }
     const outputs = recordedOutputs(current.outputs);
     const value = name === undefined ? outputs : outputs.get(name);
     if (value === undefined) {
@@ -27,3 +32,4 @@ export const output: Handler = async (context, [name]) =>
     }
     return 0;
   });
+};

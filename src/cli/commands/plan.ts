@@ -1,5 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { isAbsolute, relative, resolve } from 'node:path';
+import { markProject } from '../../app/ownership.ts';
 import { makePlan } from '../../engine/plan/plan.ts';
 import type { Planned } from '../../engine/plan/planned.ts';
 import type { Run } from '../../engine/run.ts';
@@ -7,7 +8,9 @@ import { serializePlan } from '../../engine/saved-plan.ts';
 import { errorMessage, UserError } from '../../model/diagnostic.ts';
 import { hasChanges } from '../../model/plan.ts';
 import { shellQuote } from '../../model/text.ts';
+import { realPath } from '../../platform/checkout.ts';
 import { seal } from '../../state/encryption.ts';
+import { parseLocation } from '../../state/location.ts';
 import { type Context, type Handler, passphraseOf } from '../context.ts';
 import { openToPlan, planOptions, showPlan } from '../planning.ts';
 import type { LocatedProject } from '../project.ts';
@@ -30,15 +33,34 @@ export const plan: Handler = async (context) => {
   });
 };
 
-function checkPlanPath({ cwd }: Context, { specFile, location, configuration }: LocatedProject, name: string): void {
+/** What a store keeps beside a state file, after its name. */
+const STATE_PART = /^($|\.(journal|backup|previous|history|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
+
+function checkPlanPath(
+  { cwd, flags }: Context,
+  { specFile, location, configuration }: LocatedProject,
+  name: string,
+): void {
   const path = resolve(cwd, name);
-  if (path === specFile || path === location.path) {
+  const target = parseLocation(path, cwd).identity;
+  const { root, files } = configuration;
+  const inputs = [
+    ...Object.keys(files.save().read).map((each) => resolve(root, each)),
+    ...(flags.varFile ?? []).map((each) => resolve(cwd, each)),
+  ];
+  let what: string | undefined;
+  if (inputs.some((each) => realPath(each) === target)) what = 'a file that the plan is made from';
+  if (realPath(specFile) === target) what = 'the spec';
+  if (target.startsWith(location.identity) && STATE_PART.test(target.slice(location.identity.length)))
+    what = 'the state';
+  if (what) {
     throw new UserError({
-      message: `--out ${name} would overwrite the ${path === specFile ? 'spec' : 'state'}.`,
+      code: 'usage',
+      message: `--out ${name} would overwrite ${what}.`,
       hint: 'Choose another name.',
     });
   }
-  configuration.files.disk.hide((each) => each === path);
+  files.disk.hide((each) => each === path);
 }
 
 async function savePlan(
@@ -50,11 +72,12 @@ async function savePlan(
 ): Promise<void> {
   const { specFile, hasSpec, location, configuration } = project;
   const isRelative = location.path && !isAbsolute(location.portable) && !location.portable.startsWith('~/');
+  const path = resolve(context.cwd, name);
   const text = serializePlan(planned, run, {
+    project: markProject(specFile, path),
     spec: { path: relative(context.cwd, specFile), exists: hasSpec },
     location: isRelative ? `./${relative(configuration.root, location.path)}` : location.portable,
   });
-  const path = resolve(context.cwd, name);
   const draft = `${path}.${process.pid}.tmp`;
   try {
     // By rename, so that it is private even where a readable file stood.
