@@ -5,7 +5,21 @@ import { expect, test } from 'vitest';
 import { REPOSITORY } from './support/build.ts';
 
 /** Each folder of src/ imports only from itself and those before it. */
-const LAYERS = ['model', 'platform', 'decide', 'expr', 'spec', 'state', 'script', 'engine', 'render', 'convert', 'cli'];
+const LAYERS = [
+  'model',
+  'platform',
+  'redaction',
+  'decide',
+  'expr',
+  'spec',
+  'state',
+  'script',
+  'engine',
+  'app',
+  'render',
+  'convert',
+  'cli',
+];
 
 /** What the bundler takes from outside src/. cel-js is pinned because it does not export its parser. */
 const OUTSIDE = /^(package\.json|node_modules\/@marcbachmann\/cel-js\/.*|docs\/examples\/.*\?raw)$/;

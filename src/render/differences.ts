@@ -1,8 +1,8 @@
 import { plural } from '../model/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
+import { MASK } from '../redaction/registry.ts';
 import { andMore, type Line, remark, SEE_ALL } from './block.ts';
 import { type DiffRow, diffLines, marked } from './line-diff.ts';
-import { MASK } from './mask.ts';
 import { oneLine, shorten } from './printable.ts';
 import { type Redactor, UNKNOWN_TEXT } from './redact.ts';
 import { inline, isMultiline, keyText, linesOf } from './values.ts';

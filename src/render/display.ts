@@ -4,13 +4,13 @@ import type { Observer, RunEvent } from '../model/events.ts';
 import type { Json } from '../model/json.ts';
 import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
 import { isMap, type Value } from '../model/value.ts';
+import { SecretRegistry } from '../redaction/registry.ts';
 import type { Block } from './block.ts';
 import { EventStream } from './event-stream.ts';
 import { GitHubStep } from './github.ts';
 import { JobLog, LogFolder } from './job-log.ts';
 import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson } from './json.ts';
 import { markdownReport } from './markdown.ts';
-import { Masker } from './mask.ts';
 import { Output } from './output.ts';
 import { planText } from './plan-text.ts';
 import { printable } from './printable.ts';
@@ -57,7 +57,7 @@ export function createDisplay(options: DisplayOptions): Display {
 
 class RunDisplay implements Display {
   readonly #options: DisplayOptions;
-  readonly #masker = new Masker();
+  readonly #masker = new SecretRegistry();
   readonly #redactor: Redactor;
   readonly #screen: Screen;
   /** Where lines for people go, other than diagnostics. */

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
+import type { SecretRegistry } from '../redaction/registry.ts';
 import type { JobLog } from './job-log.ts';
 import { FORMAT_VERSION, jsonText, problemJson } from './json.ts';
-import type { Masker } from './mask.ts';
 import type { Output } from './output.ts';
 import type { Problem } from './problem.ts';
 import { BACKED_UP, logLines, type Progress, type StepEvent } from './progress.ts';
@@ -9,11 +9,11 @@ import { BACKED_UP, logLines, type Progress, type StepEvent } from './progress.t
 /** Progress for programs: one JSON event a line. */
 export class EventStream implements Progress {
   readonly #output: Output;
-  readonly #masker: Masker;
+  readonly #masker: SecretRegistry;
   readonly #explain: (diagnostic: Diagnostic) => Problem;
   readonly #skipping = new WeakSet<JobLog>();
 
-  constructor(output: Output, masker: Masker, explain: (diagnostic: Diagnostic) => Problem) {
+  constructor(output: Output, masker: SecretRegistry, explain: (diagnostic: Diagnostic) => Problem) {
     this.#output = output;
     this.#masker = masker;
     this.#explain = explain;

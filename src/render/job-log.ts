@@ -3,8 +3,8 @@ import { closeSync, mkdtempSync, openSync, readSync, rmSync, unlinkSync, writeFi
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ScriptName } from '../model/record.ts';
-import type { Masker } from './mask.ts';
-import { MaskedStream } from './masked-stream.ts';
+import { MaskedStream } from '../redaction/masked-stream.ts';
+import type { SecretRegistry } from '../redaction/registry.ts';
 import { shorten } from './printable.ts';
 
 const IN_MEMORY = 32 * 1024;
@@ -25,7 +25,7 @@ export class JobLog {
   #lost = false;
   #file: string | undefined;
 
-  constructor(id: number, address: string, script: ScriptName, masker: Masker) {
+  constructor(id: number, address: string, script: ScriptName, masker: SecretRegistry) {
     this.id = id;
     this.address = address;
     this.script = script;

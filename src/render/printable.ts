@@ -3,8 +3,6 @@ import { eastAsianWidth } from 'get-east-asian-width';
 // What can move the cursor, reorder a line or hide in it. The two joiners stay: emoji and Persian need them.
 const UNPRINTABLE = /(?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 const PLAIN = /^[ -~]*$/;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with the escape character
-const COLOR = /\x1b\[[\d;:]{0,40}[mK]/g;
 
 /** Spells out all that a terminal would act on, but for tabs and line feeds. JSON stays valid. */
 export function printable(text: string): string {
@@ -18,10 +16,6 @@ function spellOut(unit: string): string {
 
 export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n');
-}
-
-export function withoutColors(text: string): string {
-  return text.replace(COLOR, '');
 }
 
 /** Keeps the start of a long text, and says how much is missing. */

@@ -1,6 +1,6 @@
 import type { ChalkInstance } from 'chalk';
 import { codeOf, type Diagnostic, type ErrorCode } from '../model/diagnostic.ts';
-import type { Masker } from './mask.ts';
+import type { SecretRegistry } from '../redaction/registry.ts';
 import { oneLine, printable, widthOf } from './printable.ts';
 import { type Excerpt, excerptOf } from './source-line.ts';
 
@@ -27,7 +27,7 @@ export interface Problem {
 export function toProblem(
   severity: Severity,
   diagnostic: Diagnostic,
-  masker: Masker,
+  masker: SecretRegistry,
   log: LogEnd | undefined,
 ): Problem {
   const { message, hint, address, location, related = [] } = diagnostic;

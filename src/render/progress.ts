@@ -1,12 +1,12 @@
 import { formatDuration } from '../model/duration.ts';
 import type { Phase, RunEvent } from '../model/events.ts';
 import { plural } from '../model/text.ts';
+import type { SecretRegistry } from '../redaction/registry.ts';
 import { ACTIONS } from './actions.ts';
 import { SEE_ALL } from './block.ts';
 import { logGroup } from './github.ts';
 import type { JobLog } from './job-log.ts';
 import { type Status, secondsSince } from './live-view.ts';
-import type { Masker } from './mask.ts';
 import type { Output } from './output.ts';
 import { oneLine, printable } from './printable.ts';
 import type { Screen } from './screen.ts';
@@ -45,14 +45,14 @@ interface Watch {
 export class TextProgress implements Progress {
   readonly #screen: Screen;
   readonly #applyOutput: Output;
-  readonly #masker: Masker;
+  readonly #masker: SecretRegistry;
   readonly #verbose: boolean;
   readonly #running = new Map<JobLog, Watch>();
   #phase: Phase | undefined;
   #counts = { startedAt: 0, done: 0, failed: 0, total: 0 };
   #heartbeat: NodeJS.Timeout | undefined;
 
-  constructor(screen: Screen, applyOutput: Output, masker: Masker, verbose: boolean) {
+  constructor(screen: Screen, applyOutput: Output, masker: SecretRegistry, verbose: boolean) {
     this.#screen = screen;
     this.#applyOutput = applyOutput;
     this.#masker = masker;

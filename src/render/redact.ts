@@ -1,7 +1,7 @@
 import type { Json } from '../model/json.ts';
 import type { Status } from '../model/record.ts';
 import { isList, isMap, Sensitive, UNKNOWN, unwrap, type Value, type ValueMap } from '../model/value.ts';
-import { MASK, type Masker } from './mask.ts';
+import { MASK, type SecretRegistry } from '../redaction/registry.ts';
 
 export const UNKNOWN_TEXT = '(known after apply)';
 
@@ -11,10 +11,10 @@ const STATUSES = new Set<string>(['ready', 'failed', 'tainted', 'updating'] sati
 
 /** Makes values fit to show: sensitive parts hidden, and secrets masked in the rest. */
 export class Redactor {
-  readonly #masker: Masker | undefined;
+  readonly #masker: SecretRegistry | undefined;
 
   /** Without a masker it reveals everything. */
-  constructor(masker: Masker | undefined) {
+  constructor(masker: SecretRegistry | undefined) {
     this.#masker = masker;
   }
 

@@ -1,5 +1,5 @@
 import type { Location, SourceFile } from '../model/diagnostic.ts';
-import type { Masker } from './mask.ts';
+import type { SecretRegistry } from '../redaction/registry.ts';
 import { oneLine } from './printable.ts';
 
 /** A place in a file, with its line split around the part at fault. The parts are masked and printable. */
@@ -17,7 +17,7 @@ const WINDOW = { before: 70, marked: 80, after: 40 };
 
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
-export function excerptOf({ file, start: wanted, end }: Location, masker: Masker): Excerpt {
+export function excerptOf({ file, start: wanted, end }: Location, masker: SecretRegistry): Excerpt {
   const { text } = file;
   const start = Math.min(wanted, text.length);
   const starts = startsOf(file);

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from '../model/json.ts';
-import { MASK } from './mask.ts';
+import { MASK } from '../redaction/registry.ts';
 import { oneLine, printable } from './printable.ts';
 import { UNKNOWN_TEXT } from './redact.ts';
 

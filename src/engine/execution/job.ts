@@ -5,6 +5,7 @@ import type { Desired } from '../../model/desired.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs, Result, ScriptName, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
+import { repeatsAnyOf } from '../../redaction/registry.ts';
 import { folderExists } from '../../script/missing-folders.ts';
 import type { Job } from '../../script/runner.ts';
 import { localPath } from './local-path.ts';
@@ -76,16 +77,12 @@ function firstExisting(root: string, paths: readonly (string | undefined)[]): st
   return candidates.find((path) => folderExists(path)) ?? resolve(root, candidates.at(-1) ?? '.');
 }
 
-/** Shorter texts turn up in results by chance. */
-const SHORTEST_TELLING = 4;
-
+/** Marks the outputs that repeat a secret. The marks are recorded, so later runs hide them without knowing it. */
 export function markResult(result: Result, hidden: readonly string[]): MarkedResult {
-  const telling = hidden.filter((text) => text.length >= SHORTEST_TELLING);
-  if (telling.length === 0) return { ...result, marks: [] };
-  const forms = telling.flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]);
-  const repeats = (text: string): boolean => forms.some((form) => text.includes(form));
-  const outputs = Object.entries(result.outputs).flatMap(([key, value]) =>
-    repeats(jsonToText(value)) ? `outputs.${key}` : [],
-  );
+  if (hidden.length === 0) return { ...result, marks: [] };
+  const texts = Object.entries(result.outputs).map(([key, value]) => ({ key, text: jsonToText(value) }));
+  const longest = texts.reduce((most, { text }) => Math.max(most, text.length), result.text.length);
+  const repeats = repeatsAnyOf(hidden, longest);
+  const outputs = texts.filter(({ text }) => repeats(text)).map(({ key }) => `outputs.${key}`);
   return { ...result, marks: outputs.length > 0 || repeats(result.text) ? [...outputs, 'text'] : [] };
 }

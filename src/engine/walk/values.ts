@@ -31,8 +31,8 @@ export function secrecyOf(record: InstanceRecord): Secrecy {
 }
 
 export function outputsValue({ outputs }: Result, { sensitive, paths }: Secrecy): Value {
-  const isHidden = (key: string): boolean =>
-    (sensitive !== true && sensitive?.includes(key)) || paths.includes(`outputs.${key}`);
+  const [named, marked] = [new Set(sensitive === true ? [] : sensitive), new Set(paths)];
+  const isHidden = (key: string): boolean => named.has(key) || marked.has(`outputs.${key}`);
   const keys = Object.keys(outputs).sort();
   const value = new Map<string, Value>(
     keys.map((key) => [key, sensitiveIf(isHidden(key), fromJson(outputs[key] ?? null))]),
@@ -99,9 +99,10 @@ export function hiddenInRecord(record: InstanceRecord, sensitive = record.settin
   const texts = [record, record.baseline].flatMap((result) => (result ? hiddenInResult(result, sensitive) : []));
   const paths = record.sensitive_paths;
   if (!paths) return texts;
+  const marked = new Set(paths);
   const inputs = INPUT_KINDS.flatMap((kind) =>
     Object.entries(record.inputs[kind] ?? {}).flatMap(([name, text]) =>
-      text && paths.includes(`${kind}.${name}`) ? [text] : [],
+      text && marked.has(`${kind}.${name}`) ? [text] : [],
     ),
   );
   return [...texts, ...inputs, ...sensitiveTexts(outputsValue(record, { sensitive: undefined, paths }))];

@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Masker } from '../../src/render/mask.ts';
-import { LONGEST_PIECE, MaskedStream } from '../../src/render/masked-stream.ts';
+import { LONGEST_PIECE, MaskedStream } from '../../src/redaction/masked-stream.ts';
+import { SecretRegistry } from '../../src/redaction/registry.ts';
+import { TextIndex } from '../../src/redaction/text-index.ts';
 
 function maskerOf(secrets) {
-  const masker = new Masker();
+  const masker = new SecretRegistry();
   for (const secret of secrets) masker.add(secret);
   return masker;
 }
@@ -101,4 +102,57 @@ test.each(['a', 'z'])('an endless line of %s is not held back', (letter) => {
   for (let chunk = 0; chunk < 20; chunk++) stream.write(letter.repeat(50_000));
   stream.write(' end');
   expect(stream.end().length).toBeLessThan(2 * LONGEST_PIECE);
+});
+
+test.each([
+  ['Go’s JSON', 'a<b>&c-1', String.raw`a\u003cb\u003e\u0026c-1`],
+  ['Go’s %+q', 'pw-😀-ä\x7f1', String.raw`pw-\U0001f600-\u00e4\x7f1`],
+  ['Go’s QueryEscape', 'a b+c!~*1', 'a+b%2Bc%21~%2A1'],
+  ['Go’s templates', `a"b'c+1`, 'a&#34;b&#39;c&#43;1'],
+  ['PHP’s JSON', 'a/b/c+1', String.raw`a\/b\/c+1`],
+  ['SQL', "it's-mine", "it''s-mine"],
+  ['a URL inside a URL', 'Tr0ub4dor!x', 'Tr0ub4dor%2521x'],
+  ['a secret that looks escaped itself', String.raw`a%41\n"ä`, String.raw`a%41\\n\"\u00e4`],
+  ['a short secret', 'pä', String.raw`p\u00E4`],
+])('masks the spelling of %s, and leaves the escapes around it', (_, secret, spelling) => {
+  const around = (text) => String.raw`%20\n'&amp; ${text} \u00e4%21"`;
+  expect(maskerOf([secret]).mask(around(spelling))).toBe(around('(sensitive)'));
+});
+
+test.each(['base64', 'base64url'])(
+  'masks %s at any offset and wrapped anywhere, however the log is cut',
+  (encoding) => {
+    const secret = 'correct?horse>battery~staple';
+    for (let offset = 0; offset < 120; offset++) {
+      const encoded = Buffer.from(`${'-'.repeat(offset)}${secret}${'-'.repeat(60)}`).toString(encoding);
+      const log = `${encoding === 'base64' ? encoded.replace(/.{76}/g, '$&\n') : encoded}\n`;
+      const masked = streamed([secret], log.split(/(?<=\n)/));
+      const hidden = log.length - masked.replaceAll('(sensitive)', '').length;
+      expect([hidden >= 36, masked.split('\n').length], masked).toEqual([true, log.split('\n').length]);
+    }
+  },
+);
+
+test('a digest is not held back as a row of base64', () => {
+  const line = `${'0f'.repeat(32)}\n`;
+  expect(new MaskedStream(maskerOf(['hunter2'])).write(line)).toBe(line);
+});
+
+test('finds what a plain search finds', () => {
+  const word = (length) => fc.string({ unit: fc.constantFrom('_', '.'), ...length });
+  const words = fc.array(word({ minLength: 4, maxLength: 20, size: 'max' }), { maxLength: 30 });
+  const property = fc.property(words, word({ maxLength: 200, size: 'max' }), (wanted, log) => {
+    const index = new TextIndex();
+    for (const each of wanted) index.add(each);
+    const positions = (start, end) => Array.from({ length: end - start }, (_, step) => start + step);
+    const plain = positions(0, log.length).flatMap((start) =>
+      wanted.filter((each) => log.startsWith(each, start)).flatMap((each) => positions(start, start + each.length)),
+    );
+    expect(new Set(index.find(log).flatMap(([start, end]) => positions(start, end)))).toEqual(new Set(plain));
+  });
+  fc.assert(property, { seed: 3, numRuns: 200 });
+});
+
+test('masks a long secret that overlaps itself a million times', () => {
+  expect(maskerOf(['a'.repeat(500_000)]).mask(`<${'a'.repeat(1_500_000)}>`)).toBe('<(sensitive)>');
 });
