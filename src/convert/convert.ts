@@ -3,19 +3,20 @@ import { UserError } from '../model/diagnostic.ts';
 import type { Observer } from '../model/events.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { fromJson, sensitiveTexts } from '../model/value.ts';
-import { adopt } from './adoption.ts';
-import { loadConfiguration, type Module } from './configuration.ts';
-import { STATE_FILE } from './context.ts';
-import { Destination, type DestinationOptions } from './destination.ts';
-import { realPath } from './disk.ts';
-import { type GivenValue, readGivenValues } from './given-values.ts';
+import { realPath } from '../platform/files.ts';
+import { adopt } from './adopt/adopt.ts';
+import { evaluateSpec } from './adopt/evaluate.ts';
+import { takeInventory } from './adopt/inventory.ts';
+import type { Findings } from './diagnostics/findings.ts';
 import { wordOf } from './hcl/syntax.ts';
-import { buildOutput, type Output } from './output.ts';
-import { rehearse } from './rehearsal.ts';
-import type { Report } from './report.ts';
-import { Secrets } from './secrets.ts';
-import { Templates } from './templates.ts';
-import { backendOf, readLocalState, readTerraformState, type TerraformState, workspaceOf } from './terraform-state.ts';
+import { type Generated, generate } from './modules/generate.ts';
+import { Destination, type DestinationOptions } from './output/destination.ts';
+import { STATE_FILE } from './output/names.ts';
+import { Templates } from './output/templates.ts';
+import { loadTerraformModules, type TerraformModule } from './terraform/configuration.ts';
+import { type GivenValue, readGivenValues } from './terraform/given-values.ts';
+import { SensitiveSources } from './terraform/sensitive-sources.ts';
+import { backendOf, readLocalState, readTerraformState, type TerraformState, workspaceOf } from './terraform/state.ts';
 
 interface ConvertRequest extends DestinationOptions {
   readonly dir: string;
@@ -28,7 +29,7 @@ interface ConvertRequest extends DestinationOptions {
 export interface Converted {
   /** Paths in the output folder. */
   readonly files: readonly string[];
-  readonly report: Report;
+  readonly findings: Findings;
   /** Terraform's addresses of the objects now on record. Undefined if it had no state. */
   readonly adopted?: readonly string[];
   /** Some record has no baseline yet, so its drift would go unseen. */
@@ -41,8 +42,8 @@ export interface Converted {
 export async function convert(request: ConvertRequest): Promise<Converted> {
   const { cwd, environment, observer } = request;
   const terraformDir = realPath(resolve(cwd, request.dir));
-  const root = await loadConfiguration(terraformDir, cwd);
-  const secrets = new Secrets(root);
+  const root = await loadTerraformModules(terraformDir, cwd);
+  const secrets = new SensitiveSources(root);
   concealWritten(secrets, observer);
   const given = await readGivenValues(root, {
     dir: terraformDir,
@@ -61,48 +62,45 @@ export async function convert(request: ConvertRequest): Promise<Converted> {
   const destination = new Destination(resolve(cwd, request.out), request);
   const outDir = destination.dir;
   const context = { cwd, terraformDir, outDir, workspace, given, state, secrets, templates: new Templates(outDir) };
-  let output = await buildOutput(root, { ...context, holdsSyntax: new Set() });
-  for (const { value } of output.sensitive.values())
-    for (const text of sensitiveTexts(fromJson(value), true)) observer.conceal(text);
+  const output = await generate(root, context);
+  for (const { value, isSensitive } of output.withheld.values())
+    for (const text of sensitiveTexts(fromJson(value), isSensitive)) observer.conceal(text);
   checkVars(output, given, root);
   if (state) await destination.checkState();
   destination.write(output.files);
 
-  const { holdsSyntax, addresses, errors } = await rehearse(output, environment);
-  if (holdsSyntax.size > 0) {
-    output = await buildOutput(root, { ...context, holdsSyntax });
-    destination.write(output.files);
-  }
-  const { report } = output;
-  for (const error of errors) report.problem(error);
+  const { findings } = output;
+  const inventory = takeInventory(output.root);
+  const evaluated = await evaluateSpec(output, inventory, environment);
+  for (const problem of evaluated.problems) findings.problem(problem);
   if (!state && backend) {
-    report.problem({
+    findings.problem({
       message: 'The state is in a backend, so nothing is adopted and a plan would create everything again.',
       hint: 'Save it with "terraform state pull", then convert again with --tfstate FILE --force.',
       location: backend.location,
     });
   }
-  const adoption = state && (await adopt(output, state.objects, addresses, environment));
+  const adoption = state && adopt(state.objects, inventory, evaluated, findings);
   if (adoption?.state) await destination.writeState(adoption.state);
   const records = [...(adoption?.state?.resources.values() ?? [])];
   if (!environment.SHELLFORM_PASSPHRASE && records.some((record) => record.sensitive_paths)) {
     const hint = 'To encrypt it, set SHELLFORM_PASSPHRASE before converting.';
-    report.note({ message: 'The new state holds sensitive values, and is not encrypted.', hint });
+    findings.warn({ message: 'The new state holds sensitive values, and is not encrypted.', hint });
   }
   return {
     files: [...output.files.keys(), ...(adoption?.state ? [STATE_FILE] : [])],
-    report,
+    findings,
     adopted: adoption?.adopted.map(({ address }) => address),
     needsRefresh: records.some(({ scripts, baseline }) => scripts.read && !baseline),
     unsetVars: [
       ...output.missing.keys(),
-      ...[...output.sensitive].filter(([, { isWritten }]) => !isWritten).map(([name]) => name),
+      ...[...output.withheld].filter(([, { isWritten }]) => !isWritten).map(([name]) => name),
     ],
   };
 }
 
 /** A message shows the line that it is about, and that line may hold a secret. */
-function concealWritten({ literals, variables }: Secrets, observer: Observer): void {
+function concealWritten({ literals, variables }: SensitiveSources, observer: Observer): void {
   const defaults = [...variables].map(({ attributes }) => attributes.get('default'));
   for (const expr of [...literals.keys(), ...defaults]) {
     const text = wordOf(expr);
@@ -111,9 +109,9 @@ function concealWritten({ literals, variables }: Secrets, observer: Observer): v
 }
 
 function checkVars(
-  { varNames, missing, root: { context } }: Output,
+  { varNames, missing, root: { context } }: Generated,
   given: ReadonlyMap<string, GivenValue>,
-  root: Module,
+  root: TerraformModule,
 ): void {
   const known = [...varNames, ...root.variables.keys()];
   const [unknown] = [...given].find(([name, { source }]) => source === 'flag' && !known.includes(name)) ?? [];

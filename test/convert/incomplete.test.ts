@@ -141,3 +141,36 @@ test('a state in a backend must be given with --tfstate', async () => {
   await project.converts('--tfstate', 'pulled.json', '--force');
   await project.settled();
 });
+
+test('order through a block that stays holds across locals and modules', async () => {
+  const project = new Terraform({
+    'main.tf': `module "first" { source = "./first" }
+      resource "aws_eip" "ip" { name = module.first.id }
+      locals { ip = aws_eip.ip.address }
+      module "second" {
+        source = "./second"
+        ip     = local.ip
+      }
+      ${resource('unrelated', '"true"')}`,
+    'first/main.tf': `${resource('a', '"true"')}output "id" { value = terraform_data.a.id }`,
+    'second/main.tf': `variable "ip" {}\n${resource('b', '"echo ${var.ip}"')}`,
+  });
+  expect((await project.converts()).stderr).toContain(
+    'aws_eip.ip stays in Terraform, but depends on module.first.terraform_data.a',
+  );
+  const { modules, resources } = project.converted();
+  expect([modules.second.depends_on, modules.first.depends_on, resources.unrelated.depends_on]).toEqual([
+    ['module.first'],
+    undefined,
+    undefined,
+  ]);
+});
+
+test('what a plan would fail on is a problem of the conversion', async () => {
+  const project = new Terraform({
+    'main.tf': `variable "from" { default = "site" }\nvariable "unset" {}
+      ${resource('a', '"echo ${var.unset}"', undefined, 'triggers_replace = file(var.from)')}`,
+    'site/a.txt': '',
+  });
+  expect(await project.refuses()).toContain('it is a folder');
+});

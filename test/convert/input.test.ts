@@ -68,7 +68,7 @@ test('text that ends in blank lines is kept at the end of a section', async () =
   expect(project.converted().locals.a).toBe('x\n\n');
 });
 
-test("values follow Terraform's precedence and become defaults", async () => {
+test("values follow Terraform's precedence and become defaults, unless they come from the environment", async () => {
   const names = ['a', 'b', 'c', 'd', 'e', 'f'];
   const assign = (from, value) =>
     names
@@ -85,7 +85,7 @@ test("values follow Terraform's precedence and become defaults", async () => {
   await project.converts('--var-file', 'given.tfvars', '--var', 'f=flag', '--var', 'list=[1, "2"]');
   expect(project.converted().vars).toEqual({
     a: 'default',
-    b: 'environment',
+    b: {},
     c: 'tfvars',
     d: 'auto',
     e: 'file',

@@ -34,7 +34,7 @@ test('a value is data in each kind of quoting, whatever it later holds', async (
     END
   EOT`;
   const project = new Terraform(variable('text', 'plain') + resource('a', command));
-  await project.converts();
+  expect((await project.converts()).stdout).toContain('is now plain text');
   const text = `a "b" 'c' $(touch broken) \`d\` \\`;
   await project.apply('--var', `text=${text}`);
   expect(project.calls()).toEqual([text, text, text, `${text} $HOME`]);
@@ -44,9 +44,9 @@ test.each([
   ['is the whole command', '"${var.text}"', 'echo one >> calls'],
   ['holds shell syntax today', '"echo ${var.text}"', '"one" >> calls'],
   ['chooses between commands', '"true %{ if var.text == "x" }; echo one >> calls%{ endif }"', 'x'],
-])('a value that %s is listed, and still runs as it did', async (_name, command, text) => {
+])('a value that %s still runs as it did', async (_name, command, text) => {
   const project = new Terraform(variable('text', text) + resource('a', command));
-  expect(await project.refuses()).toMatch(/A script of terraform_data.a uses a value as code[\s\S]*main.tf:5/);
+  expect((await project.converts()).stdout).toContain('runs through eval');
   await project.apply();
   expect(project.calls()).toEqual(['one']);
 });
@@ -197,6 +197,6 @@ test('remote provisioners become a connection, files and one script', async () =
     files: { VAR_FILE_APP_CONF: "${{ file('../app.conf') }}" },
     ignore_changes: ['environment.VAR_RELEASE', 'files.VAR_FILE_APP_CONF'],
     interpreter: ['/bin/sh', '-c'],
-    create: `(\ncat "$VAR_FILE_APP_CONF" >'/etc/app conf'\n)\n[ $? -eq 0 ] || exit 1\n(\ncd /srv\ndeploy \${VAR_RELEASE}\n)\n`,
+    create: `(\ncat "$VAR_FILE_APP_CONF" >'/etc/app conf'\n)\n[ $? -eq 0 ] || exit 1\n(\neval "cd /srv\ndeploy \${VAR_RELEASE}\n"\n)\n`,
   });
 });

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { resource, Terraform } from './support.ts';
 
@@ -83,4 +84,50 @@ test('a broken variable file is not quoted', async () => {
   }).refuses();
   expect(printed).toContain('terraform.tfvars:2');
   expect(printed).not.toContain('hidden');
+});
+
+test.each(['api_token', 'pat'])(
+  'the value of TF_VAR_%s reaches scripts, but neither the spec nor the state',
+  async (name) => {
+    const project = new Terraform({
+      'main.tf': `variable "${name}" { type = string }
+      locals { header = "Bearer \${var.${name}}" }
+      resource "terraform_data" "a" {
+        for_each = toset(["x y"])
+        provisioner "local-exec" {
+          command     = "echo $PLAIN $HEADER \${upper(var.${name})} >> calls"
+          environment = { PLAIN = var.${name}, HEADER = local.header }
+        }
+      }
+      module "inner" {
+        source     = "./inner"
+        value      = var.${name}
+        depends_on = [terraform_data.a]
+      }`,
+      'inner/main.tf': `variable "value" {}\n${resource('b', '"echo ${var.value} >> calls"')}`,
+    }).state({ 'terraform_data.a["x y"]': {}, 'module.inner.terraform_data.b': {} });
+    project.env = { [`TF_VAR_${name}`]: 'hidden-1' };
+    await project.converts();
+    const written = () =>
+      globSync('**', { cwd: project.dir, dot: true })
+        .map((file) => project.read(file))
+        .join();
+    expect(written()).not.toMatch(/hidden-/i);
+
+    project.env = { [`SHELLFORM_VAR_${name}`]: 'hidden-2' };
+    await project.settled();
+    await project.apply('--replace', 'a', '--replace', 'module.inner.b');
+    expect(project.calls()).toEqual(['hidden-2 Bearer hidden-2 HIDDEN-2', 'hidden-2']);
+    expect(written()).not.toMatch(/hidden-/i);
+  },
+);
+
+test('a variable that is named like a credential is sensitive', async () => {
+  const project = new Terraform({
+    'main.tf': `variable "db_password" {}\n${resource('a', '"echo ${var.db_password} >> calls"')}`,
+    'terraform.tfvars': 'db_password = "hidden"',
+  });
+  await project.converts();
+  expect(project.converted().vars.db_password).toEqual({ sensitive: true });
+  expect(project.read('shellform.sensitive.yaml')).toContain('hidden');
 });

@@ -63,9 +63,9 @@ export class Terraform extends Project {
     });
   }
 
-  async tofuApply() {
+  async tofuApply(...args) {
     await this.tofu('init', '-no-color');
-    await this.tofu('apply', '-auto-approve', '-no-color');
+    await this.tofu('apply', '-auto-approve', '-no-color', ...args);
   }
 
   async tofuOutputs() {

@@ -1,11 +1,12 @@
-import { type Cel, constant, fixedText, object, resolved } from '../cel/build.ts';
+import { constant, fixedText, object, resolved } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import type { Scope } from '../cel/scope.ts';
 import { translate } from '../cel/translate.ts';
+import type { Cel } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import type { Block } from '../hcl/syntax.ts';
-import { refuse } from '../report.ts';
-import { asTexts, expressible } from '../scripts/environment.ts';
-import { allowOnly, argument } from './block.ts';
+import { asTexts, expressible } from '../scripts/inputs.ts';
+import { allowOnly, argument } from './arguments.ts';
 
 /** The last three only tune Terraform's own SSH client. */
 const ARGUMENTS = [

@@ -2,12 +2,13 @@ import { field, object, resolved } from '../cel/build.ts';
 import { asText } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
 import { mapType, STRING } from '../cel/types.ts';
-import { refuse } from '../report.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { SH } from '../scripts/script.ts';
-import { allowOnly, argument, type BlockContext, type Conversion, required, workingDirectory } from './block.ts';
+import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
+import type { BlockContext, BlockConversion } from './block.ts';
 
 /** `data "external"`: a program that reads a JSON object of texts and writes another. */
-export function convertExternal({ block, scope, environment, writer }: BlockContext): Conversion {
+export function convertExternal({ block, scope, environment, writer }: BlockContext): BlockConversion {
   allowOnly(block, ['program', 'query', 'working_dir']);
   const [program, location] = required(block, 'program', scope);
   const words = resolved(program).items ?? refuse('its program is a computed list', location);

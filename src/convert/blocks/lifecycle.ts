@@ -1,13 +1,15 @@
 import type { Location } from '../../model/diagnostic.ts';
-import { type Cel, constant, field, index, list } from '../cel/build.ts';
+import { constant, field, index, list } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import type { Scope } from '../cel/scope.ts';
 import { translate } from '../cel/translate.ts';
+import type { Cel } from '../cel/types.ts';
+import type { Findings } from '../diagnostics/findings.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { type Block, blocksOf, type Expr, pathOf, wordOf } from '../hcl/syntax.ts';
-import { type Report, refuse } from '../report.ts';
-import { allowOnly } from './block.ts';
+import { allowOnly } from './arguments.ts';
 
-export interface Lifecycle {
+export interface LifecycleBlock {
   readonly preventsDestroy: boolean;
   readonly createsBeforeDestroy?: Location;
   /** Names of resources in the spec. */
@@ -25,14 +27,18 @@ function itemsOf(expr: Expr | undefined): readonly Expr[] {
   return expr?.items ?? [];
 }
 
-export function reportConditions(body: Block, title: string, report: Report): void {
+export function reportConditions(body: Block, title: string, findings: Findings): void {
   for (const { type, location } of body.blocks.filter(({ type }) => type.endsWith('condition'))) {
-    report.problem({ message: `The ${type} of ${title} is not converted.`, hint: 'Check it in a script.', location });
+    findings.problem({ message: `The ${type} of ${title} is not converted.`, hint: 'Check it in a script.', location });
   }
 }
 
 /** `nameOf` gives the name in the spec of a resource that is converted. */
-export function readLifecycle(block: Block, scope: Scope, nameOf: (address: string) => string | undefined): Lifecycle {
+export function readLifecycle(
+  block: Block,
+  scope: Scope,
+  nameOf: (address: string) => string | undefined,
+): LifecycleBlock {
   const [lifecycle] = blocksOf(block, 'lifecycle');
   const names = ['prevent_destroy', 'create_before_destroy', 'ignore_changes', 'replace_triggered_by'];
   if (lifecycle) allowOnly(lifecycle, [...names, 'precondition', 'postcondition']);

@@ -1,20 +1,22 @@
-import { type Cel, constant, field } from '../cel/build.ts';
+import { constant, field } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import { bind } from '../cel/scope.ts';
+import type { Cel } from '../cel/types.ts';
 import { type Handle, STRING } from '../cel/types.ts';
-import { refuse } from '../report.ts';
-import { OWN_ID } from '../scripts/environment.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import { OWN_ID } from '../scripts/inputs.ts';
 import { joinSteps } from '../scripts/steps.ts';
-import { allowOnly, argument, type BlockContext, type Conversion, exposed, workingDirectory } from './block.ts';
+import { allowOnly, argument, exposed, workingDirectory } from './arguments.ts';
+import type { BlockContext, BlockConversion } from './block.ts';
 import { appliedTexts, connectsThroughSelf, isIgnored, varyingInputs } from './provisioner-inputs.ts';
 import { readProvisioners } from './provisioners.ts';
-import { readTriggers, type Triggers } from './triggers.ts';
+import { type ConvertedTriggers, readTriggers } from './triggers.ts';
 
 const DO_NOTHING = ':';
 
 /** `null_resource` and `terraform_data`. */
-export function convertProvisioned(context: BlockContext): Conversion {
-  const { block, scope, lifecycle, environment, writer, report, title } = context;
+export function convertProvisioned(context: BlockContext): BlockConversion {
+  const { block, scope, lifecycle, environment, writer, findings, title, isPrivate } = context;
   const triggersName = block.labels[0] === 'null_resource' ? 'triggers' : 'triggers_replace';
   allowOnly(block, [triggersName, 'provisioner', 'connection', ...(triggersName === 'triggers' ? [] : ['input'])]);
   const triggers = readTriggers(context, triggersName);
@@ -24,7 +26,7 @@ export function convertProvisioned(context: BlockContext): Conversion {
 
   const files = environment.sibling();
   const inner = bind(scope, [['self', selfOf(triggersName, triggers, input)]]);
-  const { steps, connection } = readProvisioners(block, { scope: inner, writer, files });
+  const { steps, connection } = readProvisioners(block, { scope: inner, writer, files, isPrivate });
   const { scripts, interpreter, directory } = joinSteps(steps, environment, writer);
   const deletion = steps.filter(({ action }) => action === 'delete');
   if (triggers.always && deletion.length > 0) refuse('it is replaced in every run, and "always" runs no delete');
@@ -35,7 +37,7 @@ export function convertProvisioned(context: BlockContext): Conversion {
     );
   }
   if (connection) {
-    report.note({
+    findings.warn({
       message: `${title} now connects with your own OpenSSH client, which checks host keys.`,
       hint: 'Its host must be in known_hosts.',
       location: block.location,
@@ -43,7 +45,12 @@ export function convertProvisioned(context: BlockContext): Conversion {
   }
 
   const inputs = varyingInputs({ environment, files }, deletion, scripts.get('delete'));
-  const ignored = inputs.filter((each) => isIgnored(each, triggers, lifecycle));
+  // Terraform stores nothing that only a create provisioner reads, so a credential there must not be stored now.
+  const secrets = inputs.filter(
+    ({ value, feedsDelete }) => isPrivate(value) && !value.origin && !feedsDelete && !triggers.holds(value),
+  );
+  environment.withhold(secrets.map(({ name }) => name));
+  const ignored = inputs.filter((each) => !secrets.includes(each) && isIgnored(each, triggers, lifecycle));
   const takesChanges = (input && !lifecycle.ignores('input')) || environment.hasComputedNames();
 
   return {
@@ -61,6 +68,7 @@ export function convertProvisioned(context: BlockContext): Conversion {
       ['working_directory', connection ? undefined : workingDirectory(directory, scope)],
       ['ignore_changes', triggers.always ? [] : [...triggers.ignored, ...ignored.map(({ path }) => path)]],
     ]),
+    privateValues: new Map(secrets.map(({ name, value }) => [name, value])),
     attribute(instance, name) {
       if (name === 'id' && triggers.always) refuse(`it reads the id of ${title}, which "always" does not renew`);
       if (name === 'id') return field(instance, 'id', STRING);
@@ -84,7 +92,7 @@ export function convertProvisioned(context: BlockContext): Conversion {
 }
 
 /** What `self` stands for in a provisioner. */
-function selfOf(triggersName: string, triggers: Triggers, input: Cel | undefined): Cel {
+function selfOf(triggersName: string, triggers: ConvertedTriggers, input: Cel | undefined): Cel {
   const attribute: Handle['attribute'] = (_self, name) => {
     if (name === 'id') return OWN_ID;
     if (name === triggersName) return triggers.own();

@@ -1,16 +1,18 @@
 import { type Dict, mapDict } from '../../model/dict.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { jsonToText } from '../../model/value.ts';
-import { type Cel, resolved } from '../cel/build.ts';
+import { resolved } from '../cel/build.ts';
+import type { Cel } from '../cel/types.ts';
 import { type Block, blocksOf, descendantsOf, expressionsOf, pathOf } from '../hcl/syntax.ts';
-import type { Environment } from '../scripts/environment.ts';
-import type { Step } from '../scripts/steps.ts';
-import { valueAt } from '../terraform-state.ts';
-import type { Lifecycle } from './lifecycle.ts';
-import type { Triggers } from './triggers.ts';
+import type { ScriptInputs } from '../scripts/inputs.ts';
+import type { ProvisionerStep } from '../scripts/steps.ts';
+import { valueAt } from '../terraform/state.ts';
+import type { LifecycleBlock } from './lifecycle.ts';
+import type { ConvertedTriggers } from './triggers.ts';
 
 /** An entry of `environment` or `files` that can change while the spec stays the same. */
 export interface VaryingInput {
+  readonly name: string;
   /** As `ignore_changes` names it. */
   readonly path: string;
   readonly value: Cel;
@@ -18,8 +20,8 @@ export interface VaryingInput {
 }
 
 export function varyingInputs(
-  kinds: Dict<Environment>,
-  deletion: readonly Step[],
+  kinds: Dict<ScriptInputs>,
+  deletion: readonly ProvisionerStep[],
   deleteScript: unknown,
 ): VaryingInput[] {
   const inDelete = new Set([
@@ -29,6 +31,7 @@ export function varyingInputs(
   return Object.entries(kinds)
     .flatMap(([kind, inputs]) =>
       [...inputs.entries()].map(([name, value]) => ({
+        name,
         path: `${kind}.${name}`,
         value,
         feedsDelete: inDelete.has(name),
@@ -38,7 +41,11 @@ export function varyingInputs(
 }
 
 /** Terraform runs provisioners again only when a trigger changes, and a destroy provisioner sees the latest input. */
-export function isIgnored({ value, feedsDelete }: VaryingInput, triggers: Triggers, lifecycle: Lifecycle): boolean {
+export function isIgnored(
+  { value, feedsDelete }: VaryingInput,
+  triggers: ConvertedTriggers,
+  lifecycle: LifecycleBlock,
+): boolean {
   const [attribute, key] = value.origin ?? [];
   const ignoresTriggers = triggers.ignored.length > 0;
   if (attribute === 'input') return lifecycle.ignores(attribute);
@@ -48,7 +55,7 @@ export function isIgnored({ value, feedsDelete }: VaryingInput, triggers: Trigge
 
 /** Entries that come straight from the resource's own attributes take the values that the state has for those. */
 export function appliedTexts(
-  inputs: Environment,
+  inputs: ScriptInputs,
   attributes: JsonObject,
   wanted: Dict<string | null> = {},
 ): Dict<string | null> {

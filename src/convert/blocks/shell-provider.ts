@@ -1,11 +1,13 @@
-import { type Cel, fixedText, object, resolved } from '../cel/build.ts';
+import { fixedText, object, resolved } from '../cel/build.ts';
 import type { Scope } from '../cel/scope.ts';
-import type { Module } from '../configuration.ts';
+import type { Cel } from '../cel/types.ts';
+import type { Findings } from '../diagnostics/findings.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { type Block, pathOf, wordOf } from '../hcl/syntax.ts';
-import { type Report, refuse } from '../report.ts';
-import { checkedName } from '../scripts/environment.ts';
+import { checkedName } from '../scripts/inputs.ts';
 import { readInterpreter } from '../scripts/script.ts';
-import { allowOnly, argument } from './block.ts';
+import type { TerraformModule } from '../terraform/configuration.ts';
+import { allowOnly, argument } from './arguments.ts';
 
 export interface ShellProvider {
   readonly environment?: Cel;
@@ -17,10 +19,13 @@ export interface ShellProvider {
 }
 
 /** The `provider "shell"` block that a resource uses, and the module that holds it. */
-export function findShellProvider(start: Module, resource: Block): { module: Module; block: Block } | undefined {
+export function findShellProvider(
+  start: TerraformModule,
+  resource: Block,
+): { module: TerraformModule; block: Block } | undefined {
   const chosen = resource.attributes.get('provider');
   let name = chosen ? pathOf(chosen).join('.') : 'shell';
-  for (let module: Module | undefined = start; module; module = module.caller?.module) {
+  for (let module: TerraformModule | undefined = start; module; module = module.caller?.module) {
     const block = module.blocks.find((each) => each.type === 'provider' && providerName(each) === name);
     if (block) return { module, block };
     const passed = module.caller?.block.attributes.get('providers');
@@ -40,7 +45,7 @@ function providerName({ labels, attributes }: Block): string {
 export function readShellProvider(
   block: Block,
   scope: Scope,
-  report: Report,
+  findings: Findings,
   carry: (value: Cel, name: string) => Cel,
 ): ShellProvider {
   allowOnly(block, ['alias', 'version', 'environment', 'sensitive_environment', 'interpreter', 'enable_parallelism']);
@@ -51,7 +56,7 @@ export function readShellProvider(
     parallelism && (fixedText(parallelism) ?? refuse('enable_parallelism is computed', block.location)) === 'true';
   const secrets = secretNames(block, scope);
   if (secrets.length > 0) {
-    report.note({
+    findings.warn({
       message: `The provider's sensitive_environment became "secrets", which are never stored.`,
       hint: `Set ${secrets.join(', ')} in the environment in which you run shellform.`,
       location: block.location,

@@ -1,13 +1,15 @@
 import { SCRIPT_NAMES } from '../../model/record.ts';
-import { type Cel, field, resolved, stringOf } from '../cel/build.ts';
+import { field, resolved, stringOf } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
+import type { Cel } from '../cel/types.ts';
 import { type Handle, STRING } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf } from '../hcl/syntax.ts';
-import { refuse } from '../report.ts';
-import { readInterpreter, type Script, SH } from '../scripts/script.ts';
+import { readInterpreter, SH, type TerraformScript } from '../scripts/script.ts';
 import { hostOf } from '../scripts/steps.ts';
-import { allowOnly, argument, type BlockContext, type Conversion, required, workingDirectory } from './block.ts';
+import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
+import type { BlockContext, BlockConversion } from './block.ts';
 import { appliedEnvironment, reformattedOutputs, reviewInstance, textOutputs } from './shell-state.ts';
 import { readTriggers } from './triggers.ts';
 
@@ -21,7 +23,7 @@ const ARGUMENTS = [
 ];
 
 /** A resource or a data source of terraform-provider-shell. */
-export function convertShellScript(context: BlockContext): Conversion {
+export function convertShellScript(context: BlockContext): BlockConversion {
   const { block, scope, lifecycle, environment, writer } = context;
   allowOnly(block, ARGUMENTS);
   const provider = context.shellProvider();
@@ -102,10 +104,10 @@ function namesIn(map: Cel | undefined): string[] | undefined {
   return entries && [...entries.keys()];
 }
 
-function readScripts({ block, scope }: BlockContext, interpreter: readonly string[]): Map<string, Script> {
+function readScripts({ block, scope }: BlockContext, interpreter: readonly string[]): Map<string, TerraformScript> {
   const [commands = refuse('it has no lifecycle_commands block')] = blocksOf(block, 'lifecycle_commands');
   allowOnly(commands, block.type === 'data' ? ['read'] : SCRIPT_NAMES);
-  const scripts = new Map<string, Script>();
+  const scripts = new Map<string, TerraformScript>();
   for (const name of SCRIPT_NAMES) {
     const isNeeded = name === (block.type === 'data' ? 'read' : 'create');
     if (!isNeeded && (argument(commands, name, scope) ?? { constant: '' }).constant === '') continue;

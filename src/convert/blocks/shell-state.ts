@@ -3,21 +3,23 @@ import { isJsonObject, type Json, type JsonObject, parseJson } from '../../model
 import type { Inputs } from '../../model/record.ts';
 import { listSome } from '../../model/text.ts';
 import { jsonToText } from '../../model/value.ts';
-import { type Cel, call, constant, field, index, resolved, stringOf } from '../cel/build.ts';
+import { call, constant, field, index, resolved, stringOf } from '../cel/build.ts';
 import { isFixed, partsOf } from '../cel/coerce.ts';
+import { inText } from '../cel/interpolation.ts';
 import { mapValues } from '../cel/loops.ts';
-import { inText } from '../cel/text.ts';
+import type { Cel } from '../cel/types.ts';
 import { ANY, mapType, STRING } from '../cel/types.ts';
-import type { Environment } from '../scripts/environment.ts';
-import type { Script } from '../scripts/script.ts';
-import { type TerraformObject, valueAt } from '../terraform-state.ts';
-import { type Review, recordedTexts } from './block.ts';
+import type { ScriptInputs } from '../scripts/inputs.ts';
+import type { TerraformScript } from '../scripts/script.ts';
+import { type TerraformObject, valueAt } from '../terraform/state.ts';
+import { recordedTexts } from './arguments.ts';
+import type { InstanceCheck } from './block.ts';
 
 /** `unrecorded` holds the names in each map that the state lacks. If those are computed, any name may be one. */
 export function appliedEnvironment(
   attributes: JsonObject,
   wanted: Inputs,
-  { added }: Environment,
+  { added }: ScriptInputs,
   unrecorded: readonly (readonly string[] | undefined)[],
 ): Dict<string | null> {
   const isUnrecorded = (name: string): boolean =>
@@ -51,9 +53,9 @@ const MASK = '******';
 export function reviewInstance(
   attributes: JsonObject,
   wanted: Inputs,
-  scripts: ReadonlyMap<string, Script>,
-  { added }: Environment,
-): Review {
+  scripts: ReadonlyMap<string, TerraformScript>,
+  { added }: ScriptInputs,
+): InstanceCheck {
   const textOf = (part: Cel): string | undefined => {
     const [name = ''] = [...added].find(([, { code }]) => code === inText(part).code) ?? [];
     return own(wanted.environment ?? {}, name) ?? undefined;
@@ -99,7 +101,11 @@ function isLooseJson(text: string): boolean {
 }
 
 /** Whether the script in the state is surely not this one. A value that is not at hand matches any text. */
-function differs({ text }: Script, applied: Json | undefined, textOf: (part: Cel) => string | undefined): boolean {
+function differs(
+  { text }: TerraformScript,
+  applied: Json | undefined,
+  textOf: (part: Cel) => string | undefined,
+): boolean {
   const whole = resolved(text);
   let rest = String(applied ?? '').replaceAll('\r\n', '\n');
   if (whole.file) return rest !== whole.file.text;

@@ -1,16 +1,18 @@
 import { filterDict } from '../../model/dict.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
-import { type Cel, call, constant, index, object, resolved } from '../cel/build.ts';
+import { call, constant, index, object, resolved } from '../cel/build.ts';
 import { asData, coerce } from '../cel/coerce.ts';
 import { translate } from '../cel/translate.ts';
+import type { Cel } from '../cel/types.ts';
 import { ANY, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { childrenOf, type Expr, wordOf } from '../hcl/syntax.ts';
-import { refuse } from '../report.ts';
-import { asTexts } from '../scripts/environment.ts';
-import { type BlockContext, exposed, recordedTexts } from './block.ts';
+import { asTexts } from '../scripts/inputs.ts';
+import { exposed, recordedTexts } from './arguments.ts';
+import type { BlockContext } from './block.ts';
 
-export interface Triggers {
+export interface ConvertedTriggers {
   readonly field?: Cel;
   /** One of them is new in every run, as `timestamp()` is. */
   readonly always: boolean;
@@ -32,9 +34,9 @@ function changesEveryRun(expr: Expr): boolean {
 
 /** `name` is the argument: `triggers`, a map of text, or `triggers_replace`, any value. */
 export function readTriggers(
-  { block, scope, lifecycle, environment, report, title }: BlockContext,
+  { block, scope, lifecycle, environment, findings, title }: BlockContext,
   name: string,
-): Triggers {
+): ConvertedTriggers {
   const expr = block.attributes.get(name);
   /** Keys whose value here is not the one in Terraform's state. */
   const unlike = new Set<string>();
@@ -47,7 +49,7 @@ export function readTriggers(
     }
     const onOtherHash = (): void => {
       unlike.add(key);
-      report.note({
+      findings.warn({
         message: `A trigger of ${title} now uses sha256, so it cannot be compared with Terraform's state.`,
         hint: 'Check that "terraform plan" shows no change to it.',
         location: part.location,

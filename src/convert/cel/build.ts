@@ -1,40 +1,8 @@
 import { ROOTS } from '../../expr/expression.ts';
 import { isJsonObject, type Json } from '../../model/json.ts';
-import { refuse } from '../report.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import type { Cel } from './types.ts';
 import { ANY, BOOL, commonType, isKeyed, isSequence, itemType, listType, NUMBER, STRING, type Type } from './types.ts';
-
-/** A CEL expression, and what is known about it that lets the spec say the same more plainly. */
-export interface Cel {
-  readonly code: string;
-  readonly type: Type;
-  /** Of its outermost operator. Absent if it never needs parentheses. */
-  readonly precedence?: number;
-  readonly constant?: Json;
-  readonly items?: readonly Cel[];
-  readonly entries?: ReadonlyMap<string, Cel>;
-  /** The pieces of a template. */
-  readonly parts?: readonly Cel[];
-  /** The values that a conditional chooses between. */
-  readonly branches?: readonly Cel[];
-  /** What a local or a template file stands for. */
-  readonly definition?: Cel;
-  /** For `file()`: the path as Terraform had it, and the file if it is there now. */
-  readonly source?: Cel;
-  readonly file?: { readonly path: string; readonly text: string };
-  /** For `string(x)`: x, which is enough wherever a value becomes text anyway. */
-  readonly unconverted?: Cel;
-  /** Every script already has it in this environment variable. */
-  readonly variable?: string;
-  /** Its path among the resource's own attributes in Terraform's state. */
-  readonly origin?: readonly string[];
-  /** All of it is already marked as sensitive. */
-  readonly sensitive?: boolean;
-  /** Plainer ways to count its items, and to map them. */
-  readonly map?: (convert: (item: Cel) => Cel) => Cel;
-  readonly size?: Cel;
-  /** A plainer way to index it, for the keys that have one. */
-  readonly shortcut?: (key: Cel) => Cel | undefined;
-}
 
 const LEVELS = [['?'], ['||'], ['&&'], ['==', '!=', '<', '<=', '>', '>=', 'in'], ['+', '-'], ['*', '/', '%'], ['!']];
 const levelOf = (operator: string): number => LEVELS.findIndex((operators) => operators.includes(operator));
@@ -159,7 +127,7 @@ export function index(target: Cel, key: Cel): Cel {
     return type.attribute(target, name ?? refuse(`it picks an attribute of ${type.name} by a computed name`));
   }
   const direct = name === undefined ? undefined : (target.entries?.get(name) ?? target.items?.[Number(name)]);
-  const found = target.shortcut?.(key) ?? direct ?? lookUp(target, key, name);
+  const found = target.shortcut?.(key) ?? direct ?? { ...lookUp(target, key, name), sources: [target] };
   return target.origin && name !== undefined ? { ...found, origin: [...target.origin, name] } : found;
 }
 
@@ -188,4 +156,9 @@ export function fixedText(cel: Cel): string | undefined {
   if (!parts) return value === undefined || typeof value === 'object' ? undefined : String(value);
   const texts = parts.map(fixedText);
   return texts.includes(undefined) ? undefined : texts.join('');
+}
+
+/** The vars and locals that an expression names, each as `field` writes it. */
+export function referencesIn(code: string): string[] {
+  return code.match(/\b(vars|locals)(\.[\w-]+|\['[^']+'\])/g) ?? [];
 }

@@ -1,7 +1,8 @@
 import { compareText } from '../../model/dict.ts';
-import { refuse } from '../report.ts';
-import { binary, type Cel, call, choose, constant, field, isNull, list, object, stringOf, typed } from './build.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import { binary, call, choose, constant, field, isNull, list, object, stringOf, typed } from './build.ts';
 import { mapList, mapValues } from './loops.ts';
+import type { Cel } from './types.ts';
 import { ANY, BOOL, handleIn, isKeyed, itemType, NUMBER, STRING, type Type } from './types.ts';
 
 /** A value that may leave the expression: into an input, an output or a function that reads all of it. */
@@ -58,7 +59,7 @@ export function asSet(cel: Cel): Cel {
     if (cel.items?.length === 1) return { ...cel, type };
     refuse('it makes a set of values that are not text or numbers, and Terraform gives those an order of its own');
   }
-  return call('sort', type, call('distinct', type, cel));
+  return { ...call('sort', type, call('distinct', type, cel)), sources: [cel] };
 }
 
 /** Terraform's automatic conversion. A value whose own type is not known is taken to fit already. */

@@ -1,6 +1,6 @@
 import type { Expr } from '../hcl/syntax.ts';
-import type { Cel } from './build.ts';
-import type { Files } from './files.ts';
+import type { PathTranslator } from './paths.ts';
+import type { Cel } from './types.ts';
 
 /** What the names in a Terraform expression stand for. */
 export interface Scope {
@@ -11,7 +11,7 @@ export interface Scope {
   optionalBlocksIn(cel: Cel): Cel[];
   /** What a local stands for, if it was refused because of a hash. */
   unconvertedLocal(name: string): Expr | undefined;
-  readonly files: Files;
+  readonly files: PathTranslator;
   /** Set where a hash is only ever compared, so that another algorithm may stand in. Called when one does. */
   readonly onOtherHash?: () => void;
 }

@@ -1,9 +1,8 @@
+import { at, refuse } from '../diagnostics/refusal.ts';
 import type { Expr, Loop } from '../hcl/syntax.ts';
 import { pathOf, SPLAT_ITEM } from '../hcl/syntax.ts';
-import { at, refuse } from '../report.ts';
 import {
   binary,
-  type Cel,
   call,
   choose,
   constant,
@@ -17,9 +16,10 @@ import {
   unary,
 } from './build.ts';
 import { asData, asText, coerce, concatenate } from './coerce.ts';
-import { translateCall } from './functions.ts';
+import { translateCall } from './functions/call.ts';
 import { loop, mapFromKeys, mapList } from './loops.ts';
 import { bind, type Scope } from './scope.ts';
+import type { Cel } from './types.ts';
 import { ANY, BOOL, isKeyed, isSequence, itemType, listType, mapType, NUMBER, STRING, type Type } from './types.ts';
 
 /** Throws a refusal, with the place, if no expression of ours means the same. */

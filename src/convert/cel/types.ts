@@ -1,5 +1,42 @@
 import { UserError } from '../../model/diagnostic.ts';
-import type { Cel } from './build.ts';
+import type { Json } from '../../model/json.ts';
+
+/** A CEL expression, and what is known about it that lets the spec say the same more plainly. */
+export interface Cel {
+  readonly code: string;
+  readonly type: Type;
+  /** Of its outermost operator. Absent if it never needs parentheses. */
+  readonly precedence?: number;
+  readonly constant?: Json;
+  readonly items?: readonly Cel[];
+  readonly entries?: ReadonlyMap<string, Cel>;
+  /** The pieces of a template. */
+  readonly parts?: readonly Cel[];
+  /** The values that a conditional chooses between. */
+  readonly branches?: readonly Cel[];
+  /** The value is one of these or a part of one: the argument of a module's var, or the collection behind `each`. */
+  readonly sources?: readonly Cel[];
+  /** A text var of the root module. `sources` has today's value, but a later run may give any other. */
+  readonly varies?: boolean;
+  /** What a local or a template file stands for. */
+  readonly definition?: Cel;
+  /** For `file()`: the path as Terraform had it, and the file if it is there now. */
+  readonly source?: Cel;
+  readonly file?: { readonly path: string; readonly text: string };
+  /** For `string(x)`: x, which is enough wherever a value becomes text anyway. */
+  readonly unconverted?: Cel;
+  /** Every script already has it in this environment variable. */
+  readonly variable?: string;
+  /** Its path among the resource's own attributes in Terraform's state. */
+  readonly origin?: readonly string[];
+  /** All of it is already marked as sensitive. */
+  readonly sensitive?: boolean;
+  /** Plainer ways to count its items, and to map them. */
+  readonly map?: (convert: (item: Cel) => Cel) => Cel;
+  readonly size?: Cel;
+  /** A plainer way to index it, for the keys that have one. */
+  readonly shortcut?: (key: Cel) => Cel | undefined;
+}
 
 /** As much as is known of a value's Terraform type. CEL converts nothing unasked, so this decides where to ask. */
 export type Type =

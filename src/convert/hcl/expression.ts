@@ -28,10 +28,10 @@ export async function parseExpression(span: Location): Promise<Expr> {
   if (template && skipBlank(file.text, template.end) >= end) return buildTemplate({ file, start, end }, template);
   const source = file.text.slice(start, end);
   const tree = (await getExpressionAst(file.name, `${source}\n`)) as unknown as Node;
-  return new TreeReader(file, start, Buffer.from(source)).read(tree);
+  return new ExpressionBuilder(file, start, Buffer.from(source)).read(tree);
 }
 
-class TreeReader {
+class ExpressionBuilder {
   private readonly file: SourceFile;
   private readonly offset: number;
   private readonly bytes: Buffer;

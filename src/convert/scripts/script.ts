@@ -2,30 +2,21 @@ import { posix } from 'node:path';
 import { findExpressionInScript } from '../../expr/split.ts';
 import type { Location } from '../../model/diagnostic.ts';
 import { shellQuote } from '../../model/text.ts';
-import { type Cel, fixedText, resolved } from '../cel/build.ts';
+import { fixedText, resolved } from '../cel/build.ts';
 import { isFixed, partsOf } from '../cel/coerce.ts';
-import { at, refuse } from '../report.ts';
-import type { Environment } from './environment.ts';
-import { type Context, HOLE, isShellSyntax, splice } from './splice.ts';
+import type { Cel } from '../cel/types.ts';
+import { at, refuse } from '../diagnostics/refusal.ts';
+import type { ScriptInputs } from './inputs.ts';
+import { isOnlyText } from './quoting.ts';
+import { HOLE, splice } from './splice.ts';
 
 export const SH: readonly string[] = ['/bin/sh', '-c'];
 
 /** A script as Terraform had it: text with values pasted in, which is the last argument of an interpreter. */
-export interface Script {
+export interface TerraformScript {
   readonly text: Cel;
   readonly interpreter: readonly string[];
   readonly location: Location;
-}
-
-/** A value that a script now reads from a variable. That means the same unless the value holds shell syntax. */
-export interface Embedding {
-  readonly variable: string;
-  readonly context: Context;
-  readonly script: Location;
-}
-
-export function placeOf({ file, start }: Location): string {
-  return `${file.name}:${start}`;
 }
 
 export function readInterpreter(interpreter: Cel | undefined): readonly string[] | undefined {
@@ -43,38 +34,34 @@ export function isShell(interpreter: readonly string[]): boolean {
   return interpreter.at(-1) === '-c' && /^(ba|da|a|k)?sh$/.test(program ?? '');
 }
 
-export function isStatic({ text }: Script): boolean {
+export function isStatic({ text }: TerraformScript): boolean {
   return resolved(text).file !== undefined || partsOf(resolved(text)).every(isFixed);
 }
 
-/** Takes the values out of one block's scripts. */
+/** Rewrites one block's scripts so that they get Terraform's interpolated values from their environment. */
 export class ScriptWriter {
-  readonly embeddings: Embedding[] = [];
-  /** Scripts that run a value as code, as they did under Terraform. */
-  readonly asCode: Location[] = [];
-  private readonly environment: Environment;
-  private readonly holdsSyntax: ReadonlySet<string>;
+  /** How values reach the scripts written so far: `pasted` into the text as in Terraform, or `quoted` as a variable. */
+  readonly styles = new Set<'pasted' | 'quoted'>();
+  private readonly environment: ScriptInputs;
 
-  /** `holdsSyntax` has the place of each script in which some value was seen to hold shell syntax. */
-  constructor(environment: Environment, holdsSyntax: ReadonlySet<string>) {
+  constructor(environment: ScriptInputs) {
     this.environment = environment;
-    this.holdsSyntax = holdsSyntax;
   }
 
   /** Call it for every script before writing any. */
-  announce({ text }: Script): void {
+  announce({ text }: TerraformScript): void {
     const whole = resolved(text);
     this.environment.avoid(whole.file?.text ?? whole.code);
   }
 
   /** A spec's script field, for a block whose interpreter is `host`. */
-  field(script: Script, host: readonly string[]): string | Map<string, string> {
+  field(script: TerraformScript, host: readonly string[]): string | Map<string, string> {
     const { file } = resolved(script.text);
     return file && `${script.interpreter}` === `${host}` ? new Map([['file', file.path]]) : this.text(script, host);
   }
 
   /** Unless the script is static and has the same interpreter, `host` must be a shell. */
-  text(script: Script, host: readonly string[]): string {
+  text(script: TerraformScript, host: readonly string[]): string {
     return at(script.location, () => {
       const whole = resolved(script.text);
       const parts = partsOf(whole);
@@ -84,9 +71,9 @@ export class ScriptWriter {
       if (text !== undefined && findExpressionInScript(text))
         refuse('its script holds "${{", which a spec would refuse');
       if (text !== undefined) return isHosted ? text : `${command} ${shellQuote(text)}`;
-      // A file's text is the script itself, and no value in it.
-      if (!whole.source) this.asCode.push(script.location);
-      return `${isHosted ? 'eval' : command} "$${this.variableFor(script.text, 'script')}"`;
+      if (!whole.source) this.styles.add('pasted');
+      // The host shell fills in the variables first, so the interpreter gets the very text that Terraform built.
+      return `${isHosted ? 'eval' : command} ${this.word(parts.length === 1 ? script.text : whole, 'script')}`;
     });
   }
 
@@ -98,14 +85,17 @@ export class ScriptWriter {
       isFixed(part)
         ? String(part.constant).replace(/[\\"$`]/g, '\\$&')
         : `\${${this.variableFor(part, parts.length === 1 ? hint : undefined)}}`;
-    return `"${parts.map(piece).join('')}"`;
+    return `"${parts
+      .map(piece)
+      .join('')
+      .replaceAll('${{', () => '$""{{')}"`;
   }
 
   private variableFor(value: Cel, hint?: string): string {
     return value.variable ?? this.environment.add(value, hint);
   }
 
-  private spliced({ interpreter, location }: Script, parts: readonly Cel[]): string | undefined {
+  private spliced({ interpreter }: TerraformScript, parts: readonly Cel[]): string | undefined {
     if (
       parts.some((part) => isFixed(part) && (typeof part.constant === 'object' || String(part.constant).includes(HOLE)))
     ) {
@@ -114,20 +104,13 @@ export class ScriptWriter {
     const text = parts.map((part) => (isFixed(part) ? String(part.constant) : HOLE)).join('');
     const values = parts.filter((part) => !isFixed(part));
     if (values.length === 0) return text;
-    if (!isShell(interpreter) || this.holdsSyntax.has(placeOf(location))) return undefined;
+    if (!isShell(interpreter)) return undefined;
     const contexts = splice(text, [])?.contexts;
-    if (!contexts || values.some((value, at) => spellsSyntax(value, contexts[at] as Context))) return undefined;
-    const variables = values.map((value) => this.variableFor(value));
-    this.embeddings.push(
-      ...contexts.map((context, at) => ({ variable: variables[at] ?? '', context, script: location })),
-    );
-    return splice(text, variables)?.script;
+    if (!contexts?.every((quoting, at) => isOnlyText(values[at] as Cel, quoting))) return undefined;
+    if (values.some((value) => !isOnlyText(value, 'argument'))) this.styles.add('quoted');
+    return splice(
+      text,
+      values.map((value) => this.variableFor(value)),
+    )?.script;
   }
-}
-
-/** Whether a value has shell syntax written into it, as a branch of `%{if}` may, even one that is not taken today. */
-function spellsSyntax(value: Cel, context: Context): boolean {
-  const { constant, parts = [], branches = [] } = resolved(value);
-  if (typeof constant === 'string') return isShellSyntax(constant, context);
-  return [...parts, ...branches].some((part) => spellsSyntax(part, context));
 }

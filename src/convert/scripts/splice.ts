@@ -1,11 +1,11 @@
 /** Where a value stands in a script. `argument` is unquoted; `word` is unquoted and must stay one word. */
-export type Context = 'argument' | 'word' | 'command' | 'double' | 'single' | 'document' | 'verbatim' | 'comment';
+export type Quoting = 'argument' | 'word' | 'command' | 'double' | 'single' | 'document' | 'verbatim' | 'comment';
 
 /** Marks the place of each value in the text given to `splice`. No script can hold it. */
 export const HOLE = '\0';
 
 const UNQUOTED = /[\n;&|<>()$`\\"']|(^|[\s=:])[~#]|\{.*(,|\.\.).*\}/;
-const SYNTAX: Record<Context, readonly RegExp[]> = {
+const SYNTAX: Record<Quoting, readonly RegExp[]> = {
   argument: [UNQUOTED],
   word: [UNQUOTED, /\s/],
   command: [UNQUOTED, /^\S*=/],
@@ -17,13 +17,13 @@ const SYNTAX: Record<Context, readonly RegExp[]> = {
 };
 
 /** Whether the shell, given this text pasted into the script, would read some of it as code. */
-export function isShellSyntax(text: string, context: Context): boolean {
+export function isShellSyntax(text: string, context: Quoting): boolean {
   return SYNTAX[context].some((pattern) => pattern.test(text));
 }
 
 export interface Spliced {
   readonly script: string;
-  readonly contexts: readonly Context[];
+  readonly contexts: readonly Quoting[];
 }
 
 /**
@@ -47,12 +47,12 @@ const COMMAND_START = /(^|[\n;&|(`{]|(^|\s)(then|do|else|elif|if|while|until|!))
 
 class Splicer {
   failed = false;
-  readonly contexts: Context[];
+  readonly contexts: Quoting[];
   private rest: string;
   private readonly names: readonly string[];
   private readonly pending: HereDocument[] = [];
 
-  constructor(text: string, names: readonly string[], contexts: Context[]) {
+  constructor(text: string, names: readonly string[], contexts: Quoting[]) {
     this.rest = text;
     this.names = names;
     this.contexts = contexts;
@@ -85,11 +85,11 @@ class Splicer {
     return taken;
   }
 
-  private value(context: Context): string {
+  private value(context: Quoting): string {
     return `\${${this.names[this.contexts.push(context) - 1]}}`;
   }
 
-  private fill(text: string, context: Context): string {
+  private fill(text: string, context: Quoting): string {
     return text.replaceAll(HOLE, () => this.value(context));
   }
 
@@ -125,7 +125,7 @@ class Splicer {
   }
 
   /** Reads text in which only `$`, backquotes and backslashes are special, up to and including `closer`. */
-  private expanded(context: Context, closer?: string): string {
+  private expanded(context: Quoting, closer?: string): string {
     let out = '';
     while (this.rest !== '') {
       if (this.rest.charAt(0) === closer) return out + this.take();
@@ -136,7 +136,7 @@ class Splicer {
     return out;
   }
 
-  private expansion(context: Context = 'word'): string | undefined {
+  private expansion(context: Quoting = 'word'): string | undefined {
     const { rest } = this;
     if (rest.startsWith('\\')) return this.code(this.take(/^\\.?/s));
     if (rest.startsWith('`')) return this.take() + this.commands('`');

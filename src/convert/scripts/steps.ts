@@ -1,11 +1,12 @@
-import { type Cel, object, resolved } from '../cel/build.ts';
-import { inText } from '../cel/text.ts';
-import { refuse } from '../report.ts';
-import { checkedName, type Environment, usesOwnId } from './environment.ts';
-import { isShell, isStatic, type Script, type ScriptWriter, SH } from './script.ts';
+import { object, resolved } from '../cel/build.ts';
+import { inText } from '../cel/interpolation.ts';
+import type { Cel } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import { checkedName, type ScriptInputs, usesOwnId } from './inputs.ts';
+import { isShell, isStatic, type ScriptWriter, SH, type TerraformScript } from './script.ts';
 
 /** One provisioner. */
-export interface Step extends Script {
+export interface ProvisionerStep extends TerraformScript {
   readonly action: 'create' | 'delete';
   readonly environment?: Cel;
   readonly directory?: Cel;
@@ -13,7 +14,7 @@ export interface Step extends Script {
   readonly mayFail: boolean;
 }
 
-export interface Joined {
+export interface JoinedSteps {
   readonly interpreter: readonly string[];
   /** Where every step runs, if that is one place other than Terraform's root folder. */
   readonly directory?: Cel;
@@ -23,11 +24,15 @@ export interface Joined {
 const STOP_ON_FAILURE = '[ $? -eq 0 ] || exit 1';
 
 /** Makes one script of each action's steps. What all steps share becomes a field, and the rest goes into the script. */
-export function joinSteps(steps: readonly Step[], environment: Environment, writer: ScriptWriter): Joined {
+export function joinSteps(
+  steps: readonly ProvisionerStep[],
+  environment: ScriptInputs,
+  writer: ScriptWriter,
+): JoinedSteps {
   for (const step of steps) writer.announce(step);
   const directory = sharedBy(steps.map((step) => step.directory));
   const shared = shareEnvironment(steps, environment);
-  const preamble = (step: Step): string[] => [
+  const preamble = (step: ProvisionerStep): string[] => [
     ...(step.directory && (!directory || directory.origin) ? [`cd -- ${writer.word(step.directory)} || exit`] : []),
     ...[...(resolved(step.environment ?? object(new Map())).entries ?? [])]
       .filter(([name, value]) => !shared.has(name) && value.constant !== null)
@@ -36,17 +41,17 @@ export function joinSteps(steps: readonly Step[], environment: Environment, writ
   const groups = (['create', 'delete'] as const)
     .map((action) => [action, steps.filter((step) => step.action === action)] as const)
     .filter(([, group]) => group.length > 0);
-  const isBare = (group: readonly Step[]): boolean =>
+  const isBare = (group: readonly ProvisionerStep[]): boolean =>
     group.length === 1 && group.every((step) => !step.mayFail && preamble(step).length === 0);
   const interpreter = hostOf(
     steps,
     groups.every(([, group]) => isBare(group)),
   );
 
-  const write = (group: readonly Step[]): string | Map<string, string> => {
-    const [first] = group as [Step];
+  const write = (group: readonly ProvisionerStep[]): string | Map<string, string> => {
+    const [first] = group as [ProvisionerStep];
     if (isBare(group)) return writer.field(first, interpreter);
-    const body = (step: Step): string =>
+    const body = (step: ProvisionerStep): string =>
       [...preamble(step), writer.text(step, interpreter).replace(/\n$/, '')].join('\n');
     if (group.length === 1 && !first.mayFail) return `${body(first)}\n`;
     // Testing a subshell with || would turn off any "set -e" inside it.
@@ -65,7 +70,7 @@ export function joinSteps(steps: readonly Step[], environment: Environment, writ
 }
 
 /** The interpreter of the block: that of its scripts if it can run them all, else a shell that starts theirs. */
-export function hostOf(scripts: readonly Script[], isBare: boolean): readonly string[] {
+export function hostOf(scripts: readonly TerraformScript[], isBare: boolean): readonly string[] {
   const [{ interpreter } = { interpreter: SH }] = scripts;
   if (scripts.some((script) => `${script.interpreter}` !== `${interpreter}`)) return SH;
   // With -e, the shell that joins steps would stop at one that may fail.
@@ -82,7 +87,7 @@ function sharedBy(values: readonly (Cel | undefined)[]): Cel | undefined {
 }
 
 /** Puts what every step has into the block's environment, and gives the names. */
-function shareEnvironment(steps: readonly Step[], environment: Environment): Set<string> {
+function shareEnvironment(steps: readonly ProvisionerStep[], environment: ScriptInputs): Set<string> {
   const maps = steps.map((step) => step.environment && resolved(step.environment));
   if (maps.some((map) => map && !map.entries)) {
     const hint = 'Write the names out, as in environment = { NAME = … }.';

@@ -1,0 +1,95 @@
+import { filterDict, keysOfBoth, own } from '../../model/dict.ts';
+import type { InputKind, InstanceRecord } from '../../model/record.ts';
+import { listSome } from '../../model/text.ts';
+import type { ConvertedBlock } from '../blocks/convert-block.ts';
+import type { Findings } from '../diagnostics/findings.ts';
+import type { TerraformObject } from '../terraform/state.ts';
+
+const INPUT_ARGUMENTS = ['environment', 'sensitive_environment', 'triggers', 'triggers_replace', 'input'];
+
+/** Corrects the record that the spec gives by what Terraform knows of the object. Undefined if it cannot be adopted. */
+export function adoptedRecord(
+  record: InstanceRecord,
+  object: TerraformObject,
+  block: ConvertedBlock,
+  findings: Findings,
+): InstanceRecord | undefined {
+  const { attributes, location } = block.source;
+  const unrecorded = INPUT_ARGUMENTS.filter((name) => attributes.has(name) && !(name in object.attributes));
+  if (unrecorded.length > 0) {
+    findings.warn({
+      message: `Terraform's state lacks the ${unrecorded.join(' and ')} of ${object.block}, so the configuration is taken as applied.`,
+      location,
+    });
+  }
+  const { remarks = [], outputsAreBaseline } = block.review?.(object.attributes, record.inputs) ?? {};
+  reportRemarks(remarks, object, block, findings);
+  const baseline = outputsAreBaseline && record.scripts.read ? { text: '', outputs: record.outputs } : undefined;
+  return asApplied({ ...record, baseline }, object, block, findings);
+}
+
+export function reportRemarks(
+  remarks: readonly string[],
+  { address }: TerraformObject,
+  { source }: ConvertedBlock,
+  findings: Findings,
+): void {
+  for (const remark of remarks) findings.warn({ message: `${address} ${remark}`, location: source.location });
+}
+
+/** Puts back the inputs that Terraform last applied, so that a change it had pending shows in the first plan. */
+function asApplied(
+  record: InstanceRecord,
+  object: TerraformObject,
+  block: ConvertedBlock,
+  findings: Findings,
+): InstanceRecord | undefined {
+  const { location } = block.source;
+  const inputs = { ...record.inputs };
+  const differing: string[] = [];
+  const gone: string[] = [];
+  for (const [kind, texts = {}] of Object.entries(block.applied?.(object.attributes, record.inputs) ?? {})) {
+    const wanted = record.inputs[kind as InputKind] ?? {};
+    const changed = keysOfBoth(wanted, texts).filter(
+      (name) => !meansTheSame(own(wanted, name) ?? null, own(texts, name) ?? null),
+    );
+    if (changed.length === 0) continue;
+    const kept = {
+      ...filterDict(wanted, (_text, name) => !changed.includes(name)),
+      ...filterDict(texts, (_text, name) => changed.includes(name)),
+    };
+    inputs[kind as InputKind] = Object.keys(kept).length > 0 ? kept : undefined;
+    differing.push(...changed.map((name) => `${kind}.${name}`));
+    gone.push(...changed.filter((name) => !Object.hasOwn(wanted, name)).map((name) => `${kind}.${name}`));
+  }
+  if (differing.length === 0) return record;
+
+  const what = `${object.address} differs from Terraform's state in ${listSome(differing)}`;
+  if (block.needsCurrentState) {
+    const hint = 'Make the configuration match the state, or apply it with Terraform, then convert again.';
+    findings.problem({ message: `${what}, and its delete could not be given the old values.`, hint, location });
+    return undefined;
+  }
+  const ignored = block.fields().get('ignore_changes') as readonly string[];
+  if (differing.some((path) => !ignored.includes(path))) {
+    findings.warn({
+      message: `${what}.`,
+      hint: 'The record holds what Terraform last applied, so the first plan shows the change.',
+      location,
+    });
+  }
+  // The spec no longer says whether an input that it lacks was sensitive.
+  const sensitive = [...new Set([...(record.sensitive_paths ?? []), ...gone])].sort();
+  return { ...record, inputs, ...(sensitive.length > 0 && { sensitive_paths: sensitive }) };
+}
+
+/** Terraform's JSON escapes some characters that ours does not. */
+function meansTheSame(ours: string | null, theirs: string | null): boolean {
+  if (ours === theirs || ours === null || theirs === null) return ours === theirs;
+  return (
+    ours ===
+    theirs.replace(/\\u(003c|003e|0026|2028|2029)/g, (_all, hex: string) =>
+      String.fromCharCode(Number.parseInt(hex, 16)),
+    )
+  );
+}

@@ -1,0 +1,139 @@
+import { refuse } from '../../diagnostics/refusal.ts';
+import {
+  binary,
+  call,
+  choose,
+  constant,
+  index,
+  list,
+  method,
+  object,
+  resolved,
+  size,
+  typed,
+  typeOfAny,
+  unary,
+} from '../build.ts';
+import { asSet, asText, coerce } from '../coerce.ts';
+import { mapFromKeys, mapList, where } from '../loops.ts';
+import type { Cel } from '../types.ts';
+import { ANY, BOOL, commonType, isSequence, itemType, listType, mapType, NUMBER, STRING, type Type } from '../types.ts';
+import { define, type TerraformFunction, variadic } from './signature.ts';
+
+const listLike = (value: Cel): Type => listType(itemType(value.type));
+const concat = (lists: readonly Cel[]): Cel => lists.reduce((all, next) => binary(all, '+', next));
+
+const isPresent = (item: Cel): Cel =>
+  binary(binary(item, '!=', constant(null)), '&&', binary(item, '!=', constant('')));
+
+/** A list or a set has one type of item, so beside text a number becomes text. */
+function unified(values: Cel): Cel {
+  return values.items?.some(({ type }) => type === STRING) ? coerce(values, listType(STRING)) : values;
+}
+
+function merge(maps: readonly Cel[]): Cel {
+  if (maps.every(({ entries }) => entries)) return object(new Map(maps.flatMap(({ entries }) => [...(entries ?? [])])));
+  const types = maps.map(({ type }) => type);
+  const type: Type = types.every((each) => each.kind === 'object')
+    ? { kind: 'object', fields: new Map(types.flatMap(({ fields }) => [...fields])) }
+    : mapType(commonType(types.map(itemType)));
+  // Where every key is known, an environment can list its entries.
+  const definition = maps.every((map) => resolved(map).entries) ? merge(maps.map(resolved)) : undefined;
+  return { ...call('merge', type, ...maps), definition };
+}
+
+function flatten(nested: Cel): Cel {
+  let item = itemType(nested.type);
+  while (isSequence(item)) item = itemType(item);
+  return call('flatten', listType(item), nested);
+}
+
+function setproduct(sets: readonly Cel[]): Cel {
+  if (sets.some(({ type }) => type.kind === 'set'))
+    refuse('it takes a setproduct() of sets, which Terraform gives an order of its own');
+  // Only one level may be flattened, so each combination waits inside a map.
+  const boxed = (rest: readonly Cel[], chosen: readonly Cel[]): Cel =>
+    rest[0]
+      ? mapList(typed(rest[0], rest[0].type), (each) => boxed(rest.slice(1), [...chosen, each]))
+      : object(new Map([['items', list(chosen)]]));
+  return mapList(flatten(boxed(sets, [])), (box) => index(box, constant('items')), 'box');
+}
+
+function extreme(position: (count: number) => number): TerraformFunction {
+  return variadic(NUMBER, (numbers) =>
+    index(call('sort', listType(NUMBER), list(numbers)), constant(position(numbers.length))),
+  );
+}
+
+function range(...bounds: Cel[]): Cel {
+  const [start, end, step] = bounds;
+  const numbers = (...args: Cel[]): Cel => call('range', listType(NUMBER), ...args);
+  if (!start || !end || step) return numbers(...bounds);
+  // Without a step Terraform counts down if it must.
+  if (typeof start.constant === 'number' && typeof end.constant === 'number' && start.constant <= end.constant)
+    return numbers(start, end);
+  return numbers(start, end, choose(binary(start, '>', end), constant(-1), constant(1)));
+}
+
+export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
+  length: define([ANY], size),
+  keys: define([ANY], (map) => call('keys', listType(STRING), map)),
+  values: define([ANY], (map) => call('values', listLike(map), map)),
+  merge: variadic(ANY, merge),
+  concat: variadic(ANY, (lists) =>
+    lists.every(({ items }) => items) ? list(lists.flatMap(({ items }) => items ?? [])) : concat(lists),
+  ),
+  contains: define([ANY, ANY], (values, item) => binary(item, 'in', values)),
+  lookup: define(
+    [ANY, STRING, ANY],
+    (map, key, fallback?: Cel) => {
+      const found = index(map, key);
+      return fallback
+        ? call('try', typeOfAny([found, fallback]), found, coerce(fallback, map.type.kind === 'map' ? found.type : ANY))
+        : found;
+    },
+    1,
+  ),
+  element: define([ANY, NUMBER], (values, position) =>
+    index(values, position.constant === 0 ? position : binary(position, '%', size(values))),
+  ),
+  one: define([ANY], (values) =>
+    choose(binary(size(values), '==', constant(0)), constant(null), index(values, constant(0))),
+  ),
+  coalesce: variadic(ANY, (values) =>
+    values.length === 1
+      ? (values[0] as Cel)
+      : call('coalesce', typeOfAny(values), ...(unified(list(values)).items ?? [])),
+  ),
+  coalescelist: variadic(ANY, (lists) =>
+    index(
+      where(list(lists), (item) => binary(size(item), '>', constant(0))),
+      constant(0),
+    ),
+  ),
+  compact: define([listType(STRING)], (values) => where(values, isPresent)),
+  distinct: define([ANY], (values) => call('distinct', listLike(values), unified(values))),
+  flatten: define([ANY], flatten),
+  reverse: define([ANY], (values) => call('reverse', listLike(values), values)),
+  slice: define([ANY, NUMBER, NUMBER], (values, start, end) => method(values, 'slice', listLike(values), start, end)),
+  sort: define([ANY], (values) =>
+    call('sort', listType(STRING), itemType(values.type) === STRING ? values : mapList(values, asText)),
+  ),
+  range: define([NUMBER, NUMBER, NUMBER], range, 2),
+  zipmap: define([listType(STRING), ANY], (keys, values) => mapFromKeys(keys, (position) => index(values, position))),
+  alltrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'all')),
+  anytrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'exists')),
+  min: extreme(() => 0),
+  max: extreme((count) => count - 1),
+  tolist: define([listType(ANY)], unified),
+  tomap: define([ANY], (map) =>
+    [...(map.entries?.values() ?? [])].some(({ type }) => type === STRING) ? coerce(map, mapType(STRING)) : map,
+  ),
+  toset: define([ANY], (values) => asSet(unified(values))),
+  setunion: variadic(ANY, (sets) =>
+    asSet(typed(concat(sets), listType(commonType(sets.map(({ type }) => itemType(type)))))),
+  ),
+  setintersection: define([ANY, ANY], (left, right) => asSet(where(left, (item) => binary(item, 'in', right)))),
+  setsubtract: define([ANY, ANY], (left, right) => asSet(where(left, (item) => unary('!', binary(item, 'in', right))))),
+  setproduct: variadic(ANY, setproduct),
+};

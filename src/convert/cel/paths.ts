@@ -1,0 +1,93 @@
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import { decodeText } from '../../model/text.ts';
+import { kindOfPath, readBytesIfPresent } from '../../platform/files.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import type { Expr } from '../hcl/syntax.ts';
+import { call, choose, constant, fixedText, method, named, resolved } from './build.ts';
+import { concatenate } from './coerce.ts';
+import type { Cel } from './types.ts';
+import { BOOL, STRING } from './types.ts';
+
+export interface TemplateStore {
+  /** Refuses a template that cannot be had. */
+  parsed(path: string): Expr;
+  /** Gives the absolute path that the converted text will have. */
+  add(name: string, text: string): string;
+}
+
+const HOME = named('env.HOME', STRING);
+
+export function startsWith(text: Cel, prefix: string): Cel {
+  return method(text, 'startsWith', BOOL, constant(prefix));
+}
+
+/** For a path that starts with `~`. */
+export function expandHome(path: Cel): Cel {
+  const fixed = fixedText(path);
+  return concatenate([HOME, fixed ? constant(fixed.slice(1)) : method(path, 'substring', STRING, constant(1))]);
+}
+
+/** Terraform's paths start at its root folder, and a spec's at its own. Both folders are absolute. */
+export class PathTranslator {
+  private readonly terraformDir: string;
+  private readonly specDir: string;
+  readonly templates: TemplateStore;
+
+  constructor(terraformDir: string, specDir: string, templates: TemplateStore) {
+    this.terraformDir = terraformDir;
+    this.specDir = specDir;
+    this.templates = templates;
+  }
+
+  absolute(path: string): string {
+    return resolve(this.terraformDir, path);
+  }
+
+  /** The same path as the spec must write it. `home` gives what stands for a path under `~`. */
+  locate(path: Cel, home = expandHome): Cel {
+    const fixed = fixedText(path);
+    const [first = path, ...rest] = resolved(path).parts ?? [];
+    const start = fixed ?? fixedText(first);
+    if (start?.startsWith('~')) return home(path);
+    if (fixed !== undefined) return constant(isAbsolute(fixed) ? fixed : this.fromSpec(this.absolute(fixed)));
+    if (start?.startsWith('/') || first === HOME) return path;
+    const root = this.fromSpec(this.terraformDir);
+    if (start) return root === '.' ? path : concatenate([constant(`${root}/${start.replace(/^\.\//, '')}`), ...rest]);
+    const rebased =
+      root === '.' ? path : choose(startsWith(path, '/'), path, concatenate([constant(`${root}/`), path]));
+    return home(path).code === rebased.code ? path : choose(startsWith(path, '~'), home(path), rebased);
+  }
+
+  /** With `exact`, refuses a file that shellform would not read byte for byte. */
+  content(path: Cel, exact: boolean): Cel {
+    const fixed = fixedText(path);
+    // A missing file may be written later. If it is not, the plan says so.
+    const bytes = fixed === undefined ? undefined : readBytesIfPresent(this.absolute(fixed));
+    const text = bytes && decodeText(bytes);
+    if (bytes && (text === undefined || (exact && !bytes.equals(Buffer.from(text))))) {
+      const hint =
+        'shellform reads files as UTF-8 text with LF line endings. To follow changes in any file, use "watch".';
+      refuse(
+        `it needs the exact bytes of ${fixed}, which is binary or has a BOM or CRLF line endings`,
+        undefined,
+        hint,
+      );
+    }
+    const located = this.locate(path);
+    const file =
+      bytes && typeof located.constant === 'string' ? { path: located.constant, text: text ?? '' } : undefined;
+    return { ...call('file', STRING, located), file, source: path };
+  }
+
+  /** Whether a path that comes from a var names a folder, given the value that the var has now. */
+  isFolderToday(path: Cel): boolean {
+    const { constant: value, sources = [] } = resolved(path);
+    return typeof value === 'string'
+      ? kindOfPath(this.absolute(value)) === 'folder'
+      : sources.some((source) => this.isFolderToday(source));
+  }
+
+  fromSpec(absolute: string): string {
+    return join(relative(this.specDir, absolute));
+  }
+}

@@ -1,0 +1,107 @@
+import type { Location } from '../../model/diagnostic.ts';
+import type { Json } from '../../model/json.ts';
+import { constant, field, named, typed } from '../cel/build.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts';
+import type { Block } from '../hcl/syntax.ts';
+import { uniqueName } from '../output/names.ts';
+import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
+import { type TerraformObject, valueAt } from '../terraform/state.ts';
+
+/** A var that Terraform had no need of. In a module, it is handed down from the root spec. */
+export interface AddedVar {
+  readonly description: string;
+  readonly location?: Location;
+  isSensitive(): boolean;
+  /** Its value in the module instance that has these keys, one for each call on the way. */
+  valueIn(keys: readonly (string | undefined)[]): Json | undefined;
+  /** Set if the value differs between the instances of a module. */
+  readonly instances?: readonly TerraformObject[];
+  /** Set if a module further up computes it. */
+  readonly computed?: { readonly depth: number; readonly value: Cel };
+}
+
+export class AddedVars {
+  readonly byName = new Map<string, AddedVar>();
+  private readonly names = new Map<unknown, string>();
+  private readonly declared: ReadonlySet<string>;
+
+  constructor(declared: Iterable<string>) {
+    this.declared = new Set(declared);
+  }
+
+  /** The same `id` always gives the same var. */
+  add(id: unknown, hint: string, added: AddedVar, type: Type = ANY): Cel {
+    const name = this.names.get(id) ?? uniqueName(hint, (each) => this.declared.has(each) || this.byName.has(each));
+    this.names.set(id, name);
+    this.byName.set(name, added);
+    return field(named('vars'), name, type);
+  }
+}
+
+export function fixedVar(
+  value: Json | undefined,
+  description: string,
+  isSensitive: boolean,
+  location?: Location,
+): AddedVar {
+  return { description, location, isSensitive: () => isSensitive, valueIn: () => value };
+}
+
+/** A reference to a resource that stays with Terraform: vars that hold just the attributes that are read. */
+export function remainingResource(
+  address: string,
+  block: Block,
+  instances: readonly TerraformObject[],
+  vars: AddedVars,
+): Cel {
+  const hint = address.replace(/^data\./, '');
+  const isSecret = (path: readonly string[]): boolean =>
+    SECRET_NAME.test(path.join()) ||
+    (SECRET_NAME.test(block.labels[0] ?? '') && !['id', 'name', 'arn'].includes(path[0] ?? '')) ||
+    instances.some(({ sensitiveAttributes }) => sensitiveAttributes.includes(path[0] ?? ''));
+  const sample = (path: readonly string[]): Json | undefined => valueAt(instances[0]?.attributes, path);
+  const typeAt = (path: readonly string[]): Type => constant(sample(path) ?? null).type;
+  const supply = (
+    path: readonly string[],
+    pick: (objects: TerraformObject[]) => Json | undefined,
+    isSensitive: () => boolean,
+    type: Type,
+  ): Cel => {
+    const name = [address, ...path].join('.');
+    const valueIn: AddedVar['valueIn'] = (keys) =>
+      pick(instances.filter(({ modules }) => modules.every(({ key }, at) => key === keys[at])));
+    const added = { description: `Terraform's ${name}`, location: block.location, isSensitive, valueIn, instances };
+    return vars.add(name, [hint, ...path].join('_'), added, type);
+  };
+  const part = (path: readonly string[]): Cel => ({
+    ...supply(
+      path,
+      ([only]) => valueAt(only?.attributes, path),
+      () => isSecret(path),
+      typeAt(path),
+    ),
+    shortcut: (key) => {
+      const deeper = [...path, String(key.constant)];
+      return key.constant !== undefined && sample(deeper) !== undefined ? part(deeper) : undefined;
+    },
+  });
+
+  const read = new Set<string>();
+  const [isKeyed, isCounted] = [block.attributes.has('for_each'), block.attributes.has('count')];
+  const attribute: Handle['attribute'] = (self, name) => {
+    read.add(name);
+    return isKeyed || isCounted ? field(self, name, typeAt([name])) : part([name]);
+  };
+  const instance: Handle = { kind: 'handle', name: address, attribute };
+  const excerpt = ({ attributes }: TerraformObject): Json =>
+    Object.fromEntries([...read].map((name) => [name, valueAt(attributes, [name]) ?? null]));
+  const gather = (objects: TerraformObject[]): Json | undefined => {
+    if (isCounted) return objects.toSorted((left, right) => Number(left.key) - Number(right.key)).map(excerpt);
+    return isKeyed
+      ? Object.fromEntries(objects.map((object) => [object.key, excerpt(object)]))
+      : objects[0] && excerpt(objects[0]);
+  };
+  const whole = supply([], gather, () => [...read].some((name) => isSecret([name])), ANY);
+  return typed(whole, isKeyed ? mapType(instance) : isCounted ? listType(instance) : instance);
+}

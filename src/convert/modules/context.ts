@@ -1,0 +1,18 @@
+import type { TemplateStore } from '../cel/paths.ts';
+import type { Findings } from '../diagnostics/findings.ts';
+import type { GivenValue } from '../terraform/given-values.ts';
+import type { SensitiveSources } from '../terraform/sensitive-sources.ts';
+import type { TerraformState } from '../terraform/state.ts';
+
+/** What one pass over a configuration works from. Folders are absolute. */
+export interface ConversionContext {
+  readonly cwd: string;
+  readonly terraformDir: string;
+  readonly outDir: string;
+  readonly workspace: string;
+  readonly given: ReadonlyMap<string, GivenValue>;
+  readonly state: TerraformState | undefined;
+  readonly secrets: SensitiveSources;
+  readonly templates: TemplateStore;
+  readonly findings: Findings;
+}

@@ -1,0 +1,220 @@
+import { join } from 'node:path';
+import type { Location } from '../../model/diagnostic.ts';
+import { type ConvertedBlock, convertBlock, isConvertible } from '../blocks/convert-block.ts';
+import { type Repetition, readRepetition } from '../blocks/repetition.ts';
+import { findShellProvider, readShellProvider, type ShellProvider } from '../blocks/shell-provider.ts';
+import { constant, field, fixedText, named, referencesIn } from '../cel/build.ts';
+import { asData } from '../cel/coerce.ts';
+import { OTHER_HASH_HINT } from '../cel/functions/files.ts';
+import { PathTranslator } from '../cel/paths.ts';
+import type { Scope } from '../cel/scope.ts';
+import { translate } from '../cel/translate.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, BOOL, NUMBER } from '../cel/types.ts';
+import { type Attempt, at, attempt, refuse } from '../diagnostics/refusal.ts';
+import type { Block, Expr } from '../hcl/syntax.ts';
+import { MODULES_FOLDER, uniqueName } from '../output/names.ts';
+import type { TerraformModule } from '../terraform/configuration.ts';
+import { isCredential } from '../terraform/sensitive-sources.ts';
+import { AddedVars, fixedVar } from './added-vars.ts';
+import type { ConversionContext } from './context.ts';
+import { lookUp, type ModuleParts } from './names.ts';
+import { type ConvertedVariable, readVariable } from './vars.ts';
+
+export interface ConvertedCall {
+  readonly repetition: Repetition;
+  readonly child: ModuleConverter;
+}
+
+/**
+ * Converts the parts of one module, each when it is first needed. Whether a block converts decides how others
+ * refer to it: one that does not stays with Terraform, and its attributes become vars.
+ */
+export class ModuleConverter implements ModuleParts {
+  readonly module: TerraformModule;
+  readonly context: ConversionContext;
+  /** The names of the calls that lead here. */
+  readonly calls: readonly string[];
+  readonly added: AddedVars;
+  readonly scope: Scope;
+  /** References to the blocks and modules that have `enabled`. */
+  readonly optional = new Map<string, Cel>();
+  readonly remaining = new Map<string, Cel>();
+  /** For a block or a call: what it must wait for because a block that stays in Terraform lies between them. */
+  readonly indirectDependencies = new Map<Block, string[]>();
+  readonly parent: ModuleConverter | undefined;
+  private readonly names = new Map<string, string>();
+  private readonly taken = new Set<string>();
+  /** Undefined while the work is under way. */
+  private readonly results = new Map<string, Attempt<unknown> | undefined>();
+  /** References to the vars and locals that may hold a null. */
+  private readonly nullable = new Set<string>();
+  /** References to the vars and locals that hold a private value. */
+  private readonly privates = new Set<string>();
+
+  constructor(module: TerraformModule, context: ConversionContext, parent?: ModuleConverter) {
+    this.module = module;
+    this.context = context;
+    this.parent = parent;
+    this.calls = parent ? [...parent.calls, module.caller?.block.labels[0] ?? ''] : [];
+    this.added = new AddedVars(module.variables.keys());
+    const specDir = parent ? join(context.outDir, MODULES_FOLDER) : context.outDir;
+    this.scope = {
+      lookup: (name) => lookUp(name, this),
+      substitute: (expr) => this.secretVar(expr),
+      optionalBlocksIn: ({ code }) => [...this.optional.values()].filter((block) => code.includes(`${block.code}.`)),
+      unconvertedLocal: (name) => this.unconvertedLocal(name),
+      files: new PathTranslator(context.terraformDir, specDir, context.templates),
+    };
+    for (const [address, block] of [...module.resources].filter(([, each]) => isConvertible(each))) {
+      const isTaken = (name: string): boolean => this.hasName(block.type, name);
+      const [, label = ''] = block.labels;
+      const name = uniqueName(isTaken(label) ? block.labels.join('_') : label, isTaken);
+      this.taken.add(`${block.type} ${name}`);
+      this.names.set(address, name);
+    }
+  }
+
+  hasName(blockType: string, name: string): boolean {
+    return this.taken.has(`${blockType} ${name}`);
+  }
+
+  /** The name in the spec of a resource or data source that is converted. */
+  nameOf(address: string): string | undefined {
+    return this.names.has(address) && 'value' in this.block(address) ? this.names.get(address) : undefined;
+  }
+
+  block(address: string): Attempt<ConvertedBlock> {
+    const block = this.module.resources.get(address) as Block;
+    const { findings, state } = this.context;
+    return this.once(address, block.location, () =>
+      convertBlock(block, {
+        title: address,
+        instances: state?.instancesOf(this.calls, address) ?? [],
+        scope: this.scope,
+        findings,
+        isPrivate: (value) => this.isPrivate(value),
+        nameOf: (other) => this.nameOf(other),
+        shellProvider: () => this.shellProvider(block),
+      }),
+    );
+  }
+
+  local(name: string): Attempt<Cel> {
+    const expr = this.module.locals.get(name) as Expr;
+    return this.once(`local.${name}`, expr.location, () => {
+      const definition = translate(expr, this.scope);
+      const reference = field(named('locals'), name, definition.type);
+      if (this.mayHoldNull(definition)) this.nullable.add(reference.code);
+      if (this.usesPrivate(definition)) this.privates.add(reference.code);
+      return { ...reference, definition, sensitive: definition.sensitive };
+    });
+  }
+
+  variable(name: string): Attempt<ConvertedVariable> {
+    const source = this.module.variables.get(name) as Block;
+    return this.once(`var.${name}`, source.location, () => {
+      const fromUser = this.parent ? undefined : this.context.given.get(name);
+      const given = this.parent ? this.parent.argument(this, name) : fromUser?.value;
+      const isSensitive = this.context.secrets.variables.has(source) || (!this.parent && isCredential(source, given));
+      const variable = readVariable(source, given, isSensitive, !this.parent, (value) =>
+        (this.parent ?? this).mayHoldNull(value),
+      );
+      const isFromEnvironment = fromUser?.source === 'environment' && ![NUMBER, BOOL].includes(variable.reference.type);
+      const isPrivate = isSensitive || isFromEnvironment || (given && this.parent?.usesPrivate(given));
+      if (isPrivate && (variable.value ?? variable.fallback)?.constant !== null)
+        this.privates.add(variable.reference.code);
+      if (variable.mayBeNull) this.nullable.add(variable.reference.code);
+      return variable;
+    });
+  }
+
+  output(name: string): Attempt<Cel> {
+    const { attributes, location } = this.module.outputs.get(name) as Block;
+    return this.once(`output.${name}`, location, () =>
+      asData(translate(attributes.get('value') ?? refuse('it has no value'), this.scope)),
+    );
+  }
+
+  call(name: string): Attempt<ConvertedCall> {
+    const block = this.module.calls.get(name) as Block;
+    return this.once(`module.${name}`, block.location, () => {
+      const hint = 'To convert it too, copy it into a folder and make that its source.';
+      const child = this.module.children.get(name) ?? refuse('its source is not a local folder', undefined, hint);
+      return { repetition: readRepetition(block, this.scope), child: new ModuleConverter(child, this.context, this) };
+    });
+  }
+
+  /** The converter of the module that this call includes, unless the call stays in Terraform. */
+  childOf(name: string): ModuleConverter | undefined {
+    const call = this.module.calls.has(name) ? this.call(name) : undefined;
+    return call && 'value' in call ? call.value.child : undefined;
+  }
+
+  private once<T>(id: string, location: Location, work: () => T): Attempt<T> {
+    if (!this.results.has(id)) {
+      this.results.set(id, undefined);
+      const result = attempt(() => at(location, work));
+      this.results.set(id, result);
+    }
+    return (this.results.get(id) as Attempt<T> | undefined) ?? refuse(`${id} depends on itself`);
+  }
+
+  private unconvertedLocal(name: string): Expr | undefined {
+    const result = this.module.locals.has(name) ? this.local(name) : undefined;
+    return result && 'refusal' in result && result.refusal.hint === OTHER_HASH_HINT
+      ? this.module.locals.get(name)
+      : undefined;
+  }
+
+  private argument(child: ModuleConverter, name: string): Cel | undefined {
+    const call = this.call(child.calls.at(-1) ?? '');
+    const expr = child.module.caller?.block.attributes.get(name);
+    if (!expr || !('value' in call)) return undefined;
+    const forEach = call.value.repetition.fields.get('for_each') as Cel | undefined;
+    if (forEach && this.mayHoldNull(forEach)) this.nullable.add('each.value');
+    return translate(expr, call.value.repetition.scope);
+  }
+
+  private mayHoldNull({ code, type }: Cel): boolean {
+    const mentions = (reference: string): boolean => code.includes(reference);
+    return type === ANY || /\b(null|modules|fromJson|fromYaml)\b/.test(code) || [...this.nullable].some(mentions);
+  }
+
+  private isPrivate(value: Cel): boolean {
+    // A secret cannot be null, so such a value stays an ordinary input.
+    return this.usesPrivate(value) && !/\bnull\b/.test(value.code);
+  }
+
+  private usesPrivate({ code, sources = [] }: Cel): boolean {
+    const isPrivateName = (reference: string): boolean =>
+      this.privates.has(reference) || !!this.added.byName.get(reference.replace(/^vars\./, ''))?.isSensitive();
+    if (code.startsWith('each.value')) return sources.some((source) => this.usesPrivate(source));
+    return /\bsensitive\(/.test(code) || referencesIn(code).some(isPrivateName);
+  }
+
+  private secretVar(expr: Expr): Cel | undefined {
+    const name = this.context.secrets.literals.get(expr);
+    if (name === undefined || expr.kind !== 'literal') return undefined;
+    const added = fixedVar(expr.value, 'Written out in the Terraform configuration', true, expr.location);
+    return { ...this.added.add(expr, name.toLowerCase(), added, constant(expr.value).type), sensitive: true };
+  }
+
+  private shellProvider(resource: Block): ShellProvider {
+    const found = findShellProvider(this.module, resource);
+    if (!found) return { secrets: [], mutex: 'shell' };
+    let owner: ModuleConverter = this;
+    while (owner.parent && owner.module !== found.module) owner = owner.parent;
+    const carry = (value: Cel, name: string): Cel => {
+      if (owner === this) return value;
+      const text = fixedText(value);
+      if (text !== undefined) return constant(text);
+      const added = {
+        ...fixedVar(undefined, "From the shell provider's environment", false),
+        computed: { depth: owner.calls.length, value },
+      };
+      return this.added.add(value.code, `shell_${name.toLowerCase()}`, added, value.type);
+    };
+    return readShellProvider(found.block, owner.scope, this.context.findings, carry);
+  }
+}

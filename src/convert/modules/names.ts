@@ -1,0 +1,119 @@
+import type { ConvertedBlock } from '../blocks/convert-block.ts';
+import { namespace, type Repetition } from '../blocks/repetition.ts';
+import { constant, field, named } from '../cel/build.ts';
+import type { Cel } from '../cel/types.ts';
+import { type Handle, STRING, type Type } from '../cel/types.ts';
+import { type Attempt, refuse } from '../diagnostics/refusal.ts';
+import type { Block } from '../hcl/syntax.ts';
+import type { TerraformModule } from '../terraform/configuration.ts';
+import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
+import { type AddedVars, fixedVar, remainingResource } from './added-vars.ts';
+import type { ConversionContext } from './context.ts';
+import type { ConvertedVariable } from './vars.ts';
+
+/** The parts of a module that a name can stand for. */
+export interface ModuleParts {
+  readonly module: TerraformModule;
+  readonly context: ConversionContext;
+  readonly calls: readonly string[];
+  readonly added: AddedVars;
+  readonly optional: Map<string, Cel>;
+  /** References to what stays with Terraform. */
+  readonly remaining: Map<string, Cel>;
+  nameOf(address: string): string | undefined;
+  block(address: string): Attempt<ConvertedBlock>;
+  local(name: string): Attempt<Cel>;
+  variable(name: string): Attempt<ConvertedVariable>;
+  output(name: string): Attempt<Cel>;
+  call(name: string): Attempt<{ readonly repetition: Repetition; readonly child: ModuleParts }>;
+}
+
+/** What the first name of a Terraform reference stands for. */
+export function lookUp(root: string, parts: ModuleParts): Cel {
+  const { module, context } = parts;
+  switch (root) {
+    case 'var':
+      return namespace(root, (name) =>
+        module.variables.has(name) ? use(`var.${name}`, parts.variable(name)).reference : undefined,
+      );
+    case 'local':
+      return namespace(root, (name) => (module.locals.has(name) ? use(`local.${name}`, parts.local(name)) : undefined));
+    case 'module':
+      return namespace(root, (name) => (module.calls.has(name) ? calledModule(name, parts) : undefined));
+    case 'data':
+      return namespace(root, (type) => namespace(`data.${type}`, (name) => resource(`data.${type}.${name}`, parts)));
+    case 'path': {
+      // Scripts still run in Terraform's root folder, so its paths hold as they are.
+      const paths = new Map(Object.entries({ module: module.path, root: '.', cwd: context.terraformDir }));
+      return namespace(root, (name) => (paths.has(name) ? constant(paths.get(name) ?? '') : undefined));
+    }
+    case 'terraform': {
+      const workspace = fixedVar(context.workspace, "Terraform's workspace", false);
+      return namespace(root, (name) =>
+        name === 'workspace' ? parts.added.add(name, name, workspace, STRING) : undefined,
+      );
+    }
+    default:
+      return namespace(root, (name) => resource(`${root}.${name}`, parts));
+  }
+}
+
+function use<T>(title: string, result: Attempt<T>): T {
+  return 'value' in result ? result.value : refuse(`it uses ${title}, which is not converted`);
+}
+
+function resource(address: string, parts: ModuleParts): Cel | undefined {
+  const block = parts.module.resources.get(address);
+  if (!block) return undefined;
+  const name = parts.nameOf(address);
+  if (name === undefined) {
+    const instances = parts.context.state?.instancesOf(parts.calls, address) ?? [];
+    if (!parts.remaining.has(address))
+      parts.remaining.set(address, remainingResource(address, block, instances, parts.added));
+    return parts.remaining.get(address);
+  }
+  const converted = use(address, parts.block(address));
+  const attribute: Handle['attribute'] = (self, key) =>
+    converted.attribute(self, key) ?? refuse(`a spec cannot read the attribute "${key}" of ${address}`);
+  const reference = field(named(converted.kind === 'data' ? 'data' : 'resources'), name);
+  return shaped(reference, converted.repetition, { kind: 'handle', name: address, attribute }, parts);
+}
+
+function shaped(reference: Cel, repetition: Repetition, instance: Handle, parts: ModuleParts): Cel {
+  if (repetition.kind === 'optional') parts.optional.set(reference.code, reference);
+  return repetition.reference(reference, instance);
+}
+
+function calledModule(name: string, parts: ModuleParts): Cel {
+  const title = `module.${name}`;
+  const call = parts.call(name);
+  if (!('value' in call)) return remoteModule(title, parts.module.calls.get(name) as Block, parts);
+  const { repetition, child } = call.value;
+  const typeOf = (key: string): Type =>
+    child.module.outputs.has(key)
+      ? use(`${title}.${key}`, child.output(key)).type
+      : refuse(`${title} has no output "${key}"`);
+  const instance: Handle = {
+    kind: 'handle',
+    name: title,
+    attribute: (self, key) => field(field(self, 'outputs'), key, typeOf(key)),
+    whole: (self) =>
+      field(self, 'outputs', {
+        kind: 'object',
+        fields: new Map([...child.module.outputs.keys()].map((key) => [key, typeOf(key)])),
+      }),
+  };
+  return shaped(field(named('modules'), name), repetition, instance, parts);
+}
+
+/** Terraform's state holds no outputs of modules, so the user must give each. */
+function remoteModule(title: string, { attributes, location }: Block, parts: ModuleParts): Cel {
+  if (attributes.has('count') || attributes.has('for_each')) refuse(`it uses ${title}, which is not converted`);
+  return namespace(title, (key) =>
+    parts.added.add(
+      `${title}.${key}`,
+      `${title}.${key}`,
+      fixedVar(undefined, `Terraform's ${title}.${key}`, SECRET_NAME.test(key), location),
+    ),
+  );
+}

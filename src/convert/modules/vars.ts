@@ -1,0 +1,121 @@
+import { constant, field, named, object } from '../cel/build.ts';
+import { asData, coerce, orElse } from '../cel/coerce.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, BOOL, itemType, NUMBER, type Type } from '../cel/types.ts';
+import type { Findings } from '../diagnostics/findings.ts';
+import { type Block, blocksOf, pathOf, wordOf } from '../hcl/syntax.ts';
+import type { Fields } from '../output/spec-text.ts';
+import { declaredType, defaultOf, fixedValue } from '../terraform/variables.ts';
+import type { AddedVar } from './added-vars.ts';
+
+/** A Terraform variable, with the value that the root module or this call gives it. */
+export interface ConvertedVariable {
+  readonly reference: Cel;
+  readonly source: Block;
+  readonly isSensitive: boolean;
+  /** Already of the declared type. */
+  readonly value?: Cel;
+  readonly fallback?: Cel;
+  readonly mayBeNull: boolean;
+  /** The value's own type is not known, so the spec must convert it. */
+  readonly needsType: boolean;
+}
+
+/** The vars that one spec must declare. */
+export interface UsedVars {
+  readonly variables: ReadonlyMap<string, ConvertedVariable>;
+  readonly added: ReadonlyMap<string, AddedVar>;
+}
+
+export function readVariable(
+  source: Block,
+  given: Cel | undefined,
+  isSensitive: boolean,
+  isRootVar: boolean,
+  holdsNull: (value: Cel) => boolean,
+): ConvertedVariable {
+  const type = declaredType(source);
+  const fallback = defaultOf(source);
+  let value = given && coerce(asData(given), type);
+  if (value && fallback && wordOf(source.attributes.get('nullable')) === 'false') value = orElse(value, fallback);
+  const actual = value ?? fallback;
+  const isVague = type === ANY || ('item' in type && itemType(type) === ANY);
+  const reference = field(
+    named('vars'),
+    source.labels[0] ?? '',
+    isVague && actual && actual.type !== ANY ? actual.type : type,
+  );
+  const allowed = blocksOf(source, 'validation')
+    .map((block) => allowedValues(source, block))
+    .find(Boolean);
+  const sources = allowed ? [allowed] : actual && [actual];
+  const varies = isRootVar && !allowed && type !== NUMBER && type !== BOOL;
+  return {
+    reference: { ...reference, sensitive: isSensitive, sources, varies },
+    source,
+    isSensitive,
+    value,
+    fallback,
+    mayBeNull: !!actual && holdsNull(actual),
+    needsType: actual?.type === ANY,
+  };
+}
+
+const TYPE_NAMES: Partial<Record<Type['kind'], string>> = {
+  string: 'string',
+  number: 'number',
+  bool: 'boolean',
+  list: 'list',
+  set: 'list',
+  map: 'map',
+  object: 'map',
+};
+
+/** Its entry under `vars`, in the short form where a default says it all. */
+export function declaration(fallback: Cel | undefined, more: Fields): unknown {
+  const isPlain = [...more.values()].every((value) => value === undefined);
+  if (isPlain && fallback && !fallback.entries && fallback.constant !== null) return fallback;
+  return isPlain && !fallback ? object(new Map()) : new Map([...more, ['default', fallback]]);
+}
+
+export function declareVariable(
+  { source, isSensitive, needsType }: ConvertedVariable,
+  fallback: Cel | undefined,
+  findings: Findings,
+): unknown {
+  const type = TYPE_NAMES[declaredType(source).kind];
+  return declaration(
+    fallback,
+    new Map<string, unknown>([
+      ['description', description(source)],
+      ['type', !fallback || fallback.constant === null || needsType ? type : undefined],
+      ['enum', choices(source, findings)],
+      ['sensitive', isSensitive || undefined],
+    ]),
+  );
+}
+
+export function description({ attributes }: Block): Cel | undefined {
+  const text = wordOf(attributes.get('description'));
+  return text ? constant(text) : undefined;
+}
+
+/** The list in a validation of the form `contains([…], var.x)`, which a spec states as `enum`. */
+function allowedValues(variable: Block, validation: Block): Cel | undefined {
+  const condition = validation.attributes.get('condition');
+  const [allowed, subject] = condition?.kind === 'call' && condition.name === 'contains' ? condition.args : [];
+  const isList = allowed?.kind === 'list' && allowed.items.every(({ kind }) => kind === 'literal');
+  return isList && subject && pathOf(subject).join('.') === `var.${variable.labels[0]}`
+    ? fixedValue(allowed)
+    : undefined;
+}
+
+function choices(source: Block, findings: Findings): Cel | undefined {
+  const validations = blocksOf(source, 'validation');
+  const converted = validations.find((block) => allowedValues(source, block));
+  for (const { location } of validations.filter((block) => block !== converted)) {
+    const message = `A validation of var.${source.labels[0]} is not converted.`;
+    findings.problem({ message, hint: 'A var checks only "type" and "enum".', location });
+  }
+  return converted && allowedValues(source, converted);
+}

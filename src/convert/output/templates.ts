@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { readSourceFile } from '../../platform/files.ts';
+import type { TemplateStore } from '../cel/paths.ts';
+import { type Attempt, refuse } from '../diagnostics/refusal.ts';
+import { parseTemplateFile } from '../hcl/parse.ts';
+import type { Expr } from '../hcl/syntax.ts';
+import { TEMPLATES_FOLDER, uniqueName } from './names.ts';
+
+/** A template's path is known only in the middle of a pass, which cannot wait for the parser. So it is noted for the next. */
+export class Templates implements TemplateStore {
+  /** Converted texts, by their path in the output folder. */
+  readonly written = new Map<string, string>();
+  private readonly wanted = new Set<string>();
+  private readonly loaded = new Map<string, Attempt<Expr>>();
+  private readonly outDir: string;
+
+  constructor(outDir: string) {
+    this.outDir = outDir;
+  }
+
+  parsed(path: string): Expr {
+    const result = this.loaded.get(path);
+    if (!result) this.wanted.add(path);
+    if (result && 'refusal' in result) throw new UserError(result.refusal);
+    return result?.value ?? refuse('its template is not loaded');
+  }
+
+  add(name: string, text: string): string {
+    // The extension keeps it from ever taking the place of one of Terraform's.
+    const pathOf = (stem: string): string => `${TEMPLATES_FOLDER}/${stem}.shellform`;
+    const path = pathOf(
+      uniqueName(name.replace(/\..*/, ''), (stem) => (this.written.get(pathOf(stem)) ?? text) !== text),
+    );
+    this.written.set(path, text);
+    return join(this.outDir, path);
+  }
+
+  /** False if the last pass had all that it asked for. */
+  async loadWanted(cwd: string): Promise<boolean> {
+    const paths = [...this.wanted];
+    this.wanted.clear();
+    for (const path of paths) {
+      try {
+        this.loaded.set(path, { value: await parseTemplateFile(readSourceFile(path, cwd)) });
+      } catch (error) {
+        const [problem] = diagnosticsOf(error);
+        this.loaded.set(path, {
+          refusal: { ...problem, message: `its template cannot be read (${problem?.message.replace(/\.$/, '')})` },
+        });
+      }
+    }
+    return paths.length > 0;
+  }
+}

@@ -1,0 +1,109 @@
+import { ROOTS } from '../../expr/expression.ts';
+import { call, object, resolved } from '../cel/build.ts';
+import { asData } from '../cel/coerce.ts';
+import { inText } from '../cel/interpolation.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, STRING } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+
+/** A resource's own id. No expression can give it, but every script has it. */
+export const OWN_ID: Cel = { code: '\u0001', type: STRING, variable: 'SHELLFORM_ID' };
+
+export function usesOwnId({ code }: Cel): boolean {
+  return code.includes(OWN_ID.code);
+}
+
+const NOISE = new Set<string>([...ROOTS, 'outputs', 'environment', 'VAR_INPUT', 'VAR_TRIGGERS', 'null']);
+
+/** The `environment` or `files` of one block: what Terraform gave its scripts, and the values taken out of them. */
+export class ScriptInputs {
+  /** Names that were made up here. */
+  readonly added = new Map<string, Cel>();
+  private readonly layers: Cel[] = [];
+  private readonly withheld = new Set<string>();
+  private readonly taken: Set<string>;
+
+  constructor(taken = new Set<string>()) {
+    this.taken = taken;
+  }
+
+  /** Another, which never makes up a name that this one has. */
+  sibling(): ScriptInputs {
+    return new ScriptInputs(this.taken);
+  }
+
+  /** A later map wins. */
+  merge(map: Cel): void {
+    if (map.constant === null) return;
+    for (const name of resolved(map).entries?.keys() ?? []) this.taken.add(checkedName(name));
+    this.layers.push(expressible(map));
+  }
+
+  /** Keeps made-up names apart from the words of a script. */
+  avoid(script: string): void {
+    for (const word of script.match(/\bVAR_\w+/g) ?? []) this.taken.add(word);
+  }
+
+  /** The prefix keeps a var such as `aws_region` from changing what other programs do. */
+  add(value: Cel, hint = describe(value)): string {
+    const entry = { ...inText(expressible(value)), origin: value.origin };
+    for (const [name, { code, origin }] of this.added)
+      if (code === entry.code && `${origin}` === `${entry.origin}`) return name;
+    const stem = `VAR_${hint.toUpperCase().replace(/\W+/g, '_')}`;
+    let name = stem;
+    for (let count = 2; this.taken.has(name); count++) name = `${stem}_${count}`;
+    this.taken.add(name);
+    this.added.set(name, entry);
+    return name;
+  }
+
+  /** Those entries whose names are known. */
+  entries(): Map<string, Cel> {
+    return new Map([...this.layers.flatMap((layer) => [...(resolved(layer).entries ?? [])]), ...this.added]);
+  }
+
+  hasComputedNames(): boolean {
+    return this.layers.some((layer) => !resolved(layer).entries);
+  }
+
+  /** Leaves these names out of `toCel`, because the script gets them another way. */
+  withhold(names: Iterable<string>): void {
+    for (const name of names) this.withheld.add(name);
+  }
+
+  toCel(): Cel | undefined {
+    const kept = (entries: ReadonlyMap<string, Cel>): Cel =>
+      object(new Map([...entries].filter(([name]) => !this.withheld.has(name))));
+    const layers = [...this.layers, kept(this.added)].filter(({ entries }) => entries?.size !== 0);
+    if (layers.every(({ entries }) => entries)) {
+      const all = kept(this.entries());
+      return all.entries?.size ? asTexts(all) : undefined;
+    }
+    return layers.length === 1 ? layers[0] : call('merge', ANY, ...layers);
+  }
+}
+
+/** For a map whose values all become text. */
+export function asTexts(map: Cel): Cel {
+  return map.entries ? object(new Map([...map.entries].map(([name, value]) => [name, inText(value)]))) : map;
+}
+
+export function checkedName(name: string): string {
+  return /^[A-Za-z_]\w*$/.test(name) ? name : refuse(`"${name}" is not a name that a shell can set`);
+}
+
+export function expressible(value: Cel): Cel {
+  if (usesOwnId(value)) refuse('it computes a value from self.id', undefined, 'A script has its id in $SHELLFORM_ID.');
+  return asData(value);
+}
+
+function describe({ code, origin }: Cel): string {
+  const names =
+    origin ??
+    code
+      .replace(/\w+\(|'[^']*'\]?|"[^"]*"/g, (token) => (token.endsWith(']') ? token : ''))
+      .match(/[A-Za-z_]\w*(-\w+)*/g) ??
+    [];
+  const telling = [...new Set(names)].filter((name) => !NOISE.has(name) && name !== 'value');
+  return telling.slice(0, 3).join('_') || 'value';
+}

@@ -1,0 +1,81 @@
+import { basename, join, resolve } from 'node:path';
+import { type Diagnostic, diagnosticsOf, lineAndColumn, type SourceFile, UserError } from '../../model/diagnostic.ts';
+import type { Dict } from '../../model/dict.ts';
+import { isJsonObject, type Json, tryParseJson } from '../../model/json.ts';
+import { listFolder, readSourceFile } from '../../platform/files.ts';
+import { constant } from '../cel/build.ts';
+import type { Cel } from '../cel/types.ts';
+import { BOOL, NUMBER, STRING } from '../cel/types.ts';
+import { parseFile } from '../hcl/parse.ts';
+import type { TerraformModule } from './configuration.ts';
+import { declaredType, fixedValue } from './variables.ts';
+
+export interface GivenValue {
+  readonly value: Cel;
+  readonly source: 'environment' | 'file' | 'flag';
+}
+
+export interface ValueSources {
+  readonly dir: string;
+  readonly cwd: string;
+  readonly environment: Dict<string | undefined>;
+  readonly files: readonly string[];
+  readonly flags: readonly string[];
+}
+
+/** The values for the root module's variables, in Terraform's order of precedence. */
+export async function readGivenValues(root: TerraformModule, sources: ValueSources): Promise<Map<string, GivenValue>> {
+  const { dir, cwd, environment } = sources;
+  const values = new Map<string, GivenValue>();
+  const fromText = async (name: string, text: string, origin: string): Promise<Cel> => {
+    const variable = root.variables.get(name);
+    const isText = !variable?.attributes.has('type') || [STRING, NUMBER, BOOL].includes(declaredType(variable));
+    return isText
+      ? constant(text)
+      : ((await readValues({ name: origin, text: `value = ${text}` })).get('value') as Cel);
+  };
+  for (const name of root.variables.keys()) {
+    const text = environment[`TF_VAR_${name}`];
+    if (text !== undefined)
+      values.set(name, { value: await fromText(name, text, `TF_VAR_${name}`), source: 'environment' });
+  }
+  const names = listFolder(dir, cwd);
+  const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
+    names.filter((name) => pattern.test(name)),
+  );
+  for (const path of [
+    ...automatic.map((name) => join(dir, name)),
+    ...sources.files.map((file) => resolve(cwd, file)),
+  ]) {
+    for (const [name, value] of await readValues(readSourceFile(path, cwd)))
+      values.set(name, { value, source: 'file' });
+  }
+  for (const flag of sources.flags) {
+    const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
+    if (name === undefined)
+      throw new UserError({ message: '--var takes name=value.', hint: 'For example: --var region=eu-west-1' });
+    values.set(name, { value: await fromText(name, text, `--var ${name}`), source: 'flag' });
+  }
+  return values;
+}
+
+async function readValues(file: SourceFile): Promise<Map<string, Cel>> {
+  if (basename(file.name).endsWith('.json')) return new Map(constant(readJsonObject(file)).entries);
+  try {
+    return new Map([...(await parseFile(file)).attributes].map(([name, expr]) => [name, fixedValue(expr)]));
+  } catch (error) {
+    throw new UserError(diagnosticsOf(error).map((problem) => withoutSourceLine(problem, file)));
+  }
+}
+
+function readJsonObject({ name, text }: SourceFile): Json {
+  // The parser's own message is not passed on: it may quote a secret.
+  const json = tryParseJson(text);
+  if (isJsonObject(json)) return json;
+  throw new UserError({ message: `${name} is not a JSON object.` });
+}
+
+/** Any line of a variable file may hold a secret. */
+function withoutSourceLine({ message, location }: Diagnostic, { name }: SourceFile): Diagnostic {
+  return { message: `${name}${location ? `:${lineAndColumn(location).line}` : ''}: ${message}` };
+}
