@@ -1,9 +1,14 @@
 import type { Desired } from '../model/desired.ts';
+import { keysWhere } from '../model/maps.ts';
 import type { InstanceRecord, Scripts, Settings } from '../model/record.ts';
+import { SETTING_FIELDS } from '../spec/fields/table.ts';
 import { keepIgnored, sameInputNames } from './inputs.ts';
 
 /** The settings that belong with the text of a script. */
-export const SCRIPT_SETTINGS = ['interpreter', 'capture', 'gone_on'] as const;
+export const SCRIPT_SETTINGS = keysWhere(SETTING_FIELDS, ({ afterEdit }) => afterEdit === 'with-scripts');
+
+/** The settings whose edits apply at once, even to a recorded script. */
+const IMMEDIATE_SETTINGS = keysWhere(SETTING_FIELDS, ({ afterEdit }) => afterEdit === 'edited');
 
 /** The script that can bring an existing object in line with new inputs. */
 export function updaterOf({ scripts, settings }: Desired): 'update' | 'create' | undefined {
@@ -31,7 +36,10 @@ export interface Recipe {
   readonly fromSpec: boolean;
 }
 
-/** The spec's scripts serve only while they are still written for the object that was made. */
+/**
+ * Uses the spec's `read` and `delete` only if `create` and the names of the inputs are as on record.
+ * Otherwise they may be written for a different object than the one that was made.
+ */
 export function recipeFor(record: InstanceRecord, desired: Desired | undefined): Recipe {
   const recorded = record.settings;
   if (!desired) return { scripts: record.scripts, settings: recorded, fromSpec: false };
@@ -43,7 +51,8 @@ export function recipeFor(record: InstanceRecord, desired: Desired | undefined):
   const settings: Settings = {
     ...recorded,
     ...(fromSpec ? pick(wanted, SCRIPT_SETTINGS) : {}),
-    ...pick(wanted, ['timeout_ms', 'retry', 'mutex']),
+    ...pick(wanted, IMMEDIATE_SETTINGS),
+    // The settings that the field table marks as `combined`:
     secrets: fromSpec ? wanted.secrets : { ...recorded.secrets, ...wanted.secrets },
     connection: wanted.connection?.host === recorded.connection?.host ? wanted.connection : recorded.connection,
     sensitive: eitherSensitive(recorded.sensitive, wanted.sensitive),

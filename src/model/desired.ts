@@ -1,13 +1,15 @@
 import type { Location } from './diagnostic.ts';
 import type { Dict } from './dict.ts';
-import type { JsonObject } from './json.ts';
 import type { InputKind, Scripts, Settings } from './record.ts';
 import type { Unknown, Value } from './value.ts';
 
 /** A whole kind is unknown when even its names are. */
 export type DesiredInputs = { readonly [kind in InputKind]?: Dict<string | null | Unknown> | Unknown };
 
-/** What the spec asks of one resource or data instance, with defaults applied and expressions evaluated. */
+/**
+ * What the spec asks of one resource or data instance, with defaults applied and expressions evaluated.
+ * `spec/fields/table.ts` adds a property for each field of the kind `option`, such as `always`.
+ */
 export interface Desired {
   readonly address: string;
   readonly location: Location;
@@ -26,9 +28,4 @@ export interface Desired {
   readonly host?: string | Unknown;
   /** The spec says `prevent_destroy: false`, which is more than leaving it out. */
   readonly liftsProtection: boolean;
-  readonly always: boolean;
-  readonly replaceOn: readonly ('scripts' | 'drift')[];
-  readonly ignoreChanges: readonly string[];
-  /** The outputs known before the first `read`; `import: true` gives none. */
-  readonly import?: JsonObject | Unknown;
 }

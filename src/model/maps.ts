@@ -10,8 +10,8 @@ export function remember<Key, T>(memory: Map<Key, T>, key: Key, find: () => T): 
   return memory.get(key) as T;
 }
 
-export function keysWhere<T>(map: ReadonlyMap<string, T>, test: (value: T, key: string) => boolean): string[] {
-  const keys: string[] = [];
+export function keysWhere<Key, T>(map: ReadonlyMap<Key, T>, test: (value: T, key: Key) => boolean): Key[] {
+  const keys: Key[] = [];
   for (const [key, value] of map) if (test(value, key)) keys.push(key);
   return keys;
 }

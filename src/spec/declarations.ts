@@ -12,12 +12,12 @@ export type Term = { readonly location: Location } & (
   | { readonly kind: 'map'; readonly entries: ReadonlyMap<string, Term> }
 );
 
-/** Something in the same module that must be settled first. */
+/** A dependency on something in the same module. */
 export type Need = { readonly location: Location } & (
   | { readonly kind: 'var' | 'local' | BlockKind; readonly name: string }
   /** One output of a called module, in each of its instances. A use of the whole module needs them all. */
   | { readonly kind: 'output'; readonly module: string; readonly name: string }
-  /** The instances of a called module, but nothing in them. Accompanies every `output` and `module` need. */
+  /** The keys of a module call, but nothing inside it. Every `output` and `module` need comes with one. */
   | { readonly kind: 'call'; readonly name: string }
   /** Every block of a called module, however deep. */
   | { readonly kind: 'module'; readonly name: string }
@@ -25,7 +25,7 @@ export type Need = { readonly location: Location } & (
 
 export interface Declaration {
   readonly name: string;
-  /** Of the name. */
+  /** Where the name is written. */
   readonly location: Location;
 }
 
@@ -37,7 +37,7 @@ export interface VarDeclaration extends Declaration {
   readonly sensitive: boolean;
 }
 
-/** A term, and what it refers to. */
+/** A term with its dependencies. */
 export interface Formula {
   readonly term: Term;
   readonly needs: readonly Need[];
@@ -56,6 +56,7 @@ export interface AddressLiteral {
   readonly location: Location;
 }
 
+/** What resources, data sources and module calls have in common. */
 export interface Repeatable extends Declaration {
   readonly forEach?: Term;
   readonly keyBy?: Term;
@@ -72,7 +73,7 @@ export interface BlockDeclaration extends Repeatable {
   readonly kind: BlockKind;
   /** Script files are already read. */
   readonly scripts: Scripts;
-  /** The fields that may hold expressions, by their names in the spec. */
+  /** The inputs, settings and options of the field table, by their names in the spec. */
   readonly fields: ReadonlyMap<string, Term>;
   /** Names of resources in the same module. */
   readonly replaceTriggeredBy: readonly string[];

@@ -1,8 +1,8 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto';
 import { UserError } from '../model/diagnostic.ts';
 import { stringifyJson } from '../model/json.ts';
+import { fields, text } from '../model/shape.ts';
 import { DamagedError, NewerFormatError } from './errors.ts';
-import { fields, text } from './shape.ts';
 
 export type Purpose = 'state' | 'plan';
 

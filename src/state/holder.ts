@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
+import { fields, number, parseIfShaped, text } from '../model/shape.ts';
 import { identifyProcess, type ProcessIdentity } from '../platform/process.ts';
-import { fields, number, parseIfShaped, text } from './shape.ts';
 
 /** A run that holds, or wants, the lock of a state. */
 export interface Holder {

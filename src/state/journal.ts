@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import type { Dict } from '../model/dict.ts';
 import { parseJson, stringifyJson } from '../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../model/record.ts';
+import { either, fields, listOf, satisfying, text } from '../model/shape.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
 import { DamagedError } from './errors.ts';
 import { isResourceAddress, outputsShape, recordShape } from './record-shape.ts';
-import { either, fields, listOf, satisfying, text } from './shape.ts';
 import { headerShape } from './snapshot.ts';
 
 export interface MutableState extends State {

@@ -13,7 +13,7 @@ import {
   optional,
   type Shape,
   text,
-} from './shape.ts';
+} from '../model/shape.ts';
 
 function someOf(names: readonly string[], shape: Shape): Shape {
   return fields(Object.fromEntries(names.map((name) => [name, optional(shape)])));

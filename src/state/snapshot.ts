@@ -1,9 +1,9 @@
 import type { Dict } from '../model/dict.ts';
 import { isJsonObject, type Json, parseJson, stringifyJson } from '../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../model/record.ts';
+import { count, dictOf, fields, oneOf, optional, text } from '../model/shape.ts';
 import { DamagedError, NewerFormatError } from './errors.ts';
 import { isResourceAddress, outputsShape, recordShape } from './record-shape.ts';
-import { count, dictOf, fields, oneOf, optional, text } from './shape.ts';
 
 export const FORMAT_VERSION = 2;
 

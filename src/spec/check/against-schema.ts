@@ -1,25 +1,24 @@
-import type { ErrorObject } from 'ajv';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import { describeType } from '../../model/value.ts';
 import { hintForKey } from '../fields/hints.ts';
-import validate from '../fields/schema.ts?validator';
 import type { Schema } from '../fields/schema-parts.ts';
 
-export interface Shape {
+export interface SchemaFindings {
   readonly problems: readonly Diagnostic[];
   /** Nodes that hold one of the problems, so that later checks do not repeat it. */
   readonly faulty: ReadonlySet<YamlNode>;
 }
 
-/** Checks a spec against the schema, and puts ajv's findings in plain words. */
-export function checkAgainstSchema(root: YamlNode): Shape {
+/** Checks a file against a compiled schema, and puts ajv's findings in plain words. */
+export function checkAgainstSchema(root: YamlNode, validate: ValidateFunction): SchemaFindings {
   const faulty = new Set<YamlNode>();
   const problems: Diagnostic[] = [];
   if (validate(toData(root))) return { problems, faulty };
   for (const error of validate.errors ?? []) {
-    // It only sums up the error before it.
+    // ajv adds this one as a summary of the error before it.
     if (error.keyword === 'propertyNames') continue;
     const steps = error.instancePath.split('/').slice(1).map(unescapePointer);
     let entry: YamlEntry = { node: root, keyLocation: { ...root.location, end: root.location.start } };

@@ -5,10 +5,17 @@ import { build } from 'esbuild';
 
 export const VALIDATOR_SUFFIX = '?validator';
 
-/** The source of a module whose default export validates against the `SPEC_SCHEMA` of `schemaPath`. */
+/** The source of a module whose default export validates against the `…_SCHEMA` that `schemaPath` exports. */
 export async function compileValidator(schemaPath) {
-  const { outputFiles } = await build({ entryPoints: [schemaPath], bundle: true, format: 'esm', write: false });
-  const { SPEC_SCHEMA } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const { outputFiles } = await build({
+    entryPoints: [schemaPath],
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    write: false,
+  });
+  const exported = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const schema = exported[Object.keys(exported).find((name) => name.endsWith('_SCHEMA'))];
   const ajv = new Ajv({
     allErrors: true,
     verbose: true,
@@ -17,7 +24,7 @@ export async function compileValidator(schemaPath) {
     inlineRefs: false,
     code: { source: true, esm: true },
   });
-  return standaloneCode(ajv, ajv.compile(shareMaps(ajv, SPEC_SCHEMA)));
+  return standaloneCode(ajv, ajv.compile(shareMaps(ajv, schema)));
 }
 
 /**

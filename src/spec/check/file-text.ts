@@ -1,8 +1,9 @@
+// Mistakes in how a file was saved or pasted, which the YAML parser would misread or explain badly.
 import { parseYaml, type YamlNode } from '../../expr/yaml-source.ts';
 import { type Diagnostic, diagnosticsOf, type SourceFile, UserError } from '../../model/diagnostic.ts';
 
-/** What copying from a web page or another editor leaves behind, and YAML reports in riddles. */
-const LEFTOVERS = [
+/** What copying from a web page or another editor leaves behind. */
+const PASTE_MISTAKES = [
   { pattern: /^```/m, message: 'This line is a Markdown code fence.', hint: 'Remove it.' },
   {
     pattern: /(?<=^ *|^ *[\w"'-]+:|^ *-)\u00A0/m,
@@ -32,23 +33,23 @@ export function checkSavedText(file: SourceFile): void {
   });
 }
 
-/** `parseYaml`, but it names a leftover that explains the first error. */
+/** `parseYaml`, but if a paste mistake explains the first error, it reports that instead. */
 export function parseUserYaml(file: SourceFile): YamlNode | undefined {
   try {
     return parseYaml(file);
   } catch (error) {
     const first = diagnosticsOf(error)[0]?.location?.start ?? 0;
-    const cause = findLeftover(file, first);
+    const cause = findPasteMistake(file, first);
     throw cause ? new UserError(cause) : error;
   }
 }
 
-/** Only near the error: elsewhere these may be part of a script. */
-function findLeftover(file: SourceFile, near: number): Diagnostic | undefined {
+/** Looks only near the error: elsewhere such text may be part of a script. */
+function findPasteMistake(file: SourceFile, near: number): Diagnostic | undefined {
   const lines = file.text.slice(0, near).split('\n');
   const from = near - lines.slice(-2).join('\n').length;
   const text = file.text.slice(from).split('\n', 3).join('\n');
-  for (const { pattern, message, hint } of LEFTOVERS) {
+  for (const { pattern, message, hint } of PASTE_MISTAKES) {
     const match = pattern.exec(text);
     if (match) return { message, hint, location: { file, start: from + match.index, end: from + match.index + 1 } };
   }

@@ -16,8 +16,8 @@ export interface GraphNode {
 export type Graph = ReadonlyMap<string, GraphNode>;
 
 /**
- * The vars that each output of a module, and its blocks as a whole, wait for. That is all a caller
- * must know to find cycles through it, so the work is linear however often modules call modules.
+ * The vars that each output of a module depends on, and those that any of its blocks does. With this a
+ * caller finds cycles through the module without walking it again, so nested calls cost linear time.
  */
 export interface VarUse {
   readonly outputs: ReadonlyMap<string, ReadonlySet<string>>;

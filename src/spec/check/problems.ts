@@ -15,12 +15,12 @@ export function collectProblems<T>(
   }
 }
 
-/** Names the place in words, as a location would show the line and whatever secret it holds. */
+/** Moves the file and line into the message. A location would print the line, which may hold a secret. */
 export function withoutSource({ message, hint, location }: Diagnostic): Diagnostic {
   return { message: location ? `${location.file.name}:${lineAndColumn(location).line}: ${message}` : message, hint };
 }
 
-/** By file and position, and without the repeats that anchors and `defaults` cause. */
+/** Sorts by file and position, and drops the repeats that anchors and `defaults` cause. */
 export function sortProblems(problems: readonly Diagnostic[]): Diagnostic[] {
   const idOf = ({ location, message }: Diagnostic): string => `${location?.file.name}:${location?.start}:${message}`;
   return [...new Map(problems.map((problem) => [idOf(problem), problem])).values()].sort(

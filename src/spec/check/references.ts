@@ -21,7 +21,7 @@ const MOST_SUGGESTIONS = 100;
 
 const NOUNS = { vars: 'var', locals: 'local', data: 'data source', resources: 'resource', modules: 'module' };
 const NEED_KINDS = { vars: 'var', locals: 'local', data: 'data', resources: 'resource' } as const;
-const FIELDS = {
+const MEMBERS = {
   each: ['key', 'value'],
   path: ['dir'],
   data: ['outputs', 'text', 'environment'],
@@ -87,8 +87,8 @@ export function resolveReferences(
       return [];
     }
     if (root === 'each' || root === 'path') {
-      if (name !== undefined && !FIELDS[root].includes(name)) {
-        problems.push(noField(root, name, FIELDS[root], location));
+      if (name !== undefined && !MEMBERS[root].includes(name)) {
+        problems.push(noField(root, name, MEMBERS[root], location));
       }
       return [];
     }
@@ -113,12 +113,12 @@ function needsOf(
   if (section === 'vars' || section === 'locals') return [{ kind: NEED_KINDS[section], name, location }];
   const [field, output] = repeated ? path.slice(1) : path;
   const subject = `${section}.${name}`;
-  if (field !== undefined && !FIELDS[section].includes(field)) {
-    const problem = noField(subject, field, FIELDS[section], location);
-    const lacksKey = repeated && FIELDS[section].includes(path[0] ?? '');
+  if (field !== undefined && !MEMBERS[section].includes(field)) {
+    const problem = noField(subject, field, MEMBERS[section], location);
+    const lacksKey = repeated && MEMBERS[section].includes(path[0] ?? '');
     const hint = lacksKey
       ? `It has "for_each", so choose an instance first: ${subject}["key"].${path[0]}.`
-      : (didYouMean(field, FIELDS[section]) ?? `${problem.hint} For an output, write .outputs.${field}.`);
+      : (didYouMean(field, MEMBERS[section]) ?? `${problem.hint} For an output, write .outputs.${field}.`);
     problems.push({ ...problem, hint });
   }
   if (section !== 'modules') return [{ kind: NEED_KINDS[section], name, location }];

@@ -1,6 +1,7 @@
 import type { Scope } from '../../expr/expression.ts';
 import type { Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
+import { evaluatedFields, VARIABLE_FIELDS } from '../fields/table.ts';
 import { evaluateTerm } from './terms.ts';
 
 /** What the callers of a module give its blocks, outermost caller first. */
@@ -22,36 +23,34 @@ export function evaluateDefaults(
 }
 
 const NONE: ReadonlyMap<string, Term> = new Map();
-const MERGED_FIELDS = ['environment', 'secrets', 'timeout', 'retry', 'connection'];
+const DEFAULT_FIELDS = evaluatedFields('defaults');
 
-export function fieldsOf(defaults: Term | undefined): ReadonlyMap<string, Term> {
+function fieldsOf(defaults: Term | undefined): ReadonlyMap<string, Term> {
   return defaults?.kind === 'map' ? defaults.entries : NONE;
 }
 
 /**
- * The file's defaults less what a block plainly overrides. The block does not wait for those, so
- * a default may refer to the very resource that opts out of it.
+ * The file's defaults that a block does not override. With `connection: null`, a block does not depend on
+ * what the default connection refers to, so that default may refer to the block itself.
  */
 export function defaultsLeftBy(fields: ReadonlyMap<string, Term>, defaults: Term | undefined): [string, Term][] {
   return [...fieldsOf(defaults)].flatMap(([name, whole]): [string, Term][] => {
-    const term = name === 'environment' || name === 'secrets' ? withoutNamesIn(fields, name, whole) : whole;
+    const { merges, namesVariables } = DEFAULT_FIELDS.get(name) ?? {};
+    const term = namesVariables ? withoutNamesIn(fields, name, whole) : whole;
     const own = fields.get(name);
     if (!own) return [[name, term]];
-    if (!MERGED_FIELDS.includes(name)) return [];
-    if (own.kind === 'literal' && name !== 'environment' && name !== 'secrets') return [];
+    if (!merges || (own.kind === 'literal' && !namesVariables)) return [];
     if (own.kind !== 'map' || term.kind !== 'map') return [[name, term]];
-    const merges = (key: string): boolean => name === 'connection' && key === 'options';
-    const entries = new Map([...term.entries].filter(([key]) => !own.entries.has(key) || merges(key)));
+    const mergesDeeper = (key: string): boolean => name === 'connection' && key === 'options';
+    const entries = new Map([...term.entries].filter(([key]) => !own.entries.has(key) || mergesDeeper(key)));
     return [[name, { ...term, entries }]];
   });
 }
 
-/** Three fields share the names of environment variables, and the block wins across them too. */
+/** Drops a default such as `environment.TOKEN` if the block has that name in another field, as in `secrets.TOKEN`. */
 function withoutNamesIn(fields: ReadonlyMap<string, Term>, field: string, term: Term): Term {
   if (term.kind !== 'map') return term;
-  const others = ['environment', 'files', 'secrets'].flatMap((name) =>
-    name === field ? [] : fieldsOf(fields.get(name)),
-  );
+  const others = VARIABLE_FIELDS.flatMap((name) => (name === field ? [] : fieldsOf(fields.get(name))));
   const taken = [...term.entries.keys()].filter((key) => others.some((names) => names.has(key)));
   return taken.length === 0
     ? term

@@ -1,7 +1,6 @@
 import type { Scope } from '../../expr/expression.ts';
 import { compareText } from '../../model/dict.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { expectResources } from '../../model/optimizer.ts';
 import { listSome } from '../../model/text.ts';
 import { isList, isMap, Sensitive, UNKNOWN, type Unknown, type ValueMap } from '../../model/value.ts';
 import type { Repeatable, Term } from '../declarations.ts';
@@ -20,14 +19,13 @@ const SINGLE: readonly Instance[] = [{ key: undefined, each: undefined }];
 export function expand({ forEach, keyBy, enabled }: Repeatable, scope: Scope): readonly Instance[] | Unknown {
   const filters = enabled !== undefined && referencesOf(enabled).some(({ root }) => root === 'each');
   if (enabled && !filters) {
-    // First, so that a disabled block's `for_each` may be one that cannot be evaluated.
+    // `enabled` comes first: a disabled block's `for_each` may refer to something that is null.
     const on = isEnabled(enabled, scope);
     if (on !== true) return on === UNKNOWN ? UNKNOWN : [];
   }
   if (!forEach) return SINGLE;
   const instances = instancesOf(evaluate('for_each', forEach, scope), keyBy && evaluate('key_by', keyBy, scope));
   if (instances === UNKNOWN) return UNKNOWN;
-  expectResources(instances.length);
   if (!filters) return instances;
   const answers = instances.map((instance) => isEnabled(enabled, withEach(scope, instance)));
   return answers.includes(UNKNOWN) ? UNKNOWN : instances.filter((_, index) => answers[index]);

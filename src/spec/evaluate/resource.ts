@@ -19,7 +19,7 @@ export interface InstanceContext {
   readonly lenient?: boolean;
 }
 
-/** Evaluates one instance of a block. Throws a UserError with every field that is wrong. */
+/** Evaluates one instance of a resource or data source. Throws a UserError with every field that is wrong. */
 export function evaluateResource(block: BlockDeclaration, context: InstanceContext): Desired {
   const { address, scope } = context;
   const origin = { dir: scope.dir, prefix: context.prefix };
@@ -36,8 +36,8 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
   for (const [name, term] of [...defaultsLeftBy(block.fields, context.fileDefaults), ...block.fields]) {
     fields.push(new FieldValue(name, evaluateWith(term, evaluate), term, origin));
   }
-  const unknownsWait = problems.length > 0;
-  const desired = interpret(block, fields, { address, dir: scope.dir, files: scope.files, unknownsWait, problems });
+  const allowsUnknown = problems.length > 0;
+  const desired = interpret(block, fields, { address, dir: scope.dir, files: scope.files, allowsUnknown, problems });
   if (problems.length > 0 && !context.lenient) {
     throw new UserError(problems.map((problem) => ({ address, ...problem })));
   }

@@ -1,4 +1,5 @@
 import { type Location, UserError } from '../../model/diagnostic.ts';
+import type { Dict } from '../../model/dict.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import {
@@ -21,7 +22,7 @@ export interface Origin {
   readonly prefix: string;
 }
 
-/** The longest wait that a timer can hold is a little over this. */
+/** Node's timers overflow a little past 24 days. */
 const MOST_HOURS = 24 * 24;
 
 /** An evaluated field, or a part of one. Reading it as the wrong type is an error at its place in the spec. */
@@ -113,4 +114,36 @@ export class FieldValue {
 /** The field, unless it is absent or null. */
 export function given(field: FieldValue | undefined): FieldValue | undefined {
   return field?.plain === null ? undefined : field;
+}
+
+/** One field as each level gives it, lowest first: callers' defaults, the file's defaults, the block. */
+export type Layers = readonly FieldValue[];
+
+/** A null cancels the levels below it. */
+export function afterLastNull(layers: Layers): Layers {
+  const cut = layers.findLastIndex((field) => field.plain === null);
+  return cut < 0 ? layers : layers.slice(cut + 1);
+}
+
+/** Later layers win, key by key. */
+export function mergeEntries(layers: Layers, allowed?: readonly string[]): Map<string, FieldValue> {
+  const merged = new Map<string, FieldValue>();
+  for (const layer of layers) {
+    if (layer.plain !== null) for (const [key, field] of layer.entries(allowed)) merged.set(key, field);
+  }
+  return merged;
+}
+
+/** Reads the entries that are not null. Undefined if there are none. */
+export function readGiven<T>(
+  entries: Iterable<[string, FieldValue]>,
+  read: (field: FieldValue) => T,
+): Dict<T> | undefined {
+  const pairs = [...entries].filter(([, field]) => given(field)).map(([key, field]) => [key, read(field)]);
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+/** JSON drops undefined properties, and a setting must equal its stored copy. */
+export function withoutUndefined<T extends object>(object: T): T {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }

@@ -2,8 +2,7 @@ import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnosti
 import type { FileAccess } from '../../model/files.ts';
 import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { fromRoot, isWithin } from '../paths.ts';
-import { type FieldValue, given } from './field-value.ts';
-import { type Layers, mergeEntries } from './settings.ts';
+import { type FieldValue, given, type Layers, mergeEntries } from './field-value.ts';
 
 /** Inputs of one kind, by name. Unknown when even the names are. */
 export type NamedFields = ReadonlyMap<string, FieldValue> | Unknown;
@@ -40,11 +39,11 @@ export function readVariables(kind: string, layers: Layers): NamedFields {
   return entries;
 }
 
-/** A script would see only one of two values that share a name. */
-export function checkDistinct(kinds: readonly (NamedFields | undefined)[]): void {
+/** Refuses a variable name that two fields share, since a script would see only one of the values. */
+export function checkDistinct(kinds: readonly NamedFields[]): void {
   const seen = new Map<string, FieldValue>();
   for (const fields of kinds) {
-    if (fields === undefined || fields === UNKNOWN) continue;
+    if (fields === UNKNOWN) continue;
     for (const [name, field] of fields) {
       if (!given(field)) continue;
       const other = seen.get(name);

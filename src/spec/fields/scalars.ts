@@ -1,7 +1,7 @@
 import type { PlainValue } from '../../model/value.ts';
 import { FALSE_WORDS, TRUE_WORDS } from './schema-parts.ts';
 
-// Each gives undefined for a value that cannot be read as that type.
+// Conversions of scalars. Each gives undefined for a value that cannot be read as that type.
 
 export function asText(value: PlainValue): string | undefined {
   return typeof value === 'object' || typeof value === 'symbol' ? undefined : String(value);

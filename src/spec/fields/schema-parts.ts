@@ -9,7 +9,7 @@ export interface Schema {
 }
 
 const EXPRESSION = String.raw`\$\{\{`;
-export const NAME = '[A-Za-z_][A-Za-z0-9_-]*';
+const NAME = '[A-Za-z_][A-Za-z0-9_-]*';
 
 export function described(description: string, schema: Schema): Schema {
   return { description, ...schema };
@@ -70,3 +70,11 @@ export const DURATION = computed(
   ['number'],
   String.raw`[\d.]+|([\d.]+(ms|s|m|h))+`,
 );
+export const VALUES = computed('a map of names to values', ['object']);
+export const ADDRESSES = oneOrMore({ ...TEXT, title: 'an address' });
+export const SCRIPT: Schema = {
+  title: 'script text, or {file: path}',
+  type: [...TEXT.type, 'object'],
+  ...withKeys({ file: described('A script file, relative to this spec. Its content is recorded.', TEXT) }),
+  required: ['file'],
+};

@@ -1,5 +1,21 @@
-import { described, LITERAL_BOOLEAN, named, type Schema, TEXT, withKeys } from './schema-parts.ts';
-import { ADDRESSES, DATA_FIELDS, DEFAULT_FIELDS, MOVED_FROM, REPEAT_FIELDS, RESOURCE_FIELDS } from './table.ts';
+// The JSON schema of a spec file: its top-level keys, around the fields of the table.
+import type { Dict } from '../../model/dict.ts';
+import type { Place } from './kinds.ts';
+import { ADDRESSES, described, LITERAL_BOOLEAN, named, SCRIPT, type Schema, TEXT, withKeys } from './schema-parts.ts';
+import { ALL_FIELDS } from './table.ts';
+
+// One object for each field, wherever it stands, so that the compiled validator holds it once.
+const FIELD_SCHEMAS = Array.from(ALL_FIELDS, ([name, field]) => ({
+  name,
+  places: field.in,
+  schema: described(field.description, field.schema),
+}));
+
+function fieldsIn(place: Place): Dict<Schema> {
+  return Object.fromEntries(
+    FIELD_SCHEMAS.filter(({ places }) => places.includes(place)).map(({ name, schema }) => [name, schema]),
+  );
+}
 
 export const VAR_TYPES = ['string', 'number', 'boolean', 'list', 'map'] as const;
 
@@ -24,7 +40,7 @@ const OUTPUT: Schema = {
   required: ['value'],
 };
 
-const DEFAULTS: Schema = { title: 'a map of fields', type: ['object', 'null'], ...withKeys(DEFAULT_FIELDS) };
+const DEFAULTS: Schema = { title: 'a map of fields', type: ['object', 'null'], ...withKeys(fieldsIn('defaults')) };
 
 const MODULE: Schema = {
   title: 'a map with a "source"',
@@ -33,14 +49,17 @@ const MODULE: Schema = {
     source: described('A folder or file that holds a spec, or a built-in such as shellform:kubernetes.', TEXT),
     vars: described("Values for the module's vars.", named({})),
     defaults: described('Fields for every resource and data source in the module, however deep.', DEFAULTS),
-    ...REPEAT_FIELDS,
-    moved_from: MOVED_FROM,
+    ...fieldsIn('module'),
   }),
   required: ['source'],
 };
 
-const RESOURCE: Schema = { title: 'a map of scripts and fields', type: 'object', ...withKeys(RESOURCE_FIELDS) };
-const DATA: Schema = { ...RESOURCE, ...withKeys(DATA_FIELDS), required: ['read'] };
+const RESOURCE: Schema = { title: 'a map of scripts and fields', type: 'object', ...withKeys(fieldsIn('resource')) };
+const DATA_READ = described(
+  'The script that looks, and changes nothing. It writes its result to descriptor 3.',
+  SCRIPT,
+);
+const DATA: Schema = { ...RESOURCE, ...withKeys({ ...fieldsIn('data'), read: DATA_READ }), required: ['read'] };
 
 /** Drives validation, and gives editors completion. Rules that span fields are checked in code. */
 export const SPEC_SCHEMA: Schema = {

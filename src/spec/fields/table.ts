@@ -1,159 +1,341 @@
-import { SCRIPT_NAMES } from '../../model/record.ts';
+// Every field of a resource, a data source, a module call or `defaults`. The JSON schema, the parser,
+// the merging of `defaults`, the type of a record's settings and their check all come from this table.
+import type { Dict } from '../../model/dict.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { keysWhere } from '../../model/maps.ts';
+import type { GoneOn, InputKind, ScriptName, Settings } from '../../model/record.ts';
+import { dictOf, either, listOf, number, oneOf, text } from '../../model/shape.ts';
+import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
+import { fromRoot } from '../paths.ts';
+import { CONNECTION } from './connection.ts';
+import { type FieldValue, readGiven } from './field-value.ts';
+import { hashWatched, readTriggers } from './inputs.ts';
 import {
+  BLOCKS,
+  BLOCKS_AND_DEFAULTS,
+  type EvaluatedField,
+  type Field,
+  type Place,
+  RESOURCES,
+  type ReadContext,
+  type SettingField,
+  type ValuesOf,
+} from './kinds.ts';
+import {
+  ADDRESSES,
   BOOLEAN,
   choice,
   computed,
-  DURATION,
-  described,
   OPTIONAL_TEXT,
   oneOrMore,
-  type Schema,
+  SCRIPT,
   TEXT,
-  WHOLE_NUMBER,
-  withKeys,
+  VALUES,
 } from './schema-parts.ts';
+import { readSecret, SECRET, storedSecret } from './secrets.ts';
+import { RETRY, TIMEOUT } from './timing.ts';
 
-const SCRIPT: Schema = {
-  title: 'script text, or {file: path}',
-  type: [...TEXT.type, 'object'],
-  ...withKeys({ file: described('A script file, relative to this spec. Its content is recorded.', TEXT) }),
-  required: ['file'],
-};
+const SCRIPT_FIELD = { kind: 'script', in: RESOURCES, schema: SCRIPT } as const;
+const REPEATABLE = { kind: 'structure', in: ['resource', 'data', 'module'] } as const;
+const TRIGGERS = { kind: 'input', in: RESOURCES, schema: {}, read: readTriggers } as const;
+const TRIGGERED_BY = {
+  kind: 'structure',
+  in: RESOURCES,
+  schema: oneOrMore({ ...TEXT, title: 'the name of a resource' }),
+} as const;
+const VARIABLES = {
+  kind: 'input',
+  schema: VALUES,
+  namesVariables: true,
+  read: (_: FieldValue, { variables }: ReadContext) => variables,
+} as const;
 
-const INPUTS = computed('a map of names to values', ['object']);
-const RESOURCE_NAMES = oneOrMore({ ...TEXT, title: 'the name of a resource' });
-export const ADDRESSES = oneOrMore({ ...TEXT, title: 'an address' });
+/** A setting that is `true` or absent. */
+const FLAG = {
+  kind: 'setting',
+  in: RESOURCES,
+  schema: BOOLEAN,
+  knownWhenPlanning: true,
+  read: (value: FieldValue) => value.boolean() || undefined,
+  stored: oneOf(true),
+} as const;
 
-const SECRET: Schema = {
-  title: 'one of {env: NAME}, {file: path}, {command: script} or {from: address, key: output}',
-  type: ['object', 'null'],
-  ...withKeys({
-    env: described("The variable of shellform's own environment that holds it.", TEXT),
-    file: described('The file that holds it, relative to this spec.', TEXT),
-    command: described('A script that prints it. It runs on this machine.', TEXT),
-    from: described('The address of the resource that has it as an output.', TEXT),
-    key: described('With "from": the key of that output.', TEXT),
-  }),
-};
-
-/** The fields that `defaults` may hold. */
-export const DEFAULT_FIELDS = {
-  environment: described(
-    'Inputs, as environment variables. Lists and maps arrive as JSON; null leaves the name unset.',
-    INPUTS,
-  ),
-  secrets: {
-    description: 'Credentials, as environment variables. Only the reference is recorded, and it is never compared.',
-    title: 'a map of names to references, written out',
-    type: ['object', 'null'],
-    additionalProperties: SECRET,
+/** Messages list the fields in this order. */
+const FIELDS = {
+  create: { ...SCRIPT_FIELD, description: 'The script that makes the object. It writes its result to descriptor 3.' },
+  update: { ...SCRIPT_FIELD, description: 'The script that changes the object in place.' },
+  delete: { ...SCRIPT_FIELD, description: 'The script that removes the object.' },
+  read: {
+    ...SCRIPT_FIELD,
+    in: BLOCKS,
+    description: 'The script that checks the object. Exit 0: present; 44: gone; 45: stale.',
   },
-  interpreter: described(
-    'The program that runs the scripts, and its arguments. Default: the #! line, else [bash, -euo, pipefail].',
-    { title: 'a program, or a list of a program and its arguments', type: ['string', 'array', 'null'], items: TEXT },
-  ),
-  working_directory: described("Where the scripts run. Default: this spec's folder.", OPTIONAL_TEXT),
-  timeout: described('How long a script may run: one duration, or a map by action. Default: no limit.', {
-    ...DURATION,
-    title: `${DURATION.title}, or a map of them by action`,
-    type: ['string', 'number', 'object', 'null'],
-    ...withKeys(Object.fromEntries(SCRIPT_NAMES.map((name) => [name, described(`The limit for ${name}.`, DURATION)]))),
-  }),
-  retry: described('Runs a failed script again, with backoff. Default: one attempt.', {
-    ...computed('a map such as {attempts: 3, delay: 2s}', ['object']),
-    ...withKeys({
-      attempts: described('How many times a script may run in all.', WHOLE_NUMBER),
-      delay: described('The wait before the second attempt. Default: 1s.', DURATION),
-      on_exit: described(
-        'Retry only these exit codes. Default: any failure.',
-        oneOrMore({ ...WHOLE_NUMBER, title: 'an exit code' }),
-      ),
-    }),
-  }),
-  connection: described('Runs the scripts on another host, over SSH. null runs them here.', {
-    ...computed('a map such as {host: example.com, user: deploy}', ['object']),
-    ...withKeys({
-      host: described('A host name, an address or an alias from ~/.ssh/config. A change replaces.', TEXT),
-      user: described('The user to log in as.', OPTIONAL_TEXT),
-      port: described('The SSH port.', WHOLE_NUMBER),
-      identity_file: described('A private key file, relative to this spec.', OPTIONAL_TEXT),
-      jump: described('Jump hosts, as for ssh -J.', OPTIONAL_TEXT),
-      options: described('OpenSSH options by name, as for ssh -o.', { ...INPUTS, additionalProperties: OPTIONAL_TEXT }),
-    }),
-  }),
-};
+  environment: {
+    ...VARIABLES,
+    in: BLOCKS_AND_DEFAULTS,
+    description: 'Inputs, as environment variables. Lists and maps arrive as JSON; null leaves the name unset.',
+    merges: true,
+  },
+  secrets: {
+    kind: 'setting',
+    in: BLOCKS_AND_DEFAULTS,
+    description: 'Credentials, as environment variables. Only the reference is recorded, and it is never compared.',
+    schema: {
+      title: 'a map of names to references, written out',
+      type: ['object', 'null'],
+      additionalProperties: SECRET,
+    },
+    merges: true,
+    namesVariables: true,
+    read: (_, { variables }) => readGiven(variables, readSecret),
+    stored: dictOf(storedSecret),
+    afterEdit: 'combined',
+  },
+  interpreter: {
+    kind: 'setting',
+    in: BLOCKS_AND_DEFAULTS,
+    description:
+      'The program that runs the scripts, and its arguments. Default: the #! line, else [bash, -euo, pipefail].',
+    schema: {
+      title: 'a program, or a list of a program and its arguments',
+      type: ['string', 'array', 'null'],
+      items: TEXT,
+    },
+    read: readInterpreter,
+    stored: listOf(text),
+    afterEdit: 'with-scripts',
+  },
+  working_directory: {
+    kind: 'setting',
+    in: BLOCKS_AND_DEFAULTS,
+    description: "Where the scripts run. Default: this spec's folder.",
+    schema: OPTIONAL_TEXT,
+    read: readWorkingDirectory,
+    stored: text,
+    afterEdit: 'recorded',
+  },
+  timeout: TIMEOUT,
+  retry: RETRY,
+  connection: CONNECTION,
+  for_each: {
+    ...REPEATABLE,
+    description:
+      'One instance per entry of a map, a list of scalars, or a list of maps. Gives each.key and each.value.',
+    schema: { ...computed('a map or a list', []), type: ['string', 'object', 'array'] },
+  },
+  key_by: {
+    ...REPEATABLE,
+    description: 'For a list of maps in for_each: the field that names each one. Default: key.',
+    schema: TEXT,
+  },
+  enabled: {
+    ...REPEATABLE,
+    description: 'False means no instance; one on record is deleted. With for_each it may use each.',
+    schema: { ...BOOLEAN, type: ['string', 'boolean'] },
+  },
+  depends_on: {
+    ...REPEATABLE,
+    description: 'What must be done first, where no reference says so: name, data.name or module.name.',
+    schema: ADDRESSES,
+  },
+  files: {
+    ...VARIABLES,
+    in: BLOCKS,
+    description: 'Inputs, as private files: NAME: content gives the script a path in $NAME.',
+    mayHoldNul: true,
+  },
+  sensitive: {
+    kind: 'setting',
+    in: BLOCKS,
+    description: 'Hides the result: true for all of it, or a list of output keys.',
+    schema: {
+      ...BOOLEAN,
+      title: 'true, false or a list of output keys',
+      type: ['string', 'boolean', 'array', 'null'],
+      items: TEXT,
+    },
+    knownWhenPlanning: true,
+    read: readSensitive,
+    stored: either(listOf(text), oneOf(true)),
+    afterEdit: 'combined',
+  },
+  capture: {
+    kind: 'setting',
+    in: BLOCKS,
+    description: '"text" parses nothing; "stdout" takes the result from standard output.',
+    schema: choice('text', 'stdout'),
+    read: (value) => value.choice(['text', 'stdout']),
+    stored: oneOf('text', 'stdout'),
+    afterEdit: 'with-scripts',
+  },
+  mutex: {
+    kind: 'setting',
+    in: BLOCKS,
+    description: 'A name. Scripts that share one never overlap.',
+    schema: OPTIONAL_TEXT,
+    read: (value) => value.filledText(),
+    stored: text,
+    afterEdit: 'edited',
+  },
+  idempotent: { ...FLAG, description: 'create is safe to repeat, and serves as update.', afterEdit: 'recorded' },
+  always: {
+    kind: 'option',
+    in: RESOURCES,
+    description: 'Runs on every apply: update if there is one, else create again.',
+    schema: BOOLEAN,
+    knownWhenPlanning: true,
+    read: (value) => value.boolean(),
+    default: false,
+  },
+  watch: {
+    kind: 'input',
+    in: RESOURCES,
+    description: 'Globs whose paths and contents count as an input. "!" excludes.',
+    schema: oneOrMore({ ...OPTIONAL_TEXT, title: 'a glob' }),
+    read: (value, { block, files }) => files && hashWatched(value, block.generates, files),
+  },
+  triggers: { ...TRIGGERS, description: 'A map, or one value. A change replaces.' },
+  update_triggers: { ...TRIGGERS, description: 'A map, or one value. A change updates. Needs update or idempotent.' },
+  replace_triggered_by: {
+    ...TRIGGERED_BY,
+    description: 'Replaces this when one of these is created, updated or replaced.',
+  },
+  update_triggered_by: {
+    ...TRIGGERED_BY,
+    description: 'Updates this when one of these is created, updated or replaced.',
+  },
+  replace_on: {
+    kind: 'option',
+    key: 'replaceOn',
+    in: RESOURCES,
+    description: 'Makes edited scripts, or drift, replace.',
+    schema: oneOrMore(choice('scripts', 'drift')),
+    knownWhenPlanning: true,
+    read: (value) => value.items().map((item) => item.choice(['scripts', 'drift'])),
+    default: [],
+  },
+  ignore_changes: {
+    kind: 'option',
+    key: 'ignoreChanges',
+    in: RESOURCES,
+    description: 'Changes to overlook: scripts, environment.NAME, files.NAME, triggers.NAME, outputs or outputs.KEY.',
+    schema: oneOrMore(TEXT),
+    knownWhenPlanning: true,
+    read: (value) => value.items().map(readIgnored),
+    default: [],
+  },
+  generates: {
+    kind: 'structure',
+    in: RESOURCES,
+    description: 'Files or folders that it writes. They are unknown to its dependents while it has a pending change.',
+    schema: oneOrMore({ ...TEXT, title: 'a path' }),
+  },
+  prevent_destroy: {
+    ...FLAG,
+    description: 'Refuses a delete or replace, even once removed from the spec. false lifts it.',
+    afterEdit: 'combined',
+  },
+  delete_last: {
+    ...FLAG,
+    description: 'Once removed, it is deleted after everything else has succeeded.',
+    afterEdit: 'combined',
+  },
+  moved_from: {
+    kind: 'structure',
+    in: ['resource', 'module'],
+    description: 'Its earlier address or addresses. The record moves and nothing runs.',
+    schema: ADDRESSES,
+  },
+  import: {
+    kind: 'option',
+    in: RESOURCES,
+    description: 'If not on record, adopts the existing object through read: true, or its known outputs.',
+    schema: {
+      ...BOOLEAN,
+      title: 'true, false or a map of known outputs',
+      type: ['string', 'boolean', 'object', 'null'],
+    },
+    read: readImport,
+    default: undefined,
+  },
+  gone_on: {
+    kind: 'setting',
+    in: RESOURCES,
+    description: 'How read says "gone": exit codes, and "empty" for no result. Default: [44].',
+    schema: oneOrMore({ ...computed('', ['integer'], String.raw`\d+|empty`), title: 'an exit code or "empty"' }),
+    read: (value): GoneOn => value.items().map((item) => (item.plain === 'empty' ? 'empty' : item.integer(1, 255))),
+    stored: listOf(either(number, oneOf('empty'))),
+    afterEdit: 'with-scripts',
+  },
+} as const satisfies Dict<Field> & Record<ScriptName | InputKind, Field>;
 
-export const REPEAT_FIELDS = {
-  for_each: described(
-    'One instance per entry of a map, a list of scalars, or a list of maps. Gives each.key and each.value.',
-    { ...computed('a map or a list', []), type: ['string', 'object', 'array'] },
-  ),
-  key_by: described('For a list of maps in for_each: the field that names each one. Default: key.', TEXT),
-  enabled: described('False means no instance; one on record is deleted. With for_each it may use each.', {
-    ...BOOLEAN,
-    type: ['string', 'boolean'],
-  }),
-  depends_on: described(
-    'What must be done first, where no reference says so: name, data.name or module.name.',
-    ADDRESSES,
-  ),
-};
+export type Options = ValuesOf<typeof FIELDS, 'option'>;
+type SettingValues = ValuesOf<typeof FIELDS, 'setting'>;
+type KnownSettings = { readonly [Key in keyof SettingValues]?: Exclude<SettingValues[Key], Unknown> };
 
-export const MOVED_FROM = described('Its earlier address or addresses. The record moves and nothing runs.', ADDRESSES);
+// `model/` cannot import this table, so the table adds its fields to the model's types.
+declare module '../../model/record.ts' {
+  interface Settings extends KnownSettings {}
+}
+declare module '../../model/desired.ts' {
+  interface Desired extends Options {}
+}
 
-export const DATA_FIELDS = {
-  read: described('The script that looks, and changes nothing. It writes its result to descriptor 3.', SCRIPT),
-  ...DEFAULT_FIELDS,
-  ...REPEAT_FIELDS,
-  files: described('Inputs, as private files: NAME: content gives the script a path in $NAME.', INPUTS),
-  sensitive: described('Hides the result: true for all of it, or a list of output keys.', {
-    ...BOOLEAN,
-    title: 'true, false or a list of output keys',
-    type: ['string', 'boolean', 'array', 'null'],
-    items: TEXT,
-  }),
-  capture: described(
-    '"text" parses nothing; "stdout" takes the result from standard output.',
-    choice('text', 'stdout'),
-  ),
-  mutex: described('A name. Scripts that share one never overlap.', OPTIONAL_TEXT),
-};
+export const ALL_FIELDS: ReadonlyMap<string, Field> = new Map(Object.entries(FIELDS));
 
-export const RESOURCE_FIELDS = {
-  create: described('The script that makes the object. It writes its result to descriptor 3.', SCRIPT),
-  update: described('The script that changes the object in place.', SCRIPT),
-  delete: described('The script that removes the object.', SCRIPT),
-  ...DATA_FIELDS,
-  read: described('The script that checks the object. Exit 0: present; 44: gone; 45: stale.', SCRIPT),
-  idempotent: described('create is safe to repeat, and serves as update.', BOOLEAN),
-  always: described('Runs on every apply: update if there is one, else create again.', BOOLEAN),
-  watch: described(
-    'Globs whose paths and contents count as an input. "!" excludes.',
-    oneOrMore({ ...OPTIONAL_TEXT, title: 'a glob' }),
+/** The fields that may be written in one place and are evaluated for each instance. */
+export function evaluatedFields(place: Place): Map<string, EvaluatedField> {
+  return new Map(
+    [...ALL_FIELDS].filter(
+      (entry): entry is [string, EvaluatedField] => 'read' in entry[1] && entry[1].in.includes(place),
+    ),
+  );
+}
+
+/** The fields whose keys become environment variables. */
+export const VARIABLE_FIELDS = keysWhere(ALL_FIELDS, (field) => 'namesVariables' in field).sort();
+
+/** The settings, by their keys in a record. */
+export const SETTING_FIELDS: ReadonlyMap<keyof Settings, SettingField> = new Map(
+  [...ALL_FIELDS].flatMap(([name, field]) =>
+    field.kind === 'setting' ? [[(field.key ?? name) as keyof Settings, field]] : [],
   ),
-  triggers: { description: 'A map, or one value. A change replaces.' },
-  update_triggers: { description: 'A map, or one value. A change updates. Needs update or idempotent.' },
-  replace_triggered_by: described('Replaces this when one of these is created, updated or replaced.', RESOURCE_NAMES),
-  update_triggered_by: described('Updates this when one of these is created, updated or replaced.', RESOURCE_NAMES),
-  replace_on: described('Makes edited scripts, or drift, replace.', oneOrMore(choice('scripts', 'drift'))),
-  ignore_changes: described(
-    'Changes to overlook: scripts, environment.NAME, files.NAME, triggers.NAME, outputs or outputs.KEY.',
-    oneOrMore(TEXT),
-  ),
-  generates: described(
-    'Files or folders that it writes. They are unknown to its dependents while it has a pending change.',
-    oneOrMore({ ...TEXT, title: 'a path' }),
-  ),
-  prevent_destroy: described('Refuses a delete or replace, even once removed from the spec. false lifts it.', BOOLEAN),
-  delete_last: described('Once removed, it is deleted after everything else has succeeded.', BOOLEAN),
-  moved_from: MOVED_FROM,
-  import: described('If not on record, adopts the existing object through read: true, or its known outputs.', {
-    ...BOOLEAN,
-    title: 'true, false or a map of known outputs',
-    type: ['string', 'boolean', 'object', 'null'],
-  }),
-  gone_on: described(
-    'How read says "gone": exit codes, and "empty" for no result. Default: [44].',
-    oneOrMore({ ...computed('', ['integer'], String.raw`\d+|empty`), title: 'an exit code or "empty"' }),
-  ),
-};
+);
+
+function readInterpreter(field: FieldValue): readonly string[] {
+  if (!isList(field.plain) && /\s/.test(field.text())) {
+    field.fail('holds a space', 'Write a program and its arguments as a list, such as [/bin/sh, -c].');
+  }
+  const [program, ...rest] = field.items();
+  if (!program) return field.fail('is empty', 'Name a program, such as [python3].');
+  return [program.filledText(), ...rest.map((item) => item.text())];
+}
+
+/** On this machine it is relative to the root spec's folder, unless absolute. On a host it stays as typed. */
+function readWorkingDirectory(value: FieldValue, { connection }: ReadContext): string | Unknown {
+  if (!connection) return fromRoot(value.origin.dir, value.filledText());
+  // An unknown connection may turn out to be null.
+  return connection.value.plain === UNKNOWN ? UNKNOWN : value.filledText();
+}
+
+/** The whole result, or these output keys. */
+function readSensitive(value: FieldValue): true | readonly string[] | undefined {
+  if (!isList(value.plain)) return value.boolean() || undefined;
+  return value.plain.length > 0 ? [...new Set(value.items().map((item) => item.text()))].sort() : undefined;
+}
+
+function readIgnored(item: FieldValue): string {
+  const path = item.text();
+  if (/^(?:scripts|outputs|(?:environment|files|triggers|outputs)\..+)$/s.test(path)) return path;
+  return item.expected('scripts, environment.NAME, files.NAME, triggers.NAME, outputs or outputs.KEY');
+}
+
+/** The outputs that are known before the first `read`. `import: true` gives none. */
+function readImport(value: FieldValue, { block }: ReadContext): JsonObject | Unknown | undefined {
+  if (!isMap(value.plain) && value.plain !== UNKNOWN && !value.boolean()) return undefined;
+  if (block.scripts.read === undefined) {
+    value.fail('needs a "read" script', 'Add one: an existing object is adopted by reading it.');
+  }
+  if (holdsUnknown(value.plain)) return UNKNOWN;
+  return isMap(value.plain) ? (toJson(value.plain) as JsonObject) : {};
+}

@@ -7,6 +7,7 @@ import type { Literal, SpecParser } from './parser.ts';
 
 // The fields that name other declarations by address.
 
+/** The declarations along an address. */
 interface Followed {
   /** Each step that is declared, up to the first that is not. */
   readonly found: readonly { readonly step: Step; readonly named: Named }[];
@@ -19,7 +20,7 @@ function follow({ modules, block }: Address, start: Names): Followed {
   const found: Followed['found'][number][] = [];
   let names: Names | undefined = start;
   for (const [section, step] of steps) {
-    // Behind a module that failed to load, nothing can be checked.
+    // The module failed to load, so the names inside it cannot be checked.
     if (!names) break;
     const named: Named | undefined = names[section].get(step.name);
     if (!named) return { found, missing: { section, name: step.name, names } };
@@ -102,7 +103,7 @@ export function readSecretSource(parser: SpecParser, from: Literal): Need[] {
   return needsFor(parser, address, from);
 }
 
-const GONE = {
+const FORMER_ADDRESS = {
   resource: { wanted: 'the address of a resource, such as web, web[key] or module.net.web', fits: isResource },
   module: { wanted: 'the address of a module, such as module.net', fits: (address: Address) => !address.block },
   either: {
@@ -116,10 +117,10 @@ export function readFormerAddresses(
   parser: SpecParser,
   node: YamlNode,
   field: string,
-  kind: keyof typeof GONE,
+  kind: keyof typeof FORMER_ADDRESS,
 ): AddressLiteral[] {
   return parser.literals(node, field).flatMap((item) => {
-    const address = parse(parser, item, GONE[kind].wanted, GONE[kind].fits);
+    const address = parse(parser, item, FORMER_ADDRESS[kind].wanted, FORMER_ADDRESS[kind].fits);
     if (!address) return [];
     const { found, missing } = follow(address, parser.file.names);
     // Whether a key is still in the spec shows only once `for_each` is evaluated.

@@ -1,44 +1,33 @@
+// Parses the fields that are evaluated for each instance, and finds what they depend on.
 import { findExpressionInScript } from '../../expr/parse.ts';
 import type { YamlNode } from '../../expr/yaml-source.ts';
-import { SCRIPT_NAMES } from '../../model/record.ts';
 import type { Need, Term } from '../declarations.ts';
 import { variableNameProblem } from '../fields/inputs.ts';
-import { DATA_FIELDS, DEFAULT_FIELDS, REPEAT_FIELDS, RESOURCE_FIELDS } from '../fields/table.ts';
+import type { Place } from '../fields/kinds.ts';
+import { ALL_FIELDS } from '../fields/table.ts';
 import { readSecretSource } from './addresses.ts';
 import { childOf, entriesOf, holdsExpression, type SpecParser, textOf, unreadable } from './parser.ts';
 
-const ALLOWED = { resource: RESOURCE_FIELDS, data: DATA_FIELDS, defaults: DEFAULT_FIELDS };
-
-/** These have properties of their own in a declaration. */
-const STRUCTURAL = new Set([
-  ...SCRIPT_NAMES,
-  ...Object.keys(REPEAT_FIELDS),
-  'replace_triggered_by',
-  'update_triggered_by',
-  'moved_from',
-  'generates',
-]);
-
 /** The fields of a block, or of `defaults`, that are evaluated for each instance. */
-export function readFields(parser: SpecParser, parent: YamlNode, kind: keyof typeof ALLOWED): Map<string, Term> {
+export function readFields(parser: SpecParser, parent: YamlNode, place: Place): Map<string, Term> {
   const fields = new Map<string, Term>();
   for (const [name, { node }] of entriesOf(parent)) {
-    if (STRUCTURAL.has(name) || !Object.hasOwn(ALLOWED[kind], name)) continue;
+    const field = ALL_FIELDS.get(name);
+    if (!field || !('read' in field) || !field.in.includes(place)) continue;
     const term = name === 'secrets' ? secretsTerm(parser, node) : fieldTerm(parser, node);
-    const namesVariables = name === 'environment' || name === 'files' || name === 'secrets';
-    fields.set(name, namesVariables ? withValidNames(parser, name, node, term) : term);
+    fields.set(name, field.namesVariables ? withValidNames(parser, name, node, term) : term);
   }
   return fields;
 }
 
-/** A field that the schema has complained about is still searched for references. */
+/** A field that fails the schema counts as unknown, but its references are still checked. */
 export function fieldTerm(parser: SpecParser, node: YamlNode): Term {
   if (!parser.file.faulty.has(node)) return parser.term(node);
   parser.needs(parser.term(node), true);
   return unreadable(node.location);
 }
 
-/** Reports each bad name at its key, which a term no longer knows, and leaves it out. */
+/** Reports and drops each bad variable name. It needs the node, since a term does not locate its keys. */
 function withValidNames(parser: SpecParser, field: string, node: YamlNode, term: Term): Term {
   const bad = new Set<string>();
   for (const [name, { keyLocation }] of entriesOf(node)) {
@@ -51,20 +40,25 @@ function withValidNames(parser: SpecParser, field: string, node: YamlNode, term:
   return { ...term, entries: new Map([...term.entries].filter(([name]) => !bad.has(name))) };
 }
 
-/** Like any other term, except that a `command` is a script and so is never expanded. */
+function mapTerm(parser: SpecParser, node: YamlNode, read: (key: string, child: YamlNode) => Term): Term {
+  if (node.kind !== 'map') return fieldTerm(parser, node);
+  const entries = new Map(Array.from(node.entries, ([key, entry]) => [key, read(key, entry.node)]));
+  return { kind: 'map', location: node.location, entries };
+}
+
 function secretsTerm(parser: SpecParser, secrets: YamlNode): Term {
-  const mapTerm = (node: YamlNode, read: (key: string, child: YamlNode) => Term): Term => {
-    if (node.kind !== 'map') return fieldTerm(parser, node);
-    const entries = new Map(Array.from(node.entries, ([key, entry]) => [key, read(key, entry.node)]));
-    return { kind: 'map', location: node.location, entries };
-  };
-  return mapTerm(secrets, (name, secret) => {
+  return mapTerm(parser, secrets, (name, secret) => {
     if (holdsExpression(name)) {
       parser.report('The name of a secret cannot hold an expression.', 'Write it out.', secret.location);
     }
-    if (parser.file.faulty.has(secret)) return unreadable(secret.location);
-    return mapTerm(secret, (key, node) => (key === 'command' ? commandTerm(parser, node) : parser.term(node)));
+    return secretTerm(parser, secret);
   });
+}
+
+/** One secret reference. Its `command` is a script, and so is never expanded. */
+function secretTerm(parser: SpecParser, secret: YamlNode): Term {
+  if (parser.file.faulty.has(secret)) return unreadable(secret.location);
+  return mapTerm(parser, secret, (key, node) => (key === 'command' ? commandTerm(parser, node) : parser.term(node)));
 }
 
 function commandTerm(parser: SpecParser, node: YamlNode): Term {
@@ -83,16 +77,15 @@ function commandTerm(parser: SpecParser, node: YamlNode): Term {
 export function needsOfFields(parser: SpecParser, fields: Iterable<[string, Term]>, hasEach: boolean): Need[] {
   return [...fields].flatMap(([name, term]) => [
     ...parser.needs(term, hasEach),
-    ...(name === 'secrets' ? needsOfSecrets(parser, term) : []),
+    ...(name === 'secrets' && term.kind === 'map' ? [...term.entries.values()] : []).flatMap((secret) =>
+      needsOfSecret(parser, secret),
+    ),
   ]);
 }
 
-function needsOfSecrets(parser: SpecParser, secrets: Term): Need[] {
-  if (secrets.kind !== 'map') return [];
-  return [...secrets.entries.values()].flatMap((secret) => {
-    const from = secret.kind === 'map' ? secret.entries.get('from') : undefined;
-    return from ? readSecretSource(parser, { text: parser.sourceOf(from), location: from.location }) : [];
-  });
+function needsOfSecret(parser: SpecParser, secret: Term): Need[] {
+  const from = secret.kind === 'map' ? secret.entries.get('from') : undefined;
+  return from ? readSecretSource(parser, { text: parser.sourceOf(from), location: from.location }) : [];
 }
 
 /** The `defaults` of a file or of a module call. */

@@ -31,7 +31,7 @@ export function inferFileNeeds(module: ModuleDeclaration, graph: Graph): ModuleD
   if (generated.length === 0) return module;
   const generatorsOf = indexGenerated(generated);
   const wanted = new Map<string, Need[]>();
-  mapHolders(module, (id, holder, uses) => {
+  mapDeclarations(module, (id, declared, uses) => {
     const needs = new Map<string, Need>();
     for (const use of uses()) {
       for (const name of generatorsOf(use)) needs.set(name, { kind: 'resource', name, location: use.location });
@@ -39,17 +39,20 @@ export function inferFileNeeds(module: ModuleDeclaration, graph: Graph): ModuleD
     const known = new Set([id, ...(graph.get(id)?.edges.map(({ to }) => to) ?? [])]);
     const added = [...needs.values()].filter(({ name }) => !known.has(`resource ${name}`));
     wanted.set(id, added);
-    return holder;
+    return declared;
   });
   const accepted = addWithoutCycles(graph, wanted);
-  return mapHolders(module, (id, holder) => ({ ...holder, needs: [...holder.needs, ...(accepted.get(id) ?? [])] }));
+  return mapDeclarations(module, (id, declared) => ({
+    ...declared,
+    needs: [...declared.needs, ...(accepted.get(id) ?? [])],
+  }));
 }
 
 function addWithoutCycles(graph: Graph, wanted: ReadonlyMap<string, Need[]>): Map<string, Need[]> {
   const trial = new Map(
     Array.from(graph, ([id, node]) => [id, { ...node, edges: [...node.edges, ...(wanted.get(id) ?? []).map(edgeOf)] }]),
   );
-  // One check of them all is the usual case, and keeps a long chain linear.
+  // Usually no new need makes a cycle. Checking them all at once keeps a long chain linear.
   const allFit = findCycles(trial).length === 0;
   const accepted = new Map<string, Need[]>();
   for (const [id, needs] of wanted) {
@@ -60,26 +63,26 @@ function addWithoutCycles(graph: Graph, wanted: ReadonlyMap<string, Need[]>): Ma
   return accepted;
 }
 
-type Change = <Holder extends { readonly needs: readonly Need[] }>(
+type Change = <Declared extends { readonly needs: readonly Need[] }>(
   id: string,
-  holder: Holder,
+  declared: Declared,
   uses: () => Use[],
-) => Holder;
+) => Declared;
 
 /** Passes everything that has needs through `change`, with its id in the graph. */
-function mapHolders(module: ModuleDeclaration, change: Change): ModuleDeclaration {
+function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDeclaration {
   const { dir } = module;
   const each = <T>(map: ReadonlyMap<string, T>, convert: (item: T, name: string) => T): Map<string, T> =>
     new Map(Array.from(map, ([name, item]) => [name, convert(item, name)]));
-  const formula = <T extends Formula>(id: string, holder: T): T =>
-    change(id, holder, () => fileUses(dir, [holder.term]));
+  const formula = <T extends Formula>(id: string, declared: T): T =>
+    change(id, declared, () => fileUses(dir, [declared.term]));
   const repeats = ({ forEach, keyBy, enabled }: Repeatable): (Term | undefined)[] => [forEach, keyBy, enabled];
-  const block = (holder: BlockDeclaration): BlockDeclaration =>
-    change(`${holder.kind} ${holder.name}`, holder, () => {
-      const defaults = defaultsLeftBy(holder.fields, module.defaults).map(([, term]) => term);
+  const block = (declared: BlockDeclaration): BlockDeclaration =>
+    change(`${declared.kind} ${declared.name}`, declared, () => {
+      const defaults = defaultsLeftBy(declared.fields, module.defaults).map(([, term]) => term);
       return [
-        ...fileUses(dir, [...repeats(holder), ...defaults, ...holder.fields.values()]),
-        ...watchUses(dir, holder),
+        ...fileUses(dir, [...repeats(declared), ...defaults, ...declared.fields.values()]),
+        ...watchUses(dir, declared),
       ];
     });
   return {
@@ -122,7 +125,7 @@ function watchUses(dir: string, block: BlockDeclaration): Use[] {
 }
 
 /** The path, then each folder above it. */
-function lineage(path: string): string[] {
+function withParents(path: string): string[] {
   const paths = [path];
   for (let at = path; posix.dirname(at) !== at && posix.basename(at) !== '..'; at = posix.dirname(at)) {
     paths.push(posix.dirname(at));
@@ -135,18 +138,19 @@ function indexGenerated(generated: readonly Generated[]): (use: Use) => string[]
   const at = new Map<string, Generated[]>();
   const below = new Map<string, Generated[]>();
   for (const item of generated) {
-    for (const path of lineage(item.path)) {
+    for (const path of withParents(item.path)) {
       append(path === item.path ? at : below, path, item);
     }
   }
   return ({ pattern, exclusions }) => {
     const { base, glob } = picomatch.scan(pattern);
-    const around = lineage(pattern).flatMap((path) => at.get(path) ?? []);
+    const around = withParents(pattern).flatMap((path) => at.get(path) ?? []);
     const inside = (below.get(base || '.') ?? []).filter(({ path }) =>
       mayMatch(glob, base ? path.slice(base.length + 1) : path),
     );
     const isExcluded = ({ path }: Generated): boolean =>
-      exclusions.length > 0 && lineage(path).some((each) => picomatch.isMatch(each, [...exclusions], { dot: true }));
+      exclusions.length > 0 &&
+      withParents(path).some((each) => picomatch.isMatch(each, [...exclusions], { dot: true }));
     return [...around, ...inside].filter((item) => !isExcluded(item)).map(({ by }) => by);
   };
 }

@@ -3,16 +3,17 @@ import { type Diagnostic, type Location, type SourceFile, UserError } from '../.
 import type { FileAccess } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { remember } from '../../model/maps.ts';
-import { expectResources } from '../../model/optimizer.ts';
 import { checkAgainstSchema } from '../check/against-schema.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
 import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.ts';
 import { collectProblems, sortProblems } from '../check/problems.ts';
 import { type Named, namesBy } from '../check/references.ts';
+import type { SpecFile } from '../check/written-values.ts';
 import type { ModuleDeclaration, Spec } from '../declarations.ts';
+import validateSpec from '../fields/schema.ts?validator';
 import { inferFileNeeds } from './generated-files.ts';
 import { readModule, readState } from './module.ts';
-import { childOf, entriesOf, literalOf, type SpecFile, SpecParser } from './parser.ts';
+import { childOf, entriesOf, literalOf, SpecParser } from './parser.ts';
 import { findModuleSource, readSource, type Source } from './sources.ts';
 
 /**
@@ -63,7 +64,7 @@ class Loader {
     this.#displayName = displayName;
   }
 
-  /** Gives what it can of a spec with errors, so that its callers can be checked too. */
+  /** Returns the valid parts of a spec that has errors, so that its callers can be checked too. */
   load(source: Source, calls: readonly Call[]): Spec | undefined {
     const problems: Diagnostic[] = [];
     const file = { name: source.isBuiltIn ? source.path : this.#displayName(source.path), text: source.text };
@@ -81,7 +82,7 @@ class Loader {
   }
 
   #read(root: YamlNode, source: Source, calls: readonly Call[], problems: Diagnostic[]): Spec | undefined {
-    const shape = checkAgainstSchema(root);
+    const shape = checkAgainstSchema(root, validateSpec);
     for (const problem of shape.problems) problems.push(problem);
     if (root.kind !== 'map') return undefined;
     const names = namesBy((section) => {
@@ -111,7 +112,7 @@ class Loader {
     problems: Diagnostic[],
   ): ModuleDeclaration | undefined {
     const written = literalOf(childOf(node, 'source'), 'source', problems);
-    // Past the limit, loading more could take for ever: a symbolic link gives one file endless paths.
+    // Once nesting is too deep, load no more: a symbolic link can give one file endless paths.
     if (!written || this.#tooDeep) return undefined;
     const calls = [...outer, { name, from: caller.path, location: written.location }];
     return collectProblems(problems, written.location, () => {
@@ -145,16 +146,13 @@ class Loader {
         hint: 'Split it into several specs, each with its own state.',
         location: { ...start, end: start.start },
       });
-      // Its callers need not say so again.
+      // Reset, so that its callers do not repeat the error.
       size = 0;
     }
     if (!isRoot) this.#summaries.set(module, { size, varUse: findVarUse(module, graph) });
     return module;
   }
 }
-
-/** A rough guess, since the count is needed before the text is parsed. */
-const BYTES_PER_RESOURCE = 150;
 
 function parseSpec(file: SourceFile): YamlNode {
   if (Buffer.byteLength(file.text) > LIMITS.specBytes) {
@@ -164,7 +162,6 @@ function parseSpec(file: SourceFile): YamlNode {
     });
   }
   checkSavedText(file);
-  expectResources(file.text.length / BYTES_PER_RESOURCE);
   const root = parseUserYaml(file);
   // A file that was cut short must not read as "delete everything".
   if (root && (root.kind !== 'map' || [...root.entries.keys()].some((key) => !key.startsWith('x-')))) return root;

@@ -47,7 +47,7 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
     outputs: section('outputs', (name, entry) => readOutput(parser, name, entry)),
     forget: readFormerAddresses(parser, root, 'forget', 'either'),
   };
-  checkClaims(parser, module);
+  checkFormerAddresses(parser, module);
   return module;
 }
 
@@ -157,7 +157,7 @@ function readCall(parser: SpecParser, name: string, entry: YamlEntry): ModuleCal
 }
 
 /** A record can move to one place, or be forgotten, but not both. */
-function checkClaims(parser: SpecParser, { resources, modules, forget }: ModuleDeclaration): void {
+function checkFormerAddresses(parser: SpecParser, { resources, modules, forget }: ModuleDeclaration): void {
   const claims = new Map<string, Location>();
   const moved = [...resources.values(), ...modules.values()].flatMap((declaration) => declaration.movedFrom);
   for (const { address, location } of [...moved, ...forget]) {

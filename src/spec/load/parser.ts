@@ -2,11 +2,11 @@ import type { Expression, ParseContext } from '../../expr/expression.ts';
 import { parseBare, parseText } from '../../expr/parse.ts';
 import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import { type Diagnostic, type Location, UserError } from '../../model/diagnostic.ts';
-import type { FileAccess } from '../../model/files.ts';
 import { UNKNOWN, unwrap } from '../../model/value.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { collectProblems } from '../check/problems.ts';
-import { declaredIn, type Names, namesOf, resolveReferences } from '../check/references.ts';
+import { declaredIn, namesOf, resolveReferences } from '../check/references.ts';
+import type { SpecFile } from '../check/written-values.ts';
 import type { Formula, ModuleDeclaration, Need, Term } from '../declarations.ts';
 import { referencesOf } from '../evaluate/terms.ts';
 import { asText } from '../fields/scalars.ts';
@@ -18,7 +18,7 @@ export interface Literal {
 
 const NO_ENTRIES: ReadonlyMap<string, YamlEntry> = new Map();
 
-// These helpers pass over a node of the wrong kind, which the schema has already reported.
+// These helpers ignore a node of the wrong kind, since the schema check has already reported it.
 
 export function entriesOf(node: YamlNode | undefined): ReadonlyMap<string, YamlEntry> {
   return node?.kind === 'map' ? node.entries : NO_ENTRIES;
@@ -51,21 +51,11 @@ export function literalOf(node: YamlNode | undefined, field: string, problems: D
   return undefined;
 }
 
-export interface SpecFile {
-  readonly dir: string;
-  readonly isRoot: boolean;
-  readonly files: FileAccess;
-  readonly names: Names;
-  /** Nodes that the schema has complained about. */
-  readonly faulty: ReadonlySet<YamlNode>;
-  readonly problems: Diagnostic[];
-}
-
 /** Turns the nodes of one spec file into terms and needs, and collects what is wrong with them. */
 export class SpecParser {
   readonly file: SpecFile;
   readonly #declared: ParseContext['declared'];
-  /** An alias is the node of its anchor, so its expressions are parsed once. */
+  /** A YAML alias shares the node of its anchor, so this cache parses its expressions once. */
   readonly #terms = new Map<YamlNode, Term>();
   readonly #sources = new Map<Term, string>();
 
@@ -133,7 +123,7 @@ export class SpecParser {
   }
 }
 
-/** Stands in for what has been reported as wrong, so that no later check reports it again. */
+/** An unknown value in place of one that is reported as wrong, so that no later check reports it again. */
 export function unreadable(location: Location): Term {
   return { kind: 'literal', location, value: UNKNOWN };
 }
@@ -144,7 +134,7 @@ function textTerm(parsed: Expression | string, location: Location): Term {
     : { kind: 'expression', expression: parsed, location };
 }
 
-/** Bare CEL, or text with `${{ }}`, as if it stood in `module`. */
+/** Parses bare CEL, or text with `${{ }}`, as if it were written in `module`. */
 export function parseFormula(text: string, module: ModuleDeclaration): Formula {
   const file = { name: 'expression', text };
   const names = namesOf(module);

@@ -22,6 +22,7 @@ export interface RootVars {
   readonly warnings: Diagnostic[];
 }
 
+/** A value for a var, and where it came from. */
 interface Offer {
   readonly value: Value;
   /** A place in a var file, or the name of a flag or variable. */
@@ -68,7 +69,7 @@ function fromEnvironment(declared: Declared, environment: GivenVars['environment
   );
 }
 
-/** These messages of the readers quote no value. Others may, as in "the alias *hunter2". */
+/** These messages about a var file quote no value. Others may, as in "the alias *hunter2". */
 const QUOTES_NO_VALUE = /^(?:Duplicate key|This file|This line|This YAML|A second YAML|A var file)/;
 
 function fromFile(

@@ -7,7 +7,7 @@ import { checkNotUtf16 } from '../check/file-text.ts';
 import { fromRoot } from '../paths.ts';
 import { childOf, literalOf, type SpecParser, textOf } from './parser.ts';
 
-/** A script that cannot be read is reported and stands as empty, so that no check calls it missing. */
+/** A script that cannot be read is reported and becomes empty text, so that it is not also reported as missing. */
 export function readScripts(parser: SpecParser, block: YamlNode): Scripts {
   const scripts: { [name in ScriptName]?: string } = {};
   for (const name of SCRIPT_NAMES) {
@@ -36,7 +36,7 @@ function readInlineScript(parser: SpecParser, node: YamlNode): string | undefine
   return script;
 }
 
-/** Names that a suggestion must not take over from the shell. */
+/** A hint must not suggest these names, since the shell uses them. */
 const SHELL_NAMES = ['PATH', 'HOME', 'USER', 'SHELL', 'PWD', 'IFS', 'UID', 'LANG', 'TERM', 'ENV'];
 
 function variableFor(source: string): string {

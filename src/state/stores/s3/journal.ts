@@ -2,8 +2,8 @@
 // that nobody else has. That condition is the fence: change the head, and an old holder can commit no more.
 // The head is a line of JSON and then the latest entries. Older ones move out into numbered segments.
 import { randomBytes } from 'node:crypto';
+import { count, fields, parseIfShaped, text } from '../../../model/shape.ts';
 import { LockLostError } from '../../errors.ts';
-import { count, fields, parseIfShaped, text } from '../../shape.ts';
 import type { S3Client } from './client.ts';
 
 interface Header {

@@ -56,6 +56,11 @@ export function fields(shapes: Dict<Shape>): Shape {
   };
 }
 
+/** Any of these fields, each of the same shape. */
+export function someOf(names: readonly string[], shape: Shape): Shape {
+  return fields(Object.fromEntries(names.map((name) => [name, optional(shape)])));
+}
+
 /** Undefined unless the text is JSON of that shape. */
 export function parseIfShaped<T>(json: string, shape: Shape): T | undefined {
   try {
