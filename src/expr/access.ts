@@ -11,8 +11,10 @@ import type { Bindings, Walker } from './walker.ts';
 
 const CAN_BE_DISABLED: ReadonlySet<Root> = new Set(['resources', 'data', 'modules']);
 
-export function wholeRoot(root: Root, scope: Scope): Value {
-  return sortedMap(scope.names(root).map((name) => [name, scope.lookup(root, name) ?? null]));
+export function wholeRoot(root: Root, { scope, budget }: Walker): Value {
+  const names = scope.names(root);
+  budget.spend(names.length);
+  return sortedMap(names.map((name) => [name, scope.lookup(root, name) ?? null]));
 }
 
 /** `has` is false, not an error, if any step of the way is missing or null. */
@@ -53,23 +55,27 @@ function select(value: PlainValue, key: PlainValue, marks: Marks, span: Node): V
 }
 
 function missing(value: PlainValue, key: string, marks: Marks): Failure {
-  if (isMap(value)) return missingKey('This map has no key', key, [...value.keys()], marks);
+  if (isMap(value)) return missingKey('This map has no key', key, () => [...value.keys()], marks);
   if (marks.seen || !isList(value)) return new Failure('This index is out of range.');
   return new Failure(`Index ${key} is out of range: the list has ${plural(value.length, 'item')}.`);
 }
 
 function missingName(root: Root, name: string, scope: Scope, marks: Marks): Failure {
-  if (root !== 'env') return missingKey(`"${root}" has no key`, name, scope.names(root), marks);
+  if (root !== 'env') return missingKey(`"${root}" has no key`, name, () => scope.names(root), marks);
   const hint = 'Set it, or give a default, as in try(env.NAME, "default").';
   return new Failure(`The environment variable ${marks.quote(name)} is not set.`, hint);
 }
 
-export function missingKey(lead: string, key: string, keys: readonly string[], marks: Marks): Failure {
+export function missingKey(lead: string, key: string, keys: () => readonly string[], marks: Marks): Failure {
   if (marks.seen) return new Failure(`${lead} of that name.`, 'Names are not shown, as a sensitive value is involved.');
+  return Object.assign(new Failure(`${lead} ${marks.quote(key)}.`), { elaborate: () => describeKeys(key, keys()) });
+}
+
+function describeKeys(key: string, keys: readonly string[]): { more: string; hint: string } {
   const present = keys.length === 0 ? 'It is empty.' : `Its keys are: ${listSome(keys.toSorted(), 20)}.`;
   const hyphenated = keys.find((candidate) => candidate.startsWith(`${key}-`));
   const meant = closest(key, keys);
   let hint = meant ? `Did you mean "${meant}"?` : 'If it may be missing, use has() or try().';
   if (hyphenated) hint = `A hyphen can be read as a minus sign. Did you mean [${JSON.stringify(hyphenated)}]?`;
-  return new Failure(`${lead} ${marks.quote(key)}. ${present}`, hint);
+  return { more: present, hint };
 }

@@ -3,11 +3,14 @@ import { isList, isMap, unwrap, type Value } from '../model/value.ts';
 import { type Failure, fatal } from './failure.ts';
 
 const MOST_STEPS = 10_000_000;
-const ITEMS_A_STEP = 16;
-/** Text counts as one value for each this many characters. */
-const CHARACTERS_A_VALUE = 64;
+/** Comparing two values is much quicker than evaluating a node. */
+const COMPARISONS_A_STEP = 16;
+/** How many characters one step handles: in a native search, in a hash or a copy, and one by one in JavaScript. */
+const CHARACTERS_A_STEP = { search: 512, copy: 64, loop: 16 } as const;
+const LARGE_INTEGER = 2n ** 64n;
 
 interface Weight {
+  /** In values. A long text, key or integer counts as several. */
   readonly size: number;
   readonly depth: number;
 }
@@ -19,21 +22,34 @@ export function tooDeep(): Failure {
   return fatal(`This value is nested more than ${LIMITS.nesting} levels deep.`);
 }
 
-function weigh(marked: Value, room: number): Weight {
+function textSize(text: string): number {
+  return Math.floor(text.length / CHARACTERS_A_STEP.copy);
+}
+
+function weigh(marked: Value, levelsLeft: number): Weight {
   const value = unwrap(marked);
-  if (typeof value === 'string') return { size: 1 + Math.floor(value.length / CHARACTERS_A_VALUE), depth: 0 };
+  if (typeof value === 'string') return { size: 1 + textSize(value), depth: 0 };
+  if (typeof value === 'bigint' && (value > LARGE_INTEGER || value < -LARGE_INTEGER)) {
+    return { size: 1 + textSize(value.toString(16)), depth: 0 };
+  }
   if (!isList(value) && !isMap(value)) return { size: 1, depth: 0 };
   const known = weights.get(value);
-  if (room < (known?.depth ?? 1)) throw tooDeep();
+  if (levelsLeft < (known?.depth ?? 1)) throw tooDeep();
   if (known) return known;
   const weight = { size: 1, depth: 1 };
   for (const part of value.values()) {
-    const { size, depth } = weigh(part, room - 1);
+    const { size, depth } = weigh(part, levelsLeft - 1);
     weight.size += size;
     weight.depth = Math.max(weight.depth, depth + 1);
   }
+  if (isMap(value)) for (const key of value.keys()) weight.size += textSize(key);
   if (weight.size > 32) weights.set(value, weight);
   return weight;
+}
+
+/** How many values it holds, at every depth. */
+export function sizeOf(value: Value): number {
+  return weigh(value, Number.POSITIVE_INFINITY).size;
 }
 
 /** Call before building a text of this length. */
@@ -47,6 +63,8 @@ export function checkSize(size: number): void {
 
 /** Bounds the time and memory of one evaluation. */
 export class Budget {
+  /** The work of a regular expression cannot be counted in steps, so regex.ts adds up its time here. */
+  patternMs = 0;
   #steps = 0;
 
   spend(steps: number): void {
@@ -54,21 +72,32 @@ export class Budget {
     if (this.#steps > MOST_STEPS) throw fatal(`This expression takes more than ${MOST_STEPS} steps.`);
   }
 
-  /** Pays for a pass over a list, as `in` and `==` make. */
-  search(marked: Value): void {
-    const value = unwrap(marked);
-    if (isList(value)) this.spend(value.length / ITEMS_A_STEP);
+  spendOnText(text: string, work: keyof typeof CHARACTERS_A_STEP): void {
+    this.spend(text.length / CHARACTERS_A_STEP[work]);
   }
 
-  /** Checks a value that was just built, and pays for its outermost level. */
-  admit(marked: Value): Value {
+  /** Parsing YAML is slow for each node, and a node starts at one of these signs. */
+  spendOnYaml(text: string): void {
+    this.spendOnText(text, 'loop');
+    this.spend(2 * (text.length - text.replace(/[\n,[{]+/g, '').length));
+  }
+
+  /** Pays for comparing with all that a value holds. */
+  spendOnComparing(size: number): void {
+    this.spend(size / COMPARISONS_A_STEP);
+  }
+
+  /** Checks a value that was just built. Pays for its outermost level, or for all of it if it is new throughout. */
+  admit(marked: Value, isNewThroughout = false): Value {
     const value = unwrap(marked);
     if (typeof value === 'string') {
       checkLength(value.length);
-      this.spend(value.length / CHARACTERS_A_VALUE);
+      this.spendOnText(value, 'copy');
     } else if (isList(value) || isMap(value)) {
-      this.spend(isList(value) ? value.length : value.size);
-      checkSize(weigh(value, LIMITS.nesting).size);
+      const { size } = weigh(value, LIMITS.nesting);
+      const outermost = isList(value) ? value.length : value.size;
+      checkSize(size);
+      this.spend(isNewThroughout ? size : outermost);
     }
     return marked;
   }

@@ -49,6 +49,8 @@ export function evaluateComprehension(node: Comprehension, outer: Bindings, walk
   const marks = new Marks();
   const range = marks.open(walker.evaluate(node.range, outer));
   if (range === UNKNOWN) return marks.close(UNKNOWN);
+  // A map is sorted first, even if its first key settles the answer.
+  if (isMap(range)) walker.budget.spend(range.size);
   return marks.close(collect(node, rounds(node, range, marks.seen, outer), marks, walker));
 }
 
@@ -83,12 +85,15 @@ function collect(node: Comprehension, all: Iterable<Round>, marks: Marks, walker
   if (unknown) return UNKNOWN;
   if (result === 'one') return kept.length === 1;
   if (result === 'list') return kept.map(([, value]) => value);
-  return buildMap(result === 'map' ? kept : kept.flatMap(([, value]) => entriesOf(value, marks)), marks);
+  return buildMap(result === 'map' ? kept : kept.flatMap(([, value]) => entriesOf(value, marks, walker)), marks);
 }
 
-function entriesOf(marked: Value, marks: Marks): [Value, Value][] {
+function entriesOf(marked: Value, marks: Marks, { budget }: Walker): [Value, Value][] {
   const value = marks.open(marked);
   if (value === UNKNOWN) return [[UNKNOWN, UNKNOWN]];
-  if (isMap(value)) return [...value];
+  if (isMap(value)) {
+    budget.spend(value.size);
+    return [...value];
+  }
   throw new Failure(`transformMapEntry() needs a map from each step, as in {k: v}, but got ${describeType(value)}.`);
 }

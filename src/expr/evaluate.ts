@@ -1,6 +1,6 @@
 import { isMap, Sensitive, sensitiveIf, UNKNOWN, unwrap, type Value } from '../model/value.ts';
 import { evaluateAccess, missingKey, wholeRoot } from './access.ts';
-import { Budget } from './budget.ts';
+import { Budget, sizeOf } from './budget.ts';
 import { compile } from './compile.ts';
 import { buildMap, decide, evaluateComprehension } from './comprehension.ts';
 import type { Scope } from './expression.ts';
@@ -16,7 +16,7 @@ const MOST_NESTED_TEMPLATES = 8;
 /** One evaluation of one expression, with the templates that it expands. */
 export class Evaluation implements Walker, Host {
   readonly scope: Scope;
-  readonly #budget = new Budget();
+  readonly budget = new Budget();
   /** The values of each template being expanded, innermost last. */
   readonly #given: Value[] = [];
   /** `try` compares these two counts before and after an operand. */
@@ -33,7 +33,7 @@ export class Evaluation implements Walker, Host {
 
   evaluate(node: Node, bindings: Bindings): Value {
     try {
-      this.#budget.spend(1);
+      this.budget.spend(1);
       const value = this.#read(node, bindings);
       if (value instanceof Sensitive) this.#sensitiveSeen++;
       return value;
@@ -53,7 +53,10 @@ export class Evaluation implements Walker, Host {
     if (!isMap(keys)) return values;
     this.#given.push(values);
     try {
-      return this.evaluate(compile(source, { kind: 'template', keys }), undefined);
+      const value = this.evaluate(compile(source, { kind: 'template', keys }), undefined);
+      // The caller writes all of it into a text.
+      this.budget.spend(sizeOf(value));
+      return value;
     } finally {
       this.#given.pop();
     }
@@ -69,7 +72,7 @@ export class Evaluation implements Walker, Host {
       case 'given':
         return givenValue(node.name, this.#given.at(-1) ?? null);
       case 'root':
-        return wholeRoot(node.root, this.scope);
+        return wholeRoot(node.root, this);
       case 'access':
       case 'has':
         return evaluateAccess(node, bindings, this);
@@ -90,7 +93,15 @@ export class Evaluation implements Walker, Host {
       case 'coalesce':
         return this.#coalesce(node.operands, bindings);
       default: {
-        const value = this.#budget.admit(this.#build(node, bindings));
+        const value =
+          node.kind === 'call'
+            ? callBuiltin(
+                node.name,
+                node.builtin,
+                node.args.map((arg) => this.evaluate(arg, bindings)),
+                this,
+              )
+            : this.budget.admit(this.#build(node, bindings));
         if (unwrap(value) === UNKNOWN) this.postpone();
         return value;
       }
@@ -111,12 +122,8 @@ export class Evaluation implements Walker, Host {
       case 'not':
       case 'negate':
         return applyUnary(node.kind, evaluate(node.operand));
-      case 'binary': {
-        const left = evaluate(node.left);
-        const right = evaluate(node.right);
-        this.#budget.search(right);
-        return applyBinary(node.operator, left, right);
-      }
+      case 'binary':
+        return applyBinary(node.operator, evaluate(node.left), evaluate(node.right), this.budget);
       case 'and':
       case 'or': {
         const symbol = node.kind === 'or' ? '"||"' : '"&&"';
@@ -124,8 +131,6 @@ export class Evaluation implements Walker, Host {
           decide(node.kind === 'or', node.operands, (side) => marks.condition(evaluate(side), symbol)),
         );
       }
-      case 'call':
-        return callBuiltin(node.name, node.builtin, node.args.map(evaluate), this);
       case 'comprehension':
         return evaluateComprehension(node, bindings, this);
       default:
@@ -168,6 +173,6 @@ function givenValue(name: string, values: Value): Value {
   const marks = new Marks();
   const map = marks.open(values) as ReadonlyMap<string, Value>;
   const value = map.get(name);
-  if (value === undefined) throw missingKey('The map of values has no key', name, [...map.keys()], marks);
+  if (value === undefined) throw missingKey('The map of values has no key', name, () => [...map.keys()], marks);
   return marks.close(value);
 }

@@ -8,9 +8,15 @@ export interface Span {
 
 export type Locate = (start: number, end: number) => Location;
 
-/** A fault in an expression, which becomes a UserError once its place in a file is known. */
-export class Failure extends Error {
+/**
+ * A fault in an expression, which becomes a UserError once its place in a file is known.
+ * It is no Error, since `try` may catch a million of them and a stack trace is slow to make.
+ */
+export class Failure {
+  readonly message: string;
   readonly hint: string | undefined;
+  /** The rest of a message that is costly to write, so is written only if it is shown. */
+  elaborate: (() => { more: string; hint: string }) | undefined;
   span: Span | undefined;
   /** Set if the fault lies in a text that the expression read, such as a template. */
   inner: Location | undefined;
@@ -20,13 +26,15 @@ export class Failure extends Error {
   sensitive = false;
 
   constructor(message: string, hint?: string, span?: Span) {
-    super(message);
+    this.message = message;
     this.hint = hint;
     this.span = span;
   }
 
   diagnostic(location: Location): Diagnostic {
-    const { message, hint, inner } = this;
+    const { inner } = this;
+    const { more, hint } = this.elaborate?.() ?? { more: undefined, hint: this.hint };
+    const message = more ? `${this.message} ${more}` : this.message;
     if (!inner) return { message, hint, location };
     return { message, hint, location: inner, related: [{ message: 'It is used here.', location }] };
   }

@@ -1,6 +1,6 @@
 import type { BinaryOperator } from '@marcbachmann/cel-js';
-import { compareText } from '../model/dict.ts';
 import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../model/value.ts';
+import { type Budget, sizeOf } from './budget.ts';
 import { Failure, fatal } from './failure.ts';
 import { Marks } from './marks.ts';
 
@@ -18,14 +18,15 @@ export function finite(number: number): number {
   throw new Failure('This number is too large.');
 }
 
-export function applyBinary(operator: BinaryOperator, left: Value, right: Value): Value {
+export function applyBinary(operator: BinaryOperator, left: Value, right: Value, budget: Budget): Value {
   const marks = new Marks();
-  return marks.close(binary(operator, marks.open(left), marks.open(right), marks));
+  return marks.close(binary(operator, marks.open(left), marks.open(right), marks, budget));
 }
 
-function binary(operator: BinaryOperator, left: PlainValue, right: PlainValue, marks: Marks): Value {
-  if (operator === 'in') return contains(right, left, marks);
+function binary(operator: BinaryOperator, left: PlainValue, right: PlainValue, marks: Marks, budget: Budget): Value {
+  if (operator === 'in') return contains(right, left, marks, budget);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
+  if (operator !== '+') budget.spendOnComparing(Math.min(sizeOf(left), sizeOf(right)));
   switch (operator) {
     case '==':
     case '!=': {
@@ -73,7 +74,7 @@ function allEqual<Key>(
   return result;
 }
 
-export function contains(collection: PlainValue, item: Value, marks: Marks): boolean | Unknown {
+export function contains(collection: PlainValue, item: Value, marks: Marks, budget: Budget): boolean | Unknown {
   if (collection === UNKNOWN) return UNKNOWN;
   if (isMap(collection)) {
     const key = marks.key(item);
@@ -83,6 +84,7 @@ export function contains(collection: PlainValue, item: Value, marks: Marks): boo
     const hint = typeof collection === 'string' ? 'To search a text, write text.contains(part).' : undefined;
     throw new Failure(`Expected a list or a map to look in, but got ${describeType(collection)}.`, hint);
   }
+  budget.spendOnComparing(Math.min(sizeOf(collection), collection.length * sizeOf(item)));
   let result: boolean | Unknown = false;
   for (const candidate of collection) {
     const same = equals(item, candidate, marks);
@@ -94,9 +96,16 @@ export function contains(collection: PlainValue, item: Value, marks: Marks): boo
 
 export function compare(left: Value, right: Value): number {
   if (isNumber(left) && isNumber(right)) return left < right ? -1 : Number(left > right);
-  if (typeof left === 'string' && typeof right === 'string') return compareText(left, right);
+  if (typeof left === 'string' && typeof right === 'string') return compareCodePoints(left, right);
   if (typeof left === 'boolean' && typeof right === 'boolean') return Number(left) - Number(right);
   throw new Failure(`Cannot order ${describeType(left)} and ${describeType(right)}.`, conversionHint(left, right));
+}
+
+/** CEL orders by code point. JavaScript's `<` would put an emoji, which is two UTF-16 units, before U+E000. */
+function compareCodePoints(left: string, right: string): number {
+  let index = 0;
+  while (index < left.length && left.charCodeAt(index) === right.charCodeAt(index)) index++;
+  return Math.sign((left.codePointAt(index) ?? -1) - (right.codePointAt(index) ?? -1));
 }
 
 function conversionHint(left: Value, right: Value): string | undefined {

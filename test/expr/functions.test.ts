@@ -83,7 +83,7 @@ test.each([
   ['"%v".format([1])', 'no clause "%v"'],
   ['"%d".format([1.5])', 'whole number'],
   ['"a".matches("(")', 'invalid pattern'],
-  ['"a".matches("[[:alpha:]]")', 'no [:classes:]'],
+  ['"a".matches("(?=a)[[:alpha:]]")', 'invalid pattern'],
   ['fromJson("{")', 'not JSON'],
   ['fromYaml("a: 1\\na: 2")', 'Duplicate key'],
   ['fromBase64("a!")', 'not base64'],

@@ -9,6 +9,7 @@ import {
   unwrap,
   type Value,
 } from '../../model/value.ts';
+import { type Budget, checkLength, sizeOf } from '../budget.ts';
 import type { Scope } from '../expression.ts';
 import { Failure } from '../failure.ts';
 import { Marks } from '../marks.ts';
@@ -16,6 +17,7 @@ import { Marks } from '../marks.ts';
 /** What a function can ask of the evaluation that calls it. */
 export interface Host {
   readonly scope: Scope;
+  readonly budget: Budget;
   /** Evaluates CEL whose only names are the keys of `values`, a map or an unknown. */
   evaluateWith(source: string, values: Value): Value;
   /** Notes a step that was put off for an unknown value, and so may yet fail. */
@@ -47,12 +49,17 @@ export interface Builtin {
   readonly kinds: readonly Kind[];
   readonly least: number;
   readonly most: number;
-  /** Whether it moves the items of lists and maps without reading them, so that their marks stay their own. */
+  /**
+   * Whether it leaves parts of its arguments unread. Their marks then stay their own, and it pays for its own work.
+   * Any other function is charged for the whole of its arguments and its result.
+   */
   readonly shallow?: boolean;
   /** The paths that it reads, given the literal texts in each argument. */
   paths?(literals: readonly (readonly string[])[]): readonly string[];
   run(call: Call, ...args: never[]): Value;
 }
+
+export const SHALLOW = { shallow: true };
 
 export function define(
   parameters: readonly Parameter[],
@@ -79,6 +86,7 @@ export function callBuiltin(name: string, builtin: Builtin, args: readonly Value
       const place = args.length > 1 ? ` as argument ${index + 1}` : '';
       throw new Failure(`${name}() needs ${KINDS[kind].name}${place}, but got ${describeType(value)}.`);
     }
+    if (!builtin.shallow) host.budget.spend(sizeOf(value));
     unknown ||= builtin.shallow ? value === UNKNOWN : holdsUnknown(value);
     if (kind === 'int' && value !== UNKNOWN) return Number(value);
     if (builtin.shallow || !holdsSensitive(value)) return value;
@@ -86,8 +94,10 @@ export function callBuiltin(name: string, builtin: Builtin, args: readonly Value
     return withoutMarks(value);
   });
   try {
-    return marks.close(unknown ? UNKNOWN : builtin.run({ host, marks }, ...(prepared as never[])));
+    const result = unknown ? UNKNOWN : builtin.run({ host, marks }, ...(prepared as never[]));
+    return marks.close(host.budget.admit(result, !builtin.shallow));
   } catch (error) {
+    if (error instanceof RangeError && /string length/i.test(error.message)) checkLength(Number.POSITIVE_INFINITY);
     if (error instanceof Failure) error.sensitive ||= marks.seen;
     throw error;
   }

@@ -10,29 +10,31 @@ import {
   type ValueList,
   type ValueMap,
 } from '../../model/value.ts';
+import { checkSize, sizeOf } from '../budget.ts';
 import { Failure, fatal } from '../failure.ts';
 import { type Entry, sortedEntries, sortedMap } from '../maps.ts';
 import { compare, contains } from '../operators.ts';
-import { type Call, define, wrongType } from './builtin.ts';
+import { type Call, define, SHALLOW, wrongType } from './builtin.ts';
+import { indexOf } from './search.ts';
 import { characters } from './text.ts';
 
-const SHALLOW = { shallow: true };
-
-function size(_: Call, value: Value): Value {
-  if (typeof value === 'string') return BigInt(characters(value).length);
+function size(call: Call, value: Value): Value {
+  if (typeof value === 'string') return BigInt(characters(call, value).length);
   if (isList(value)) return BigInt(value.length);
   if (isMap(value)) return BigInt(value.size);
   throw wrongType('size', 'text, a list or a map', value);
 }
 
-function holds({ marks }: Call, whole: Value, part: Value): Value {
-  if (typeof whole !== 'string') return contains(unwrap(whole), part, marks);
+function holds({ host, marks }: Call, whole: Value, part: Value): Value {
+  if (typeof whole !== 'string') return contains(unwrap(whole), part, marks, host.budget);
   if (typeof part !== 'string') throw wrongType('contains', 'text to look for', part);
-  return whole.includes(part);
+  host.budget.spendOnText(whole, 'search');
+  return indexOf(whole, part) >= 0;
 }
 
-function merge({ marks }: Call, ...args: Value[]): Value {
+function merge({ host, marks }: Call, ...args: Value[]): Value {
   const maps = args.flat().map((item: Value) => marks.open(item));
+  for (const map of maps) host.budget.spend(1 + (isMap(map) ? map.size : 0));
   if (maps.includes(UNKNOWN)) return UNKNOWN;
   return sortedMap(
     maps.flatMap((map): Entry[] => {
@@ -42,10 +44,16 @@ function merge({ marks }: Call, ...args: Value[]): Value {
   );
 }
 
-function flatten({ marks }: Call, list: ValueList): Value {
-  const flat = (item: Value): Value[] =>
-    isList(unwrap(item)) ? (marks.open(item) as ValueList).flatMap(flat) : [item];
-  const items = list.flatMap(flat);
+function flatten({ host, marks }: Call, list: ValueList): Value {
+  const items: Value[] = [];
+  const add = (nested: ValueList): void => {
+    host.budget.spend(nested.length);
+    for (const item of nested) {
+      if (isList(unwrap(item))) add(marks.open(item) as ValueList);
+      else items.push(item);
+    }
+  };
+  add(list);
   // An unknown item may turn out to be a list of any length.
   const unknown = items.filter((item) => unwrap(item) === UNKNOWN).map((item) => marks.open(item));
   return unknown.length > 0 ? UNKNOWN : items;
@@ -60,6 +68,7 @@ function range(_: Call, ...args: Value[]): Value {
   if (step === 0n) throw new Failure('The step of range() cannot be 0.');
   const length = Number((end - start + step - (step > 0n ? 1n : -1n)) / step);
   if (length > LIMITS.rangeLength) throw fatal(`range() gives at most ${LIMITS.rangeLength} numbers.`);
+  checkSize(length * Math.max(sizeOf(start), sizeOf(end)));
   const list: bigint[] = [];
   for (let next = start; list.length < length; next += step) list.push(next);
   return list;
@@ -68,7 +77,8 @@ function range(_: Call, ...args: Value[]): Value {
 function distinct(_: Call, list: ValueList): Value {
   const seen = new Set<string>();
   return list.filter((item) => {
-    const text = stringifyJson(toJson(item));
+    // A large double prints with an exponent, and the integer that equals it does not.
+    const text = stringifyJson(toJson(typeof item === 'number' && Number.isInteger(item) ? BigInt(item) : item));
     const isNew = !seen.has(text);
     seen.add(text);
     return isNew;
@@ -80,8 +90,11 @@ function slice(_: Call, list: ValueList, start: number, end: number): Value {
   return list.slice(start, end);
 }
 
-function reverse(_: Call, value: Value): Value {
-  if (typeof value === 'string') return [...value].reverse().join('');
+function reverse({ host }: Call, value: Value): Value {
+  if (typeof value === 'string') {
+    host.budget.spendOnText(value, 'loop');
+    return [...value].reverse().join('');
+  }
   if (isList(value)) return value.toReversed();
   throw wrongType('reverse', 'text or a list', value);
 }

@@ -1,7 +1,7 @@
 import { isList, isMap, sensitive, toText, type Value } from '../../model/value.ts';
 import { Failure } from '../failure.ts';
 import { finite, isNumber } from '../operators.ts';
-import { type Call, define, wrongType } from './builtin.ts';
+import { type Call, define, SHALLOW, wrongType } from './builtin.ts';
 
 function unconvertible({ marks }: Call, name: string, wanted: string, value: Value): Failure {
   if (typeof value !== 'string') return wrongType(name, `${wanted} or text`, value);
@@ -40,6 +40,6 @@ export const CONVERSION_FUNCTIONS = {
   double: define(['any'], toDouble),
   bool: define(['any'], toBool),
   string: define(['any'], (_, value: Value) => toText(value)),
-  type: define(['any'], typeName, { shallow: true }),
-  sensitive: define(['raw'], (_, value: Value) => sensitive(value)),
+  type: define(['any'], typeName, SHALLOW),
+  sensitive: define(['raw'], (_, value: Value) => sensitive(value), SHALLOW),
 };

@@ -39,7 +39,14 @@ export function readingYaml<T>(name: string, isSensitive: boolean, read: () => T
   }
 }
 
-function readYaml({ marks }: Call, text: string): Value {
+function writeYaml({ host }: Call, value: Value): Value {
+  const text = toYaml(value);
+  host.budget.spendOnYaml(text);
+  return text;
+}
+
+function readYaml({ host, marks }: Call, text: string): Value {
+  host.budget.spendOnYaml(text);
   const file = { name: 'the text given to fromYaml()', text };
   const node = readingYaml('fromYaml', marks.seen, () =>
     parseYaml(file, { readPlain: readPlainScalar, holdsExpressions: false }),
@@ -60,7 +67,7 @@ function readBase64(_: Call, text: string): Value {
 export const ENCODING_FUNCTIONS = {
   toJson: define(['any'], (_, value: Value) => stringifyJson(toJson(value))),
   fromJson: define(['text'], readJson),
-  toYaml: define(['any'], (_, value: Value) => toYaml(value)),
+  toYaml: define(['any'], writeYaml),
   fromYaml: define(['text'], readYaml),
   base64: define(['text'], (_, text: string) => Buffer.from(text).toString('base64')),
   fromBase64: define(['text'], readBase64),

@@ -8,12 +8,16 @@ import { splitText } from '../split.ts';
 import { type Call, define, wrongType } from './builtin.ts';
 import { digest } from './encodings.ts';
 
+/** What one question to the disk counts for. */
+const FILE_STEPS = 20;
+
 function resolve({ host }: Call, path: string): string {
   if (path === '' || path.includes('\0')) throw new Failure('A path cannot be empty or hold a NUL character.');
   return posix.isAbsolute(path) ? path : posix.join(host.scope.dir, path);
 }
 
 function withFiles<T>({ host, marks }: Call, use: (files: FileAccess) => T): T {
+  host.budget.spend(FILE_STEPS);
   try {
     return use(host.scope.files);
   } catch (error) {
@@ -89,6 +93,7 @@ function template(call: Call, path: string, values: Value = new Map()): Value {
   checkValues('template', values);
   const text = file(call, path);
   if (text === UNKNOWN) return concatenate([text, values]);
+  call.host.budget.spendOnText(text, 'loop');
   const source = { name: resolve(call, path), text };
   const { seen } = call.marks;
   const parts = within(source, { start: 0, end: text.length }, seen, () => splitText(text));

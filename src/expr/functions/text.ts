@@ -1,40 +1,57 @@
-import { errorMessage } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { toText, type Value, type ValueList } from '../../model/value.ts';
 import { checkLength, checkSize } from '../budget.ts';
 import { Failure } from '../failure.ts';
-import { type Call, define, wrongType } from './builtin.ts';
+import { type Call, define, SHALLOW, wrongType } from './builtin.ts';
 import { format } from './format.ts';
+import { matches } from './regex.ts';
+import { indexOf, lastIndexOf, splitAt } from './search.ts';
 
 /** CEL counts code points, where JavaScript counts UTF-16 units. */
-export function characters(text: string): string | string[] {
-  return /[\uD800-\uDFFF]/.test(text) ? [...text] : text;
+export function characters({ host }: Call, text: string): string | string[] {
+  const hasPairs = /[\uD800-\uDFFF]/.test(text);
+  host.budget.spendOnText(text, hasPairs ? 'loop' : 'search');
+  return hasPairs ? [...text] : text;
 }
 
-function substring(_: Call, text: string, start: number, end?: number): string {
-  const all = characters(text);
+function substring(call: Call, text: string, start: number, end?: number): string {
+  const all = characters(call, text);
   const stop = end ?? all.length;
   if (start < 0 || start > stop || stop > all.length) throw new Failure('This position lies outside the text.');
   const part = all.slice(start, stop);
   return typeof part === 'string' ? part : part.join('');
 }
 
-function search(method: 'indexOf' | 'lastIndexOf') {
+function charAt(call: Call, text: string, index: number): string {
+  const [first = ''] = substring(call, text, index);
+  return first;
+}
+
+function searchWith(find: typeof indexOf) {
   return (call: Call, text: string, part: string, from?: number): Value => {
-    const found = text[method](part, from === undefined ? undefined : substring(call, text, 0, from).length);
-    return BigInt(found < 0 ? found : characters(text.slice(0, found)).length);
+    call.host.budget.spendOnText(text, find === indexOf ? 'search' : 'copy');
+    const found = find(text, part, from === undefined ? undefined : substring(call, text, 0, from).length);
+    return BigInt(found < 0 ? found : characters(call, text.slice(0, found)).length);
   };
 }
 
-function cut(text: string, separator: string): string[] {
-  const pieces = text.split(separator, LIMITS.yamlNodes + 1);
+function hasAffix(method: 'startsWith' | 'endsWith') {
+  return ({ host }: Call, text: string, part: string): Value => {
+    host.budget.spendOnText(part, 'search');
+    return text[method](part);
+  };
+}
+
+function cut({ host }: Call, text: string, separator: string): string[] {
+  const pieces = splitAt(text, separator, LIMITS.yamlNodes + 1);
   checkSize(pieces.length);
+  host.budget.spendOnComparing(pieces.length);
   return separator === '' ? [...text] : pieces;
 }
 
 /** At most `most` pieces, the last of which holds the rest. Negative means no limit. */
-function split(_: Call, text: string, separator: string, most = -1): string[] {
-  const pieces = cut(text, separator);
+function split(call: Call, text: string, separator: string, most = -1): string[] {
+  const pieces = cut(call, text, separator);
   if (most < 0 || pieces.length <= most) return pieces;
   return most === 0 ? [] : [...pieces.slice(0, most - 1), pieces.slice(most - 1).join(separator)];
 }
@@ -50,45 +67,42 @@ function join(_: Call, list: ValueList, separator = ''): Value {
   return joinTexts(list.map(toText), separator);
 }
 
-function replace(_: Call, text: string, old: string, replacement: string, most = -1): Value {
-  const pieces = old === '' ? ['', ...cut(text, ''), ''] : cut(text, old);
+function replace(call: Call, text: string, old: string, replacement: string, most = -1): Value {
+  const pieces = old === '' ? ['', ...cut(call, text, ''), ''] : cut(call, text, old);
   if (most < 0 || pieces.length <= most + 1) return joinTexts(pieces, replacement);
   return joinTexts([...pieces.slice(0, most), pieces.slice(most).join(old)], replacement);
 }
 
-const LINEAR_FALLBACK = 'enable-experimental-regexp-engine-on-excessive-backtracks';
+/** Unicode's white space, as in CEL. JavaScript's own `trim` keeps U+0085 and takes U+FEFF. */
+function trim({ host }: Call, text: string): string {
+  const isSpace = (index: number): boolean => /\p{White_Space}/u.test(text.charAt(index));
+  let [start, end] = [0, text.length];
+  while (start < end && isSpace(start)) start++;
+  while (end > start && isSpace(end - 1)) end--;
+  host.budget.spendOnComparing(text.length - (end - start));
+  return text.slice(start, end);
+}
 
-function matches({ marks }: Call, text: string, pattern: string): Value {
-  // RE2, which CEL specifies, takes its flags at the start of the pattern.
-  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  if (/\[:[a-z]+:\]|(?<!\\)\\[AzQ]/.test(pattern)) {
-    throw new Failure('matches() has no [:classes:], \\A, \\z or \\Q.', 'Write ranges such as [a-z], and ^ and $.');
-  }
-  // RE2 takes linear time. With this flag V8 does too, for most patterns, once backtracking runs away.
-  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
-  setFlagsFromString(`--${LINEAR_FALLBACK}`);
-  try {
-    return new RegExp(pattern.slice(prefix.length), /\\p\{/i.test(pattern) ? `${flags}u` : flags).test(text);
-  } catch (error) {
-    throw new Failure('matches() got an invalid pattern.', marks.seen ? undefined : `${errorMessage(error)}.`);
-  } finally {
-    setFlagsFromString(`--no-${LINEAR_FALLBACK}`);
-  }
+function changeCase(letters: RegExp, method: 'toLowerCase' | 'toUpperCase') {
+  return ({ host }: Call, text: string): Value => {
+    host.budget.spendOnText(text, 'loop');
+    return text.replace(letters, (found) => found[method]());
+  };
 }
 
 export const TEXT_FUNCTIONS = {
-  startsWith: define(['text', 'text'], (_, text: string, part: string) => text.startsWith(part)),
-  endsWith: define(['text', 'text'], (_, text: string, part: string) => text.endsWith(part)),
-  matches: define(['text', 'text'], matches),
-  indexOf: define(['text', 'text', 'int?'], search('indexOf')),
-  lastIndexOf: define(['text', 'text', 'int?'], search('lastIndexOf')),
-  substring: define(['text', 'int', 'int?'], substring),
-  charAt: define(['text', 'int'], (call, text: string, at: number) => characters(substring(call, text, at))[0] ?? ''),
+  startsWith: define(['text', 'text'], hasAffix('startsWith'), SHALLOW),
+  endsWith: define(['text', 'text'], hasAffix('endsWith'), SHALLOW),
+  matches: define(['text', 'text'], matches, SHALLOW),
+  indexOf: define(['text', 'text', 'int?'], searchWith(indexOf), SHALLOW),
+  lastIndexOf: define(['text', 'text', 'int?'], searchWith(lastIndexOf), SHALLOW),
+  substring: define(['text', 'int', 'int?'], substring, SHALLOW),
+  charAt: define(['text', 'int'], charAt, SHALLOW),
   split: define(['text', 'text', 'int?'], split),
   join: define(['list', 'text?'], join),
   replace: define(['text', 'text', 'text', 'int?'], replace),
-  trim: define(['text'], (_, text: string) => text.trim()),
-  lowerAscii: define(['text'], (_, text: string) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase())),
-  upperAscii: define(['text'], (_, text: string) => text.replace(/[a-z]+/g, (letters) => letters.toUpperCase())),
+  trim: define(['text'], trim),
+  lowerAscii: define(['text'], changeCase(/[A-Z]+/g, 'toLowerCase')),
+  upperAscii: define(['text'], changeCase(/[a-z]+/g, 'toUpperCase')),
   format: define(['text', 'list'], format),
 };

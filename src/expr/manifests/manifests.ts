@@ -36,6 +36,7 @@ export const manifests = define(['raw', 'raw?'], (call: Call, input: Value, valu
   const found = texts.flatMap((marked, index) => {
     const text = unwrap(marked);
     if (typeof text !== 'string') throw wrongType('manifests', 'text or a list of texts', text);
+    call.host.budget.spendOnYaml(text);
     const file = { name: isList(whole) ? `manifest text ${index + 1}` : 'manifest text', text: tidy(text) };
     return readText(new Filler(file, call.marks.seen || marked instanceof Sensitive, values, call.host));
   });

@@ -1,0 +1,102 @@
+// Every regular expression of a user's runs here. CEL's patterns are RE2's, which take linear time.
+import { type Context, createContext, Script } from 'node:vm';
+import * as re2js from 're2js';
+import { errorMessage } from '../../model/diagnostic.ts';
+import { monotonicNow } from '../../platform/machine.ts';
+import type { Budget } from '../budget.ts';
+import { Failure, fatal } from '../failure.ts';
+import type { Call } from './builtin.ts';
+
+/** For all the patterns of one value together. */
+const MOST_SECONDS = 5;
+/** Up to this many characters times instructions, a match is too short to be worth a timer. */
+const LARGEST_UNTIMED = 100_000;
+/** Starting the timer costs about as much as this many steps. */
+const TIMER_STEPS = 50;
+/** Each may hold megabytes of matching state. */
+const MOST_CACHED = 32;
+/** JavaScript accepts these, but takes them for plain characters. */
+const RE2_ONLY = /\[:[a-z]+:\]|(?<!\\)\\[AzQ]/;
+
+type Pattern = re2js.RE2JS | RegExp;
+
+const compiled = new Map<string, Pattern>();
+
+export function matches(call: Call, text: string, source: string): boolean {
+  const pattern = patternOf(call, source);
+  const isShort = !(pattern instanceof RegExp) && text.length * pattern.programSize() <= LARGEST_UNTIMED;
+  return underTimeLimit(call.host.budget, () => pattern.test(text), isShort);
+}
+
+function patternOf(call: Call, source: string): Pattern {
+  let pattern = compiled.get(source);
+  if (!pattern) {
+    // The bundle loads the library at this first use. A timer must not cut that short.
+    const { RE2JS } = re2js;
+    const compile = (): Pattern => {
+      try {
+        return RE2JS.compile(source);
+      } catch (error) {
+        return javaScriptPattern(source) ?? invalid(call, error);
+      }
+    };
+    pattern = underTimeLimit(call.host.budget, compile, source.length < 100 && !source.includes('{'));
+    if (compiled.size >= MOST_CACHED) compiled.clear();
+    compiled.set(source, pattern);
+  }
+  return pattern;
+}
+
+/** For what RE2 lacks, such as a look-ahead. As in RE2, flags stand at the start. */
+function javaScriptPattern(source: string): RegExp | undefined {
+  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
+  if (RE2_ONLY.test(source)) return undefined;
+  try {
+    const pattern = new RegExp(source.slice(prefix.length), /\\p\{/i.test(source) ? `${flags}u` : flags);
+    // V8 finds a pattern too large only when it first runs.
+    pattern.test('');
+    return pattern;
+  } catch {
+    return undefined;
+  }
+}
+
+function invalid({ marks }: Call, error: unknown): never {
+  throw new Failure('matches() got an invalid pattern.', marks.seen ? undefined : `${errorMessage(error)}.`);
+}
+
+/** Only a `vm` script can be stopped in the middle of a match, so this one calls the work. */
+let timer: { readonly script: Script; readonly context: Context } | undefined;
+
+function underTimeLimit<T>(budget: Budget, work: () => T, isShort: boolean): T {
+  const timeout = Math.ceil(MOST_SECONDS * 1000 - budget.patternMs);
+  if (timeout <= 0) throw tooSlow();
+  const measured = (): T => {
+    const start = monotonicNow();
+    try {
+      return work();
+    } finally {
+      budget.patternMs += monotonicNow() - start;
+    }
+  };
+  if (isShort) return measured();
+  budget.spend(TIMER_STEPS);
+  timer ??= { script: new Script('work()'), context: createContext() };
+  timer.context.work = measured;
+  try {
+    return timer.script.runInContext(timer.context, { timeout });
+  } catch (error) {
+    const isTimeout = (error as { code?: unknown }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    if (!isTimeout && !(error instanceof RangeError)) throw error;
+    // A pattern that was stopped may be left half updated.
+    compiled.clear();
+    throw tooSlow();
+  } finally {
+    timer.context.work = undefined;
+  }
+}
+
+function tooSlow(): Failure {
+  const hint = 'A look-around or a back-reference can take exponential time. A pattern without them cannot.';
+  return fatal(`Matching patterns takes more than ${MOST_SECONDS} seconds.`, hint);
+}
