@@ -55,6 +55,8 @@ const STAND_INS = {
   '#supports-color': 'export default { stdout: false, stderr: false };',
   // The file lock gives proper-lockfile its file functions. This default for them loads and patches all of `fs`.
   'graceful-fs': "module.exports = require('node:fs');",
+  // The file lock has an exit hook of its own. Merely loading proper-lockfile's takes over the process's signals.
+  'signal-exit': 'module.exports = () => undefined;',
 };
 
 /** Leaves out the parts of libraries that shellform overrides, and that would slow every start. */
@@ -62,7 +64,9 @@ export const withoutOverridden = {
   name: 'without-overridden',
   setup(bundler) {
     const filter = new RegExp(`^(${Object.keys(STAND_INS).join('|')})$`);
-    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'overridden' }));
+    bundler.onResolve({ filter }, ({ path, importer }) =>
+      path === 'signal-exit' && !importer.includes('proper-lockfile') ? undefined : { path, namespace: 'overridden' },
+    );
     bundler.onLoad({ filter, namespace: 'overridden' }, ({ path }) => ({ contents: STAND_INS[path] }));
   },
 };

@@ -1,6 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto';
 import { UserError } from '../model/diagnostic.ts';
-import { stringifyJson } from '../model/json.ts';
 import { fields, text } from '../model/shape.ts';
 import { DamagedError, NewerFormatError } from './errors.ts';
 
@@ -17,7 +16,8 @@ interface Envelope {
   readonly encryption: string;
   readonly salt: string;
   readonly key_check: string;
-  readonly ciphertext: string;
+  /** In base64. */
+  readonly ciphertext: Buffer;
 }
 
 /** The name fixes every parameter below, so a stored file cannot ask for a weaker or a ruinous derivation. */
@@ -28,10 +28,13 @@ const KEY_BYTES = 32;
 const CHECK_BYTES = 12;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+const MOST_KEPT_KEYS = 32;
+/** A large state's base64 does not fit in a string, so it is converted in slices. A multiple of 3 and of 4. */
+const SLICE = 12 * 2 ** 20;
 
 const ENVELOPE = fields({ encryption: text, salt: text, key_check: text, ciphertext: text });
 
-/** Deriving a key is slow on purpose, so a run does it once and seals everything under the same salt. */
+/** Deriving a key is slow on purpose, so the latest keys are kept, and a run seals everything under one salt. */
 const derived: { readonly passphrase: string; readonly salt: string; readonly key: Promise<Key> }[] = [];
 
 export function keyFor(passphrase: string, wantedSalt?: string): Promise<Key> {
@@ -47,43 +50,54 @@ export function keyFor(passphrase: string, wantedSalt?: string): Promise<Key> {
     });
   });
   derived.push({ passphrase, salt, key });
+  if (derived.length > MOST_KEPT_KEYS) derived.shift();
   return key;
 }
 
 /** The result decrypts only with the same `context`, which says what the text is and where it belongs. */
-export function encrypt(plain: string, key: Key, context: string): string {
+export function encrypt(plain: Buffer, key: Key, context: string): Buffer {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, key.secret, nonce).setAAD(Buffer.from(context));
-  return Buffer.concat([nonce, cipher.update(plain, 'utf8'), cipher.final(), cipher.getAuthTag()]).toString('base64');
+  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }
 
 /** Undefined if anything was altered. */
-export function decrypt(ciphertext: string, key: Key, context: string): string | undefined {
-  const bytes = Buffer.from(ciphertext, 'base64');
-  if (bytes.length < NONCE_BYTES + TAG_BYTES || bytes.toString('base64') !== ciphertext) return undefined;
+export function decrypt(base64: Buffer, key: Key, context: string): Buffer | undefined {
+  const bytes = mapSlices(base64, (slice) => Buffer.from(slice.toString('latin1'), 'base64'));
+  if (bytes.length < NONCE_BYTES + TAG_BYTES || !toBase64(bytes).equals(base64)) return undefined;
   const decipher = createDecipheriv(CIPHER, key.secret, bytes.subarray(0, NONCE_BYTES));
   decipher.setAAD(Buffer.from(context)).setAuthTag(bytes.subarray(-TAG_BYTES));
   try {
-    return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    const plain = decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES));
+    decipher.final();
+    return plain;
   } catch {
     return undefined;
   }
 }
 
-/** Without a passphrase the text comes back as it is. */
-export async function seal(plain: string, passphrase: string | undefined, purpose: Purpose): Promise<string> {
-  return sealWithKey(plain, passphrase ? await keyFor(passphrase) : undefined, purpose);
+function toBase64(bytes: Buffer): Buffer {
+  return mapSlices(bytes, (slice) => Buffer.from(slice.toString('base64'), 'latin1'));
 }
 
-export function sealWithKey(plain: string, key: Key | undefined, purpose: Purpose): string {
+function mapSlices(bytes: Buffer, convert: (slice: Buffer) => Buffer): Buffer {
+  const length = Math.ceil(bytes.length / SLICE);
+  return Buffer.concat(
+    Array.from({ length }, (_, index) => convert(bytes.subarray(index * SLICE, (index + 1) * SLICE))),
+  );
+}
+
+/** Without a passphrase the text comes back as it is. */
+export async function seal(plain: string, passphrase: string | undefined, purpose: Purpose): Promise<string> {
+  return passphrase ? sealBytes(Buffer.from(plain), await keyFor(passphrase), purpose).toString() : plain;
+}
+
+/** Encrypts, and wraps the result in JSON that says how. */
+export function sealBytes(plain: Buffer, key: Key | undefined, purpose: Purpose): Buffer {
   if (!key) return plain;
-  const envelope: Envelope = {
-    encryption: SCHEME,
-    salt: key.salt,
-    key_check: key.check,
-    ciphertext: encrypt(plain, key, purpose),
-  };
-  return `${stringifyJson(envelope, 2)}\n`;
+  const rest = JSON.stringify({ encryption: SCHEME, key_check: key.check, salt: key.salt }, null, 2).slice(1);
+  const ciphertext = toBase64(encrypt(plain, key, purpose));
+  return Buffer.concat([Buffer.from('{\n  "ciphertext": "'), ciphertext, Buffer.from(`",${rest}\n`)]);
 }
 
 /** Text that is not encrypted comes back as it is. `name` is what errors call it. */
@@ -93,16 +107,16 @@ export async function unseal(
   purpose: Purpose,
   name: string,
 ): Promise<string> {
-  return (await unsealWithKey(stored, passphrase, purpose, name)).plain;
+  return (await unsealBytes(Buffer.from(stored), passphrase, purpose, name)).plain.toString();
 }
 
-/** Also gives the key, if the text was encrypted. */
-export async function unsealWithKey(
-  stored: string,
+/** Also gives the key, if the bytes were encrypted. */
+export async function unsealBytes(
+  stored: Buffer,
   passphrase: string | undefined,
   purpose: Purpose,
   name: string,
-): Promise<{ plain: string; key?: Key }> {
+): Promise<{ plain: Buffer; key?: Key }> {
   const envelope = parseEnvelope(stored, name);
   if (!envelope) return { plain: stored };
   if (!passphrase) {
@@ -127,17 +141,21 @@ export async function unsealWithKey(
   return { plain, key };
 }
 
-function parseEnvelope(stored: string, name: string): Envelope | undefined {
+function parseEnvelope(stored: Buffer, name: string): Envelope | undefined {
   // Only the first key is looked at, so that a large plain document is not parsed twice.
-  if (!/^\s*\{\s*"(ciphertext|encryption|key_check|salt)"/.test(stored)) return undefined;
+  if (!/^\s*\{\s*"(ciphertext|encryption|key_check|salt)"/.test(stored.toString('utf8', 0, 1024))) return undefined;
+  // The ciphertext is cut out before the rest is parsed, since it may not fit in a string.
+  const label = stored.indexOf('"ciphertext"');
+  const start = label < 0 ? 0 : stored.indexOf('"', label + '"ciphertext"'.length) + 1;
+  const end = start === 0 ? 0 : stored.indexOf('"', start);
   let envelope: Envelope;
   try {
-    envelope = JSON.parse(stored.trim());
+    envelope = JSON.parse((stored.toString('utf8', 0, start) + stored.subarray(end).toString()).trim());
   } catch {
     throw new DamagedError(name, 'it is not valid JSON');
   }
   if (typeof envelope.encryption === 'string' && envelope.encryption !== SCHEME) throw new NewerFormatError(name);
   const flaw = ENVELOPE(envelope);
   if (flaw) throw new DamagedError(name, flaw.slice(1));
-  return envelope;
+  return { ...envelope, ciphertext: stored.subarray(start, end) };
 }

@@ -33,7 +33,14 @@ export class LockLostError extends Error {
   }
 }
 
-/** For what a disk or a server answered. A failure to connect to several addresses has a code but no message. */
+/** An error from a disk or a server, as a clause. A failure to connect to several addresses has only a code. */
 export function reasonOf(error: unknown): string {
   return (errorMessage(error) || (errorCode(error) ?? 'no reason was given')).replace(/\.$/, '');
+}
+
+export function writeFailure(stateName: string, error: unknown): UserError {
+  return new UserError({
+    code: 'state_unwritable',
+    message: `The state ${stateName} can no longer be written: ${reasonOf(error)}.`,
+  });
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { userInfo } from 'node:os';
 import { fields, number, parseIfShaped, text } from '../model/shape.ts';
-import { identifyProcess, type ProcessIdentity } from '../platform/process.ts';
+import { identifyProcess, livenessOf, type ProcessIdentity, userName } from '../platform/process.ts';
 
 /** A run that holds, or wants, the lock of a state. */
 export interface Holder {
@@ -21,16 +20,20 @@ const HOLDER = fields({
 });
 
 export function newHolder(operation: string): Holder {
-  return { id: randomBytes(12).toString('hex'), user: currentUser(), operation, process: identifyProcess() };
+  return { id: randomBytes(12).toString('hex'), user: userName(), operation, process: identifyProcess() };
 }
 
-export function currentUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // Containers often run under a uid that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
+/** The ids of this process's runs that have ended, but could not release their lock. */
+const unreleased = new Set<string>();
+
+/** Lets a later run in this process take the lock over. The process lives on, so nothing else would prove it free. */
+export function markEnded({ id }: Holder): void {
+  unreleased.add(id);
+}
+
+/** True only with proof. */
+export function hasEnded(holder: Holder): boolean {
+  return unreleased.has(holder.id) || livenessOf(holder.process) === 'dead';
 }
 
 export function parseHolder(json: string): Holder | undefined {

@@ -46,17 +46,17 @@ export function applyEdits(state: MutableState, edits: readonly StateEdit[]): vo
 }
 
 export function encodeEntry({ serial, edits }: Entry, lineage: string | undefined, key: Key | undefined): string {
-  const position = positionOf(lineage, serial);
+  const context = contextOf(lineage, serial);
   const json = stringifyJson(edits);
-  const payload = key ? encrypt(json, key, position) : json;
-  return `${checksum(position, payload)} ${serial} ${payload}\n`;
+  const payload = key ? encrypt(Buffer.from(json), key, context).toString('base64') : json;
+  return `${checksum(context, payload)} ${serial} ${payload}\n`;
 }
 
 /** The state after the journal's entries. Those that the snapshot already holds are passed over. */
-export function replay(snapshot: State, journal: string, key: Key | undefined, name: string): State {
+export function replay(snapshot: State, journal: Buffer | string, key: Key | undefined, name: string): State {
   const state = mutableCopy(snapshot);
-  for (const [index, line] of finishedLines(journal).entries()) {
-    const entry = decodeEntry(line, state.lineage, key);
+  for (const [index, line] of finishedLines(Buffer.isBuffer(journal) ? journal : Buffer.from(journal)).entries()) {
+    const entry = decodeEntry(line.toString(), state.lineage, key);
     if (!entry) throw new DamagedError(name, `line ${index + 1} was altered, or belongs to another state`);
     if (entry.serial <= snapshot.serial) continue;
     if (entry.serial !== state.serial + 1) {
@@ -68,31 +68,39 @@ export function replay(snapshot: State, journal: string, key: Key | undefined, n
   return state;
 }
 
-/** A crash leaves the last line without its end, and a power cut may leave zeros in it. Nothing relied on it. */
-function finishedLines(journal: string): string[] {
-  const lines = journal.split('\n');
-  const unfinished = lines.pop();
-  if (unfinished === '' && lines.at(-1)?.includes('\0')) lines.pop();
+/**
+ * A crash can cut the last line short, and a power cut can leave zeros in it. No script had started on the strength
+ * of that line, so it is dropped. The lines stay bytes because a whole journal may not fit in a string.
+ */
+function finishedLines(journal: Buffer): Buffer[] {
+  const lines: Buffer[] = [];
+  let start = 0;
+  for (let end = journal.indexOf('\n'); end >= 0; end = journal.indexOf('\n', start)) {
+    lines.push(journal.subarray(start, end));
+    start = end + 1;
+  }
+  if (start === journal.length && lines.at(-1)?.includes(0)) lines.pop();
   return lines;
 }
 
 function decodeEntry(line: string, lineage: string | undefined, key: Key | undefined): Entry | undefined {
   const [, sum, digits, payload = ''] = /^(\w+) (\d+) (.*)$/s.exec(line) ?? [];
   const serial = Number(digits);
-  const position = positionOf(lineage, serial);
-  if (sum !== checksum(position, payload)) return undefined;
+  const context = contextOf(lineage, serial);
+  if (sum !== checksum(context, payload)) return undefined;
   try {
-    const edits: unknown = parseJson((key ? decrypt(payload, key, position) : payload) ?? '');
+    const edits: unknown = parseJson((key ? decrypt(Buffer.from(payload), key, context)?.toString() : payload) ?? '');
     return EDITS(edits) ? undefined : { serial, edits: edits as StateEdit[] };
   } catch {
     return undefined;
   }
 }
 
-function positionOf(lineage: string | undefined, serial: number): string {
+/** Goes into a line's checksum and encryption, so that the line is valid only in its own place in its own state. */
+function contextOf(lineage: string | undefined, serial: number): string {
   return `journal ${lineage} ${serial}`;
 }
 
-function checksum(position: string, payload: string): string {
-  return createHash('sha256').update(`${position} ${payload}`).digest('hex').slice(0, 16);
+function checksum(context: string, payload: string): string {
+  return createHash('sha256').update(`${context} ${payload}`).digest('hex').slice(0, 16);
 }

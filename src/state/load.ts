@@ -1,38 +1,43 @@
+import { isUtf8 } from 'node:buffer';
 import { UserError } from '../model/diagnostic.ts';
 import type { State } from '../model/record.ts';
 import { decodeText } from '../model/text.ts';
-import { type Key, unsealWithKey } from './encryption.ts';
+import { type Key, unsealBytes } from './encryption.ts';
 import { DamagedError } from './errors.ts';
 import { replay } from './journal.ts';
-import { parseSnapshot } from './snapshot.ts';
-import type { Store, Stored } from './stores/store.ts';
+import { decodeSnapshot } from './snapshot.ts';
+import type { Store, StoredBytes } from './stores/store.ts';
 
-export interface Loaded {
+export interface LoadedState {
   readonly state: State;
   readonly exists: boolean;
   /** The format of the snapshot, and so of its journal. Absent if there is none. */
   readonly format?: number;
   /** What the snapshot and the journal are encrypted with. */
   readonly key?: Key;
-  /** The snapshot's plain text, unless a journal has changed the state since. */
-  readonly text?: string;
-  /** A run that died, or is still writing, left one. */
+  /** The decrypted snapshot, unless a journal has changed the state since. */
+  readonly plainBytes?: Buffer;
+  /** True if a run died, or is still writing. */
   readonly hasJournal: boolean;
 }
 
-export const NOTHING: Loaded = {
+export const NO_STATE: LoadedState = {
   state: { serial: 0, resources: new Map(), outputs: {} },
   exists: false,
   hasJournal: false,
 };
 
-/** Refuses whatever it cannot read in full, since a record that is overlooked is an object that is lost. */
-export async function load(store: Store, stored: Stored, passphrase: string | undefined): Promise<Loaded> {
+/** The snapshot plus the journal. Anything unreadable is an error, since a record that is skipped is a lost object. */
+export async function loadState(
+  store: Store,
+  stored: StoredBytes,
+  passphrase: string | undefined,
+): Promise<LoadedState> {
   const name = store.nameOf('snapshot');
   const backup = store.nameOf('backup');
   const journal = store.nameOf('journal');
   if (!stored.snapshot) {
-    if (stored.journal.length === 0 && (await recordsNothing(stored.backup, passphrase))) return NOTHING;
+    if (stored.journal.length === 0 && (await recordsNothing(stored.backup, passphrase))) return NO_STATE;
     const left = [stored.backup && backup, stored.journal.length > 0 && journal].filter(Boolean).join(' and ');
     const restore = stored.backup ? `copy ${backup} to ${name}` : `put ${name} back`;
     throw new DamagedError(
@@ -51,7 +56,7 @@ export async function load(store: Store, stored: Stored, passphrase: string | un
   });
   if (stored.journal.length === 0) return { ...snapshot, exists: true, hasJournal: false };
   try {
-    const state = replay(snapshot.state, stored.journal.toString(), snapshot.key, `The journal ${journal}`);
+    const state = replay(snapshot.state, stored.journal, snapshot.key, `The journal ${journal}`);
     return { state, format: snapshot.format, key: snapshot.key, exists: true, hasJournal: true };
   } catch (error) {
     if (!(error instanceof DamagedError)) throw error;
@@ -62,15 +67,22 @@ export async function load(store: Store, stored: Stored, passphrase: string | un
   }
 }
 
-async function readSnapshot(
+/** Reads a snapshot, a backup, a rescue file or what `state pull` printed. `name` is what errors call it. */
+export async function readSnapshot(
   bytes: Buffer,
   passphrase: string | undefined,
   name: string,
-): Promise<{ state: State; format: number; key?: Key; text: string }> {
-  const stored = decodeText(bytes);
+): Promise<{ state: State; format: number; key?: Key; plainBytes: Buffer }> {
+  // UTF-8 is not decoded here, because a large state does not fit in a string.
+  const stored = isUtf8(bytes) ? bytes : decodeText(bytes);
   if (stored === undefined) throw new DamagedError(name, 'it is not text');
-  const { plain, key } = await unsealWithKey(stored, passphrase, 'state', name);
-  return { ...parseSnapshot(plain, name), key, text: plain };
+  const { plain, key } = await unsealBytes(
+    Buffer.isBuffer(stored) ? stored : Buffer.from(stored),
+    passphrase,
+    'state',
+    name,
+  );
+  return { ...decodeSnapshot(plain, name), key, plainBytes: plain };
 }
 
 /** After a destroy the backup shows that nothing is on record, and the snapshot may safely have been removed. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../model/diagnostic.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { RunEvent } from '../model/events.ts';
+import { monotonicNow } from '../platform/machine.ts';
 import { newHolder } from './holder.ts';
 import type { Store } from './stores/store.ts';
 
@@ -17,18 +18,15 @@ export interface LockOptions {
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 
-/** Every run takes the lock, and `performance.now()` would load ten of Node's modules to do it. */
-const now = (): number => process.uptime() * 1000;
-
 export async function acquireLock(store: Store, options: LockOptions, onLost: (error: Error) => void): Promise<void> {
   const { operation, lockTimeoutMs, signal } = options;
   const name = store.nameOf('snapshot');
-  const deadline = now() + lockTimeoutMs;
+  const deadline = monotonicNow() + lockTimeoutMs;
   let announced: string | undefined;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const other = await store.tryLock(newHolder(operation), onLost);
     if (other === undefined) return;
-    const left = deadline - now();
+    const left = deadline - monotonicNow();
     if (left <= 0) {
       const waited = lockTimeoutMs > 0 ? ` Gave up after ${formatDuration(lockTimeoutMs)}.` : '';
       throw new UserError({

@@ -7,11 +7,11 @@ import { type Dict, mapDict } from '../model/dict.ts';
 import { stringifyJson } from '../model/json.ts';
 import type { State, StateEdit } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
-import { type Key, sealWithKey } from './encryption.ts';
+import { type Key, sealBytes } from './encryption.ts';
 import type { StateLocation } from './location.ts';
-import { serializeState } from './snapshot.ts';
+import { encodeSnapshot } from './snapshot.ts';
 
-export interface Unsaved {
+export interface UnsavedWork {
   readonly location: StateLocation;
   /** Why the state could not be written. */
   readonly failure: string;
@@ -23,8 +23,8 @@ export interface Unsaved {
 const HIDDEN = '(sensitive)';
 
 /** Saves what the store did not take, and gives the error that tells the user how to put it there. */
-export function rescue({ location, failure, state, edits, key }: Unsaved, preferredFolder: string): UserError {
-  const content = sealWithKey(serializeState(state), key, 'state');
+export function rescue({ location, failure, state, edits, key }: UnsavedWork, preferredFolder: string): UserError {
+  const content = sealBytes(encodeSnapshot(state), key, 'state');
   const name = `${basename(location.path ?? 'shellform.state.json')}.rescue-${randomBytes(4).toString('hex')}`;
   const path = [preferredFolder, tmpdir()]
     .map((folder) => resolve(folder, name))
@@ -92,7 +92,7 @@ function withoutSensitive(edit: StateEdit): unknown {
   return { put: edit.put, record: shown };
 }
 
-function trySave(path: string, content: string): boolean {
+function trySave(path: string, content: Buffer): boolean {
   try {
     writeFileSync(path, content, { flag: 'wx', mode: 0o600, flush: true });
     return true;

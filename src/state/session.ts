@@ -1,26 +1,30 @@
+// Opens a state for one run: takes the lock, reads, accepts commits, and releases the lock again.
 import { UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
-import type { State, StateWriter } from '../model/record.ts';
-import { Archive } from './archive.ts';
-import { keyFor } from './encryption.ts';
-import { DamagedError, NewerFormatError, reasonOf } from './errors.ts';
-import { type Loaded, load, NOTHING } from './load.ts';
+import type { State, StateEdit, StateWriter } from '../model/record.ts';
+import type { Variables } from '../platform/machine.ts';
+import { CommitQueue } from './commit-queue.ts';
+import { type Key, keyFor } from './encryption.ts';
+import { DamagedError, NewerFormatError, reasonOf, writeFailure } from './errors.ts';
+import { type LoadedState, loadState, NO_STATE } from './load.ts';
 import type { StateLocation } from './location.ts';
 import { acquireLock, type LockOptions } from './lock.ts';
+import { PartWriter } from './part-writer.ts';
 import { rescue } from './rescue.ts';
+import { jsonSize, SIZE_LIMITS, SizeGuard } from './size.ts';
 import { openStore } from './stores/open.ts';
-import type { Store, Stored } from './stores/store.ts';
-import { Writer, writeFailure } from './writer.ts';
+import type { Store, StoredBytes } from './stores/store.ts';
 
 export interface OpenOptions extends LockOptions {
   /** `peek` takes no lock, and `lock` never writes. */
   readonly access: 'peek' | 'lock' | 'write';
   readonly passphrase: string | undefined;
-  readonly environment: Dict<string | undefined>;
+  readonly environment: Variables;
   /** Where to save what the store would not take. */
   readonly rescueDir: string;
   /** Opens an unreadable state as an empty one, for `replace`. A wrong passphrase is refused even so. */
   readonly discardDamaged?: boolean;
+  /** In bytes, in place of the store's own. */
+  readonly sizeLimit?: number;
 }
 
 export interface StateSession extends StateWriter {
@@ -30,6 +34,8 @@ export interface StateSession extends StateWriter {
   readonly encrypted: boolean;
   /** Aborted, with a UserError, when the lock is lost or a write fails. */
   readonly lost: AbortSignal;
+  /** Throws if the state is too large for a `create` or an `update` to start. Committing the intent checks this too. */
+  assertRoomFor(address: string): void;
   /** Takes the lineage of `state`, and a serial no lower than either's. Await it before any commit. */
   replace(state: State): Promise<void>;
   /** Leaves no copy under the old passphrase. Without a new one it decrypts. Await it before any commit. */
@@ -39,13 +45,35 @@ export interface StateSession extends StateWriter {
 }
 
 export async function openState(location: StateLocation, options: OpenOptions): Promise<StateSession> {
-  const store = await explained('open', location, () => openStore(location, options.environment));
+  const { access, passphrase } = options;
+  const name = location.display;
+  const onOutage = (message: string): void => options.emit({ type: 'note', message });
+  const store = await explained('open', location, () => openStore(location, options.environment, onOutage));
   try {
     const failed = new AbortController();
-    const onLost = (error: Error): void => failed.abort(writeFailure(location.display, error));
-    if (options.access !== 'peek') await explained('lock', location, () => acquireLock(store, options, onLost));
+    const onLost = (error: Error): void => {
+      if (failed.signal.aborted) return;
+      failed.abort(writeFailure(name, error));
+      // The run's own error comes only when its scripts have ended, which may be much later.
+      warn(options, failed.signal.reason.message, 'Nothing new starts. Scripts that are running get to finish.');
+    };
+    if (access !== 'peek') await explained('lock', location, () => acquireLock(store, options, onLost));
+    if (access === 'write') await explained('write', location, async () => store.checkWritable?.());
     const stored = await explained('read', location, () => store.read(options.discardDamaged));
-    return await startSession(location, options, store, stored, failed);
+    const found = await loadState(store, stored, passphrase).catch((error: unknown) => {
+      if (options.discardDamaged && (error instanceof DamagedError || error instanceof NewerFormatError))
+        return undefined;
+      throw error;
+    });
+    if (passphrase && found?.exists && !found.key) {
+      warn(
+        options,
+        `The state ${name} is not encrypted, though SHELLFORM_PASSPHRASE is set.`,
+        'The next change encrypts it. If it was encrypted before, someone has replaced it: check it first.',
+      );
+    }
+    const key = found?.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
+    return new Session(location, options, { store, stored, found, key, failed });
   } catch (error) {
     await store.close().catch(() => undefined);
     throw error;
@@ -53,100 +81,124 @@ export async function openState(location: StateLocation, options: OpenOptions): 
 }
 
 /** Describes the holder that was cleared. Undefined if the state was not locked. */
-export function forceUnlock(
-  location: StateLocation,
-  environment: Dict<string | undefined>,
-): Promise<string | undefined> {
+export function forceUnlock(location: StateLocation, variables: Variables): Promise<string | undefined> {
   return explained('unlock', location, async () => {
-    const store = await openStore(location, environment);
+    const store = await openStore(location, variables);
     return store.forceUnlock().finally(() => store.close());
   });
 }
 
-async function startSession(
-  location: StateLocation,
-  options: OpenOptions,
-  store: Store,
-  stored: Stored,
-  failed: AbortController,
-): Promise<StateSession> {
-  const { access, passphrase } = options;
-  const name = location.display;
-  const warn = (message: string, hint?: string): void =>
-    options.emit({ type: 'warning', diagnostic: { message, hint } });
+interface Opened {
+  readonly store: Store;
+  readonly stored: StoredBytes;
+  /** Undefined if the state is damaged, and `discardDamaged` is set. */
+  readonly found: LoadedState | undefined;
+  readonly key: Key | undefined;
+  readonly failed: AbortController;
+}
 
-  let damaged = false;
-  const found: Loaded = await load(store, stored, passphrase).catch((error: unknown) => {
-    damaged = error instanceof DamagedError || error instanceof NewerFormatError;
-    if (damaged && options.discardDamaged) return NOTHING;
-    throw error;
-  });
-  if (passphrase && found.exists && !found.key) {
-    warn(
-      `The state ${name} is not encrypted, though SHELLFORM_PASSPHRASE is set.`,
-      'The next change encrypts it. If it was encrypted before, someone has replaced it: check it first.',
-    );
+class Session implements StateSession {
+  readonly current: State;
+  readonly exists: boolean;
+  readonly lost: AbortSignal;
+  encrypted: boolean;
+  readonly #location: StateLocation;
+  readonly #options: OpenOptions;
+  readonly #store: Store;
+  readonly #queue: CommitQueue;
+  readonly #size: SizeGuard;
+  /** What could not be read, until `replace` has set it aside. */
+  #damaged: StoredBytes | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(location: StateLocation, options: OpenOptions, { store, stored, found, key, failed }: Opened) {
+    const loaded = found ?? NO_STATE;
+    this.#location = location;
+    this.#options = options;
+    this.#store = store;
+    this.#queue = new CommitQueue(new PartWriter(store, loaded), loaded, key, location.display, failed);
+    this.#damaged = found ? undefined : stored;
+    this.current = this.#queue.current;
+    this.exists = loaded.exists;
+    this.lost = failed.signal;
+    this.encrypted = Boolean(options.passphrase);
+    const storedBytes = (stored.snapshot?.length ?? 0) + stored.journal.length;
+    this.#size = new SizeGuard(this.current, storedBytes, options.sizeLimit ?? SIZE_LIMITS[location.kind]);
   }
-  const key = found.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
-  const writer = new Writer(new Archive(store, found), found, key, name, failed);
-  let encrypted = Boolean(passphrase);
-  let closing: Promise<void> | undefined;
 
-  const writable = (): Writer => {
-    if (access !== 'write' || closing || damaged) throw new Error('This state session cannot write');
-    return writer;
-  };
+  assertRoomFor(address: string): void {
+    this.#size.assertRoomFor(address);
+  }
 
-  const finish = async (): Promise<void> => {
-    const unsaved = await writer.drain();
-    if (unsaved) throw rescue({ ...unsaved, location }, options.rescueDir);
-    if (access !== 'write' || failed.signal.aborted) return;
-    await writer.compact().catch((error: unknown) => {
+  commit(edits: readonly StateEdit[]): Promise<void> {
+    const queue = this.#writableQueue();
+    try {
+      this.#size.checkIntents(edits);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    const bytes = jsonSize(edits);
+    this.#size.add(bytes);
+    return queue.commit(edits, bytes);
+  }
+
+  async replace(state: State): Promise<void> {
+    const damaged = this.#damaged;
+    if (damaged) {
+      const kept = await explained('replace', this.#location, () => setAside(this.#store, damaged));
+      const message = `What was there is kept, as it was, in ${kept.join(' and ')}.`;
+      if (kept.length > 0) warn(this.#options, message, 'Remove it when you no longer need it.');
+      this.#damaged = undefined;
+    }
+    await this.#writableQueue().replace(state);
+  }
+
+  async rekey(passphrase: string | undefined): Promise<void> {
+    await this.#writableQueue().rekey(passphrase);
+    this.encrypted = Boolean(passphrase);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#finishWrites().finally(() => this.#releaseLock());
+    return this.#closing;
+  }
+
+  #writableQueue(): CommitQueue {
+    const cannot = this.#options.access !== 'write' || this.#closing || this.#damaged;
+    if (cannot) throw new Error('This state session cannot write');
+    return this.#queue;
+  }
+
+  async #finishWrites(): Promise<void> {
+    const unsaved = await this.#queue.drain();
+    if (unsaved) throw rescue({ ...unsaved, location: this.#location }, this.#options.rescueDir);
+    if (this.#options.access !== 'write' || this.lost.aborted) return;
+    await this.#queue.compact().catch((error: unknown) => {
       warn(
-        `The snapshot of ${name} could not be brought up to date: ${reasonOf(error)}.`,
-        `Nothing is lost: every change is in ${store.nameOf('journal')}, and the next run reads it.`,
+        this.#options,
+        `The snapshot of ${this.#location.display} could not be brought up to date: ${reasonOf(error)}.`,
+        `Nothing is lost: every change is in ${this.#store.nameOf('journal')}, and the next run reads it.`,
       );
     });
-  };
-  const release = (): Promise<void> =>
-    store.close().catch((error: unknown) => {
+  }
+
+  #releaseLock(): Promise<void> {
+    return this.#store.close().catch((error: unknown) => {
       warn(
-        `The lock on ${name} could not be released: ${reasonOf(error)}.`,
+        this.#options,
+        `The lock on ${this.#location.display} could not be released: ${reasonOf(error)}.`,
         'If the next run finds it still locked, run `shellform force-unlock`.',
       );
     });
-
-  return {
-    current: writer.current,
-    exists: found.exists,
-    lost: failed.signal,
-    get encrypted() {
-      return encrypted;
-    },
-    commit: (edits) => writable().commit(edits),
-    async replace(state) {
-      if (damaged) {
-        const kept = await explained('replace', location, () => setAside(store, stored));
-        if (kept.length > 0) {
-          warn(`What was there is kept, as it was, in ${kept.join(' and ')}.`, 'Remove it when you no longer need it.');
-        }
-        damaged = false;
-      }
-      await writable().replace(state);
-    },
-    async rekey(next) {
-      await writable().rekey(next);
-      encrypted = Boolean(next);
-    },
-    close() {
-      closing ??= finish().finally(release);
-      return closing;
-    },
-  };
+  }
 }
 
-/** Gives the names of the copies. */
-async function setAside(store: Store, stored: Stored): Promise<string[]> {
+function warn(options: OpenOptions, message: string, hint: string): void {
+  options.emit({ type: 'warning', diagnostic: { message, hint } });
+}
+
+/** Copies the parts of a damaged state to new names, and gives those names. */
+async function setAside(store: Store, stored: StoredBytes): Promise<string[]> {
   const time = new Date().toISOString().replace(/\W/g, '');
   const kept: string[] = [];
   for (const [what, content] of Object.entries(stored)) {
@@ -165,7 +217,7 @@ const WHAT_TO_CHECK: Record<StateLocation['kind'], string> = {
   s3: 'Check the bucket, the AWS credentials and their rights, AWS_REGION and AWS_ENDPOINT_URL.',
 };
 
-/** A disk or a server that fails is no bug of ours. */
+/** Turns the failure of a disk or a server into an error for the user, which would otherwise count as a bug. */
 async function explained<T>(verb: string, location: StateLocation, action: () => Promise<T>): Promise<T> {
   try {
     return await action();

@@ -1,5 +1,6 @@
+import { constants } from 'node:buffer';
 import type { Dict } from '../model/dict.ts';
-import { isJsonObject, type Json, parseJson, stringifyJson } from '../model/json.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../model/record.ts';
 import { count, dictOf, fields, oneOf, optional, text } from '../model/shape.ts';
 import { DamagedError, NewerFormatError } from './errors.ts';
@@ -37,26 +38,42 @@ const SNAPSHOT = fields({
   outputs: outputsShape,
 });
 
-export function serializeState({ header, lineage, serial, resources, outputs }: State): string {
-  const snapshot: Snapshot = {
-    format_version: FORMAT_VERSION,
-    header,
-    lineage,
-    serial,
-    resources: Object.fromEntries(resources),
-    outputs,
-  };
-  return `${stringifyJson(snapshot, 2)}\n`;
+// A state may not fit in a string, so it is written one record at a time, and a large one is read that way too.
+// JSON has no line breaks inside its strings, so these marks are found only in the layout.
+const RESOURCES_START = '\n  "resources": {';
+const RESOURCES_END = '\n  }';
+const RECORD_END = '\n    }';
+const LARGE_BYTES = 2 ** 26;
+
+/** The text of a snapshot, in pieces. */
+export function* snapshotPieces({ header, lineage, serial, resources, outputs }: State): Generator<string> {
+  const outline: Snapshot = { format_version: FORMAT_VERSION, header, lineage, serial, resources: {}, outputs };
+  const [before, after] = stringifyJson(outline, 2).split(`${RESOURCES_START}}`);
+  yield `${before}${RESOURCES_START}`;
+  for (const [index, address] of [...resources.keys()].sort().entries()) {
+    const alone = stringifyJson({ resources: { [address]: resources.get(address) } }, 2);
+    yield `${index > 0 ? ',' : ''}${alone.slice(`{${RESOURCES_START}`.length, -`${RESOURCES_END}\n}`.length)}`;
+  }
+  yield `${resources.size > 0 ? RESOURCES_END : '}'}${after}\n`;
+}
+
+export function encodeSnapshot(state: State): Buffer {
+  return Buffer.concat(Array.from(snapshotPieces(state), (piece) => Buffer.from(piece)));
+}
+
+/** Only for a state that is known to be small. */
+export function serializeState(state: State): string {
+  return [...snapshotPieces(state)].join('');
 }
 
 /** `name` is what errors call it. They quote none of its values. */
 export function parseState(content: string, name: string): State {
-  return parseSnapshot(content, name).state;
+  return decodeSnapshot(Buffer.from(content), name).state;
 }
 
-/** Also gives the format that it was stored in. */
-export function parseSnapshot(content: string, name: string): { state: State; format: number } {
-  const json = parseDocument(content, name);
+/** `content` is UTF-8. Also gives the format that it was stored in. */
+export function decodeSnapshot(content: Buffer, name: string): { state: State; format: number } {
+  const json = (content.length > LARGE_BYTES && parseByRecord(content)) || parseDocument(content, name);
   if (isJsonObject(json)) {
     if (typeof json.format_version === 'number' && json.format_version > FORMAT_VERSION) {
       throw new NewerFormatError(name);
@@ -71,7 +88,31 @@ export function parseSnapshot(content: string, name: string): { state: State; fo
   return { state: { header, lineage, serial, resources: new Map(Object.entries(resources)), outputs }, format };
 }
 
-function parseDocument(content: string, name: string): Json {
+/** Undefined unless the snapshot is valid JSON in the layout that shellform writes. */
+export function parseByRecord(content: Buffer): Json | undefined {
+  const first = content.indexOf(RESOURCES_START) + RESOURCES_START.length;
+  const last = content.indexOf(RESOURCES_END, first);
+  if (first < RESOURCES_START.length || last < 0) return undefined;
+  try {
+    const outline = parseJson(content.toString('utf8', 0, first) + content.toString('utf8', last)) as JsonObject;
+    const records: [string, Json][] = [];
+    for (let start = first; start < last; ) {
+      const end = content.indexOf(RECORD_END, start) + RECORD_END.length;
+      if (end < start || end > last || (end < last && content.toString('utf8', end, end + 1) !== ',')) return undefined;
+      records.push(...Object.entries(parseJson(`{${content.toString('utf8', start, end)}}`) as JsonObject));
+      start = end + 1;
+    }
+    return { ...outline, resources: Object.fromEntries(records) };
+  } catch {
+    return undefined;
+  }
+}
+
+function parseDocument(bytes: Buffer, name: string): Json {
+  if (bytes.length > constants.MAX_STRING_LENGTH) {
+    throw new DamagedError(name, 'it is not valid JSON with an indent of two spaces, as a state of its size must be');
+  }
+  const content = bytes.toString();
   if (content.trim() === '') throw new DamagedError(name, 'it is empty');
   try {
     return parseJson(content.replace(/^\uFEFF/, ''));

@@ -42,6 +42,8 @@ export function postgresBackend() {
 
 export function s3Backend() {
   return served(startMinio, (server) => ({
+    // Keeps the tests of a server that stays down from waiting for two minutes.
+    env: { ...server.env, AWS_MAX_ATTEMPTS: '4' },
     newUrl: () => `s3://${server.bucket}/${randomUUID()}/state.json`,
     async contents(url) {
       const text = async (path) => (await server.request(path)).text();

@@ -51,11 +51,11 @@ test('the password comes from the URL, PGPASSWORD or the password file', async (
   await new TestState(url.replace('@', `:${PGPASSWORD}@`), { PGPASSWORD: 'wrong' }).write([put('a')]);
   const folder = new Project(undefined, { pgpass: `*:*:*:postgres:${PGPASSWORD}\n` });
   chmodSync(folder.path('pgpass'), 0o600);
-  vi.stubEnv('PGPASSWORD', undefined);
-  vi.stubEnv('PGPASSFILE', folder.path('missing'));
-  expect(await refusal(new TestState(url).read())).toContain('PGPASSWORD');
-  vi.stubEnv('PGPASSFILE', folder.path('pgpass'));
-  expect(addressesOf(await new TestState(url).read())).toEqual(['a']);
+  const read = (name) => new TestState(url, { PGPASSFILE: folder.path(name) }).read();
+  expect(await refusal(read('missing'))).toContain('PGPASSWORD');
+  expect(addressesOf(await read('pgpass'))).toEqual(['a']);
+  chmodSync(folder.path('pgpass'), 0o644);
+  expect(await refusal(read('pgpass'))).toContain('chmod 600');
 });
 
 test('a password in the URL is never printed or saved in a plan', async () => {

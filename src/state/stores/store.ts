@@ -7,7 +7,7 @@ import type { Holder } from '../holder.ts';
 export type Part = 'snapshot' | 'backup' | 'previous' | `damaged-${string}`;
 
 /** What a store held at one instant. */
-export interface Stored {
+export interface StoredBytes {
   readonly snapshot: Buffer | undefined;
   readonly journal: Buffer;
   /** Looked for only on request, or if there is no snapshot. */
@@ -21,12 +21,14 @@ export interface Stored {
 export interface Store {
   /** For messages. */
   nameOf(part: Part | 'journal'): string;
-  /** Gives undefined once the lock is ours, or else describes who has it. */
+  /** Gives undefined once the lock is ours, or else describes who has it. Throws if the store cannot lock. */
   tryLock(holder: Holder, onLost: (error: Error) => void): Promise<string | undefined>;
+  /** Throws if the store would not take writes safely. It needs the lock, and leaves the state as it is. */
+  checkWritable?(): Promise<void>;
   /** Describes the holder that was cleared, if there was one. */
   forceUnlock(): Promise<string | undefined>;
-  /** Needs no lock, and creates nothing. */
-  read(withBackup?: boolean): Promise<Stored>;
+  /** Needs no lock, and creates nothing. Throws if it cannot tell whether there is a state. */
+  read(withBackup?: boolean): Promise<StoredBytes>;
   write(part: Part, content: Buffer): Promise<void>;
   remove(part: Part): Promise<void>;
   /** Only to a journal that was empty when read, or has been cleared since. */
@@ -36,7 +38,20 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Where files and objects keep each part: beside the snapshot, under its name. */
-export function placeOf(snapshot: string, part: Part | 'journal' | 'lock'): string {
+/** The path or key of a part in a folder or a bucket: `STATE.backup` for the backup of `STATE`. */
+export function pathOfPart(snapshot: string, part: Part | 'journal' | 'lock'): string {
   return part === 'snapshot' ? snapshot : `${snapshot}.${part}`;
+}
+
+const MOST_RACES = 100;
+
+export const RACED = Symbol('raced');
+
+/** Repeats a step for as long as it gives RACED, which means that another run got in between. It does give up. */
+export async function retryRaces<T>(subject: string, step: () => Promise<T | typeof RACED>): Promise<T> {
+  for (let count = 0; count < MOST_RACES; count++) {
+    const outcome = await step();
+    if (outcome !== RACED) return outcome;
+  }
+  throw new Error(`${subject} seemed to change during each of ${MOST_RACES} attempts`);
 }

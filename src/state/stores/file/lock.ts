@@ -1,48 +1,51 @@
-// The lock is a folder that holds one folder, named after its holder: `STATE.lock/ID/holder.json`.
-// It is taken by renaming a ready-made one into place, which succeeds only where none is or an empty one.
-// It is cleared by removing `ID`, a name that no later holder has. So clearing can never hit a successor,
-// any number of runs may do it at once, and one that is killed half-way blocks nobody.
+// The lock is a folder with one subfolder, named after its holder: `STATE.lock/ID/holder.json`.
+// To take it, a run renames a prepared folder to `STATE.lock`, which works only if that is absent or empty.
+// To clear it, a run removes `ID`. No later holder has that name, so clearing never harms a newer lock,
+// several runs may clear it at once, and one that is killed half-way blocks nobody.
 import fs, { type NoParamCallback } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../../model/diagnostic.ts';
-import { livenessOf } from '../../../platform/process.ts';
+import { onProcessExit } from '../../../platform/exit.ts';
 import { LockLostError } from '../../errors.ts';
-import { describeHolder, type Holder, parseHolder } from '../../holder.ts';
+import { describeHolder, type Holder, hasEnded, markEnded, parseHolder } from '../../holder.ts';
+import { unlessMissing } from '../missing.ts';
+import { RACED, retryRaces } from '../store.ts';
 
 const HOLDER_FILE = 'holder.json';
 const WATCH_INTERVAL_MS = 1000;
 
 export interface FileLock {
-  /** Goes when the lock does. A rename into or out of it therefore happens only while the lock is held. */
+  /** Exists only while the lock is held, so a rename into or out of it fails afterwards. */
   readonly folder: string;
   assertHeld(): void;
   release(): Promise<void>;
 }
 
 /** Gives the lock, or describes who has it. */
-export async function tryFileLock(
+export function tryFileLock(
   lockPath: string,
   holder: Holder,
   onLost: (error: Error) => void,
 ): Promise<FileLock | string> {
-  for (;;) {
+  return retryRaces<FileLock | string>('its lock', async () => {
     const lock = await acquire(lockPath, holder, onLost);
     if (lock) return lock;
-    for (const { id, content } of occupants(lockPath)) {
+    for (const { id, content } of holdersIn(lockPath)) {
       const other = parseHolder(content);
-      // The holder file is whole from the start. Without it, its release was cut short or the power was.
-      const abandoned = content === '' || (other !== undefined && livenessOf(other.process) === 'dead');
+      // A lock arrives with its holder file complete. If that is missing or empty, a crash or a power cut did it.
+      const abandoned = content === '' || (other !== undefined && hasEnded(other));
       if (!abandoned) return describeHolder(other);
-      evict(lockPath, id);
+      removeHolder(lockPath, id);
     }
     // Not every file system can rename onto an empty folder.
     removeIfEmpty(lockPath);
-  }
+    return RACED;
+  });
 }
 
 export function forceFileUnlock(lockPath: string): string | undefined {
-  const found = occupants(lockPath);
-  for (const { id } of found) evict(lockPath, id);
+  const found = holdersIn(lockPath);
+  for (const { id } of found) removeHolder(lockPath, id);
   return found[0] && describeHolder(parseHolder(found[0].content));
 }
 
@@ -54,19 +57,19 @@ async function acquire(
   const folder = join(lockPath, holder.id);
   const holderFile = join(folder, HOLDER_FILE);
   const firstMade = fs.mkdirSync(dirname(lockPath), { recursive: true });
-  const leave = (): void => {
-    evict(lockPath, holder.id);
-    // A run that wrote no state leaves no folder for one.
+  const removeLock = (): void => {
+    removeHolder(lockPath, holder.id);
+    // If the state's folder was made only for the lock, it goes too.
     for (let made = dirname(lockPath); firstMade && made.startsWith(firstMade); made = dirname(made)) {
       removeIfEmpty(made);
     }
   };
   const isHeld = (): boolean => fs.existsSync(holderFile);
   const { default: lockfile } = await import('proper-lockfile');
-  survivePastFileSizeLimit();
   try {
-    // proper-lockfile watches the lock and releases it at exit. Its own takeover, by age, can let two
-    // runs win and robs a suspended one, so that is off; and its mkdir and rmdir are ours, as above.
+    // proper-lockfile takes, watches and releases the lock, through our own mkdir and rmdir. Its takeover by age is
+    // off: that can let two runs win, and takes the lock from a suspended run. The build removeLocks out its exit hook,
+    // which would install signal handlers for the life of the process.
     const unlock = await lockfile.lock(holderFile, {
       lockfilePath: holderFile,
       realpath: false,
@@ -77,30 +80,32 @@ async function acquire(
       fs: {
         stat: fs.stat,
         utimes: fs.utimes,
-        mkdir: withCallback(() => moveIn(lockPath, holder)),
-        rmdir: withCallback(leave),
-        rmdirSync: leave,
+        mkdir: withCallback(() => renameIntoPlace(lockPath, holder)),
+        rmdir: withCallback(removeLock),
+        rmdirSync: removeLock,
       },
     });
+    const forgetExitHook = onProcessExit(removeLock);
     return {
       folder,
       assertHeld() {
         if (!isHeld()) throw new LockLostError();
       },
-      release: () => unlock().catch(leave),
+      async release() {
+        forgetExitHook();
+        await unlock()
+          .catch(removeLock)
+          .catch((error: unknown) => {
+            markEnded(holder);
+            throw error;
+          });
+      },
     };
   } catch (error) {
     if (errorCode(error) === 'ELOCKED') return undefined;
     throw error;
   }
 }
-
-/** Node ignores SIGXFSZ, so that the write fails and can be rescued. proper-lockfile's exit hook would die of it. */
-function survivePastFileSizeLimit(): void {
-  if (!process.listeners('SIGXFSZ').includes(ignoreSignal)) process.on('SIGXFSZ', ignoreSignal);
-}
-
-function ignoreSignal(): void {}
 
 function withCallback(action: () => void): (path: string, done: NoParamCallback) => void {
   return (_path, done) =>
@@ -109,7 +114,7 @@ function withCallback(action: () => void): (path: string, done: NoParamCallback)
       .then(() => done(null), done);
 }
 
-function moveIn(lockPath: string, holder: Holder): void {
+function renameIntoPlace(lockPath: string, holder: Holder): void {
   const staging = `${lockPath}-${holder.id}`;
   try {
     fs.mkdirSync(join(staging, holder.id), { recursive: true });
@@ -121,7 +126,7 @@ function moveIn(lockPath: string, holder: Holder): void {
   }
 }
 
-function evict(lockPath: string, id: string): void {
+function removeHolder(lockPath: string, id: string): void {
   fs.rmSync(join(lockPath, id), { recursive: true, force: true, maxRetries: 5 });
   removeIfEmpty(lockPath);
 }
@@ -138,18 +143,9 @@ function isOccupied(error: unknown): boolean {
   return errorCode(error) === 'ENOTEMPTY' || errorCode(error) === 'EEXIST';
 }
 
-function occupants(lockPath: string): { id: string; content: string }[] {
+function holdersIn(lockPath: string): { id: string; content: string }[] {
   return unlessMissing(() => fs.readdirSync(lockPath, { withFileTypes: true }), []).map((entry) => {
     const read = (): string => fs.readFileSync(join(lockPath, entry.name, HOLDER_FILE), 'utf8');
     return { id: entry.name, content: entry.isDirectory() ? unlessMissing(read, '') : '' };
   });
-}
-
-export function unlessMissing<T>(action: () => T, fallback: T): T {
-  try {
-    return action();
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return fallback;
-    throw error;
-  }
 }

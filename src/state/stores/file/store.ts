@@ -4,13 +4,14 @@ import { promisify } from 'node:util';
 import { errorCode } from '../../../model/diagnostic.ts';
 import { LockLostError } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
-import { type Part, placeOf, type Store, type Stored } from '../store.ts';
-import { type FileLock, forceFileUnlock, tryFileLock, unlessMissing } from './lock.ts';
+import { unlessMissing } from '../missing.ts';
+import { type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
+import { type FileLock, forceFileUnlock, tryFileLock } from './lock.ts';
 
 const PRIVATE = 0o600;
 const fdatasync = promisify(fs.fdatasync);
 
-/** Every file enters and leaves its place by way of the lock's own folder, which fences a run that lost the lock. */
+/** A file is written or removed by a rename through the lock's own folder, which fails once the lock is lost. */
 export class FileStore implements Store {
   readonly #path: string;
   readonly #display: string;
@@ -23,7 +24,7 @@ export class FileStore implements Store {
   }
 
   nameOf(part: Part | 'journal'): string {
-    return placeOf(this.#display, part);
+    return pathOfPart(this.#display, part);
   }
 
   async tryLock(holder: Holder, onLost: (error: Error) => void): Promise<string | undefined> {
@@ -37,10 +38,10 @@ export class FileStore implements Store {
     return forceFileUnlock(this.#pathOf('lock'));
   }
 
-  async read(withBackup = false): Promise<Stored> {
+  async read(withBackup = false): Promise<StoredBytes> {
     const contentOf = (part: 'journal' | 'backup'): Buffer | undefined =>
       unlessMissing(() => fs.readFileSync(this.#pathOf(part)), undefined);
-    for (;;) {
+    return retryRaces('its snapshot', async () => {
       const file = unlessMissing(() => fs.openSync(this.#path, 'r'), undefined);
       try {
         const snapshot = file === undefined ? undefined : fs.readFileSync(file);
@@ -48,11 +49,12 @@ export class FileStore implements Store {
         const backup = snapshot && !withBackup ? undefined : contentOf('backup');
         // A writer replaces the snapshot before it clears the journal. While open, the old inode is not reused.
         const inode = file === undefined ? undefined : fs.fstatSync(file).ino;
-        if (inode === unlessMissing(() => fs.statSync(this.#path).ino, undefined)) return { snapshot, journal, backup };
+        const isUnchanged = inode === unlessMissing(() => fs.statSync(this.#path).ino, undefined);
+        return isUnchanged ? { snapshot, journal, backup } : RACED;
       } finally {
         if (file !== undefined) fs.closeSync(file);
       }
-    }
+    });
   }
 
   async write(part: Part, content: Buffer): Promise<void> {
@@ -68,7 +70,7 @@ export class FileStore implements Store {
     this.#heldLock().assertHeld();
     fs.writeFileSync(this.#journal, line);
     await fdatasync(this.#journal);
-    // A successor may have read the journal just before this line reached it.
+    // The lock's next holder may have read the journal just before this line reached it.
     this.#heldLock().assertHeld();
     if (fs.fstatSync(this.#journal).nlink === 0) throw new Error(`${this.nameOf('journal')} was removed`);
   }
@@ -87,7 +89,7 @@ export class FileStore implements Store {
   }
 
   #pathOf(part: Part | 'journal' | 'lock'): string {
-    return placeOf(this.#path, part);
+    return pathOfPart(this.#path, part);
   }
 
   #heldLock(): FileLock {
@@ -101,7 +103,7 @@ export class FileStore implements Store {
     if (file !== undefined) fs.closeSync(file);
   }
 
-  /** Gives the file, still open. */
+  /** Replaces the part in one step. Gives its descriptor, still open. */
   #install(part: Part | 'journal', content: Buffer): number {
     return this.#viaLockFolder((scratch) => {
       const file = fs.openSync(scratch, 'ax', PRIVATE);

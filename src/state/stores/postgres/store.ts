@@ -1,97 +1,120 @@
-import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type pg from 'pg';
 import { errorCode } from '../../../model/diagnostic.ts';
-import type { Dict } from '../../../model/dict.ts';
-import { LockLostError } from '../../errors.ts';
-import { describeHolder, type Holder, UNKNOWN_HOLDER } from '../../holder.ts';
-import type { Part, Store, Stored } from '../store.ts';
-import { connect } from './connect.ts';
+import { LockLostError, reasonOf } from '../../errors.ts';
+import type { Holder } from '../../holder.ts';
+import { type Part, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
+import type { Surroundings } from './authentication.ts';
+import { Connection } from './connection.ts';
+import { AdvisoryLock, sessionNameOf } from './lock.ts';
+import { sharedSessionError, sharesSessions } from './pooler.ts';
+import { checkNothingHidden, checkTableWritable, createTable, findTable, TABLE_NAME, type Table } from './table.ts';
 import { type PostgresUrl, parsePostgresUrl } from './url.ts';
 
-const TABLE = 'shellform_state';
-const CREATE_TABLE = `
-  CREATE TABLE IF NOT EXISTS ${TABLE} (
-    name text, part text, line integer, content bytea NOT NULL, PRIMARY KEY (name, part, line)
-  )`;
-/** The session that holds the lock whose two keys are $1 and $2. */
-const LOCK_HOLDER = `
-  SELECT pid FROM pg_locks
-  WHERE locktype = 'advisory' AND granted AND classid = $1 AND objid = $2 AND objsubid = 2
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+// A commit must be on disk when it returns. An idle session must last, since it holds the lock, but not
+// past its client: without probes, a runner that vanished would keep the lock for hours.
+const SESSION_SETTINGS = `
+  SELECT set_config(name, wanted, false)
+  FROM pg_settings JOIN (VALUES
+    ('synchronous_commit', 'on'), ('idle_session_timeout', '0'),
+    ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '6')
+  ) AS ours (name, wanted) USING (name)
+  WHERE name <> 'synchronous_commit' OR setting = 'off'`;
 
 const UNDEFINED_TABLE = '42P01';
-/** What `CREATE TABLE IF NOT EXISTS` gives when another session creates it at the same moment. */
-const CREATED_MEANWHILE = ['23505', '42P07', '42710'];
 const ADMIN_SHUTDOWN = '57P01';
-const POLL_MS = 20;
+/** Keeps a pooler or a load balancer from closing the connection as idle, and finds out if it has silently gone. */
+const HEARTBEAT_MS = 10_000;
+const UNLOCK_TIMEOUT_MS = 10_000;
+/** pg makes a string of each value, in hexadecimal, and a string holds only 512 MiB. */
+const SLICE_BYTES = 2 ** 27;
 
-/** The advisory lock and every write share one connection, so a run that lost the one cannot make the other. */
+/** The advisory lock and every write share one connection, so a run that has lost the lock cannot write. */
 export class PostgresStore implements Store {
   readonly #url: PostgresUrl;
-  readonly #lockKeys: readonly [number, number];
-  #client!: pg.Client;
+  readonly #machine: Surroundings;
+  #connection!: Connection;
+  #table!: Table;
+  #lock!: AdvisoryLock;
+  #isSessionReady = false;
+  /** Set while the lock is ours. */
   #onLost: ((error: Error) => void) | undefined;
-  #broken = false;
+  #heartbeat: NodeJS.Timeout | undefined;
   #hasTable = true;
-  #lines = 0;
+  #journalLines = 0;
 
-  static async open(url: string, environment: Dict<string | undefined>): Promise<Store> {
-    const store = new PostgresStore(parsePostgresUrl(url, environment));
-    store.#client = await connect(store.#url.settings, (error) => store.#dropped(error));
+  static async open(url: string, machine: Surroundings): Promise<Store> {
+    const store = new PostgresStore(parsePostgresUrl(url, machine.variables), machine);
+    const { settings, name } = store.#url;
+    const connection = await Connection.open(settings, machine, (error) => store.#onLost?.(sessionEnded(error)));
+    store.#connection = connection;
+    store.#table = await findTable(connection).catch(async (error: unknown) => {
+      await connection.close();
+      throw error;
+    });
+    store.#lock = new AdvisoryLock(connection, store.#table.schema, name);
     return store;
   }
 
-  private constructor(url: PostgresUrl) {
+  private constructor(url: PostgresUrl, machine: Surroundings) {
     this.#url = url;
-    const hash = createHash('sha256').update(`shellform ${url.name}`).digest();
-    this.#lockKeys = [hash.readUInt32BE(0) >>> 1, hash.readUInt32BE(4) >>> 1];
+    this.#machine = machine;
   }
 
   nameOf(part: Part | 'journal'): string {
-    return part === 'snapshot' ? this.#url.publicUrl : `part '${part}' of '${this.#url.name}' in the table ${TABLE}`;
+    const { publicUrl, name } = this.#url;
+    return part === 'snapshot' ? publicUrl : `part '${part}' of '${name}' in the table ${TABLE_NAME}`;
   }
 
   async tryLock(holder: Holder, onLost: (error: Error) => void): Promise<string | undefined> {
-    await this.#client.query(`SELECT set_config('application_name', $1, false)`, [labelOf(holder)]);
-    for (;;) {
-      const { rows } = await this.#client.query('SELECT pg_try_advisory_lock($1, $2) AS won', [...this.#lockKeys]);
-      if (rows[0].won) break;
-      const other = await this.#holder();
-      if (other) return other.description;
+    if (!this.#isSessionReady) await this.#prepareSession();
+    if (this.#url.settings.application_name === undefined) {
+      await this.#connection.query(`SELECT set_config('application_name', $1, false)`, [sessionNameOf(holder)]);
     }
-    this.#onLost = onLost;
-    return undefined;
+    return retryRaces('its lock', async () => {
+      const outcome = await this.#lock.tryTake();
+      if (outcome === 'shared') throw sharedSessionError(this.#url.publicUrl);
+      if (outcome === 'busy') return (await this.#lock.holder())?.description ?? RACED;
+      this.#onLost = onLost;
+      // If it fails, the connection ends and says so itself.
+      const beat = (): void => void this.#connection.query('SELECT 1').catch(() => undefined);
+      this.#heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+      return undefined;
+    });
   }
 
-  async forceUnlock(): Promise<string | undefined> {
-    const holder = await this.#holder();
-    if (!holder) return undefined;
-    await this.#client.query('SELECT pg_terminate_backend($1)', [holder.pid]);
-    while ((await this.#holder())?.pid === holder.pid) await sleep(POLL_MS);
-    return holder.description;
+  checkWritable(): Promise<void> {
+    return checkTableWritable(this.#connection, this.#table);
   }
 
-  async read(withBackup = false): Promise<Stored> {
+  forceUnlock(): Promise<string | undefined> {
+    return this.#lock.break();
+  }
+
+  async read(withBackup = false): Promise<StoredBytes> {
+    const { sql } = this.#table;
     // One statement sees one instant.
     const query = `
-      SELECT part, content FROM ${TABLE}
+      SELECT part, substring(content FROM start FOR ${SLICE_BYTES}) AS slice
+      FROM ${sql}, generate_series(1, greatest(length(content), 1), ${SLICE_BYTES}) AS start
       WHERE name = $1 AND (part IN ('snapshot', 'journal') OR part = 'backup' AND ($2 OR NOT EXISTS (
-        SELECT FROM ${TABLE} WHERE name = $1 AND part = 'snapshot'
+        SELECT FROM ${sql} WHERE name = $1 AND part = 'snapshot'
       )))
-      ORDER BY line`;
-    const { rows } = await this.#client
-      .query<{ part: string; content: Buffer }>(query, [this.#url.name, withBackup])
+      ORDER BY line, start`;
+    const rows = await this.#connection
+      .query<{ part: string; slice: Buffer }>(query, [this.#url.name, withBackup])
       .catch((error) => {
         if (errorCode(error) !== UNDEFINED_TABLE) throw error;
         this.#hasTable = false;
-        return { rows: [] };
+        return [];
       });
-    const contents = (wanted: string): Buffer[] => rows.filter(({ part }) => part === wanted).map((row) => row.content);
+    if (rows.length === 0 && this.#hasTable) await checkNothingHidden(this.#connection, this.#table, this.#url.name);
+    const contentOf = (wanted: string): Buffer | undefined => {
+      const slices = rows.filter(({ part }) => part === wanted).map(({ slice }) => slice);
+      return slices.length > 1 ? Buffer.concat(slices) : slices[0];
+    };
     return {
-      snapshot: contents('snapshot')[0],
-      journal: Buffer.concat(contents('journal')),
-      backup: contents('backup')[0],
+      snapshot: contentOf('snapshot'),
+      journal: contentOf('journal') ?? Buffer.alloc(0),
+      backup: contentOf('backup'),
     };
   }
 
@@ -100,11 +123,12 @@ export class PostgresStore implements Store {
   }
 
   remove(part: Part | 'journal'): Promise<void> {
-    return this.#change(`DELETE FROM ${TABLE} WHERE name = $3 AND part = $4 AND EXISTS (SELECT FROM held)`, [part]);
+    const statement = `DELETE FROM ${this.#table.sql} WHERE name = $1 AND part = $2 AND EXISTS (SELECT FROM held)`;
+    return this.#change(statement, [part]);
   }
 
   append(line: string): Promise<void> {
-    return this.#put('journal', ++this.#lines, Buffer.from(line));
+    return this.#put('journal', ++this.#journalLines, Buffer.from(line));
   }
 
   clearJournal(): Promise<void> {
@@ -112,68 +136,48 @@ export class PostgresStore implements Store {
   }
 
   async close(): Promise<void> {
-    const locked = this.#onLost !== undefined;
+    clearInterval(this.#heartbeat);
+    const wasLocked = this.#onLost !== undefined;
     this.#onLost = undefined;
     // Ending the connection releases the lock too, but perhaps only after the next run has asked for it.
-    if (locked && !this.#broken) await this.#client.query('SELECT pg_advisory_unlock_all()').catch(() => undefined);
-    await this.#client.end();
+    if (wasLocked) {
+      await this.#connection.query('SELECT pg_advisory_unlock_all()', [], UNLOCK_TIMEOUT_MS).catch(() => undefined);
+    }
+    await this.#connection.close();
   }
 
-  #dropped(error: Error): void {
-    this.#broken = true;
-    this.#onLost?.(explainDrop(error));
-  }
-
-  async #holder(): Promise<{ pid: number; description: string } | undefined> {
-    const query = `SELECT pid, application_name FROM (${LOCK_HOLDER}) AS held LEFT JOIN pg_stat_activity USING (pid)`;
-    const [row] = (await this.#client.query(query, [...this.#lockKeys])).rows;
-    return row && { pid: row.pid, description: describeLabel(row.application_name ?? '') };
+  /** Nothing is set in a session before we know that it is ours alone. */
+  async #prepareSession(): Promise<void> {
+    const connectAgain = (): Promise<Connection> => Connection.open(this.#url.settings, this.#machine, () => undefined);
+    if (await sharesSessions(this.#connection, connectAgain)) throw sharedSessionError(this.#url.publicUrl);
+    await this.#connection.query(SESSION_SETTINGS);
+    this.#isSessionReady = true;
   }
 
   #put(part: Part | 'journal', line: number, content: Buffer): Promise<void> {
     const statement = `
-      INSERT INTO ${TABLE} (name, part, line, content) SELECT $3, $4, $5, $6 FROM held
+      INSERT INTO ${this.#table.sql} (name, part, line, content) SELECT $1, $2, $3, $4 FROM held
       ON CONFLICT (name, part, line) DO UPDATE SET content = excluded.content`;
     return this.#change(statement, [part, line, content]);
   }
 
-  /** Behind a pooler a statement may reach a session other than the lock's, so each one checks. */
+  /** A pooler that went unnoticed may send a statement to a session other than the lock's, so each one checks. */
   async #change(statement: string, values: readonly unknown[]): Promise<void> {
-    if (!this.#hasTable) await this.#createTable();
-    const query = `WITH held AS (${LOCK_HOLDER} AND pid = pg_backend_pid()), done AS (${statement}) SELECT pid FROM held`;
-    const { rowCount } = await this.#client
-      .query(query, [...this.#lockKeys, this.#url.name, ...values])
-      .catch((error) => {
-        this.#broken = true;
-        throw explainDrop(error);
-      });
-    if (rowCount === 0) throw new LockLostError('its lock is in another session, as with a pooler in transaction mode');
-  }
-
-  async #createTable(): Promise<void> {
-    await this.#client.query(CREATE_TABLE).catch((error) => {
-      if (!CREATED_MEANWHILE.includes(errorCode(error) ?? '')) throw error;
-    });
+    if (!this.#hasTable) await createTable(this.#connection, this.#table);
     this.#hasTable = true;
+    const query = `WITH held AS (${this.#lock.heldHere}), done AS (${statement}) SELECT pid FROM held`;
+    const rows = await this.#connection.query(query, [this.#url.name, ...values]).catch((error) => {
+      throw errorCode(error) === ADMIN_SHUTDOWN ? sessionEnded(error) : error;
+    });
+    if (rows.length === 0)
+      throw new LockLostError('its lock is in another session, as with a pooler in transaction mode');
   }
 }
 
-function explainDrop(error: Error): Error {
-  if (errorCode(error) !== ADMIN_SHUTDOWN) return error;
-  return new LockLostError('its lock was lost when the server ended the session, as at a force-unlock or a shutdown');
-}
-
-/** The holder travels as the session's name, so locking writes nothing. The server keeps 63 bytes of it. */
-function labelOf({ user, operation, process: { pid, seen, host } }: Holder): string {
-  return ['shellform', operation, pid, Math.floor(seen / 1000).toString(36), user, host].join('|');
-}
-
-function describeLabel(label: string): string {
-  const [program, operation = '', pid, seconds, user = '', host = ''] = label.split('|');
-  if (program !== 'shellform' || seconds === undefined) return UNKNOWN_HOLDER;
-  return describeHolder({
-    user,
-    operation,
-    process: { host, pid: Number(pid), seen: Number.parseInt(seconds, 36) * 1000 },
-  });
+function sessionEnded(error: Error): LockLostError {
+  return new LockLostError(
+    errorCode(error) === ADMIN_SHUTDOWN
+      ? 'its lock was lost when the server ended the session, as at a force-unlock or a shutdown'
+      : `its lock was lost with the connection to the server (${reasonOf(error)})`,
+  );
 }

@@ -1,28 +1,8 @@
 import { UserError } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/dict.ts';
-import { currentUser } from '../../holder.ts';
-
-/** The libpq parameters that we honour, and the variable that gives each one's default. */
-const VARIABLES = {
-  host: 'PGHOST',
-  port: 'PGPORT',
-  dbname: 'PGDATABASE',
-  user: 'PGUSER',
-  password: 'PGPASSWORD',
-  options: 'PGOPTIONS',
-  connect_timeout: 'PGCONNECT_TIMEOUT',
-  channel_binding: 'PGCHANNELBINDING',
-  sslmode: 'PGSSLMODE',
-  sslrootcert: 'PGSSLROOTCERT',
-  sslcert: 'PGSSLCERT',
-  sslkey: 'PGSSLKEY',
-  sslpassword: undefined,
-} as const;
-
-type Parameter = keyof typeof VARIABLES;
-export type PostgresSettings = { readonly [name in Parameter]?: string } & {
-  readonly [name in 'host' | 'port' | 'dbname' | 'user']: string;
-};
+import type { Variables } from '../../../platform/machine.ts';
+import { userName } from '../../../platform/process.ts';
+import { HONOURED, type PostgresSettings, UNSUPPORTED, VARIABLES } from './settings.ts';
 
 export interface PostgresUrl {
   /** Which of the database's states. */
@@ -32,29 +12,33 @@ export interface PostgresUrl {
   readonly secrets: readonly string[];
 }
 
-const SECRET_PARAMETERS = ['password', 'sslpassword'];
+const SECRET_PARAMETERS = ['password', 'sslpassword', 'oauth_client_secret', 'scram_client_key', 'scram_server_key'];
 // The URL class cannot be used: it refuses a user without a host, which libpq allows.
 const URL_PARTS =
   /^\w+:\/\/(?:([^:/?]*)(?::([^/?]*))?@)?(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d+))?(?:\/([^?@]*))?(?:\?(.*))?$/i;
+const HOST_LIST = /^\w+:\/\/([^/?]*@)?[^@/?]*,[^@]*$/;
 
 /** No error quotes the URL: in a malformed one, any part may be a piece of the password. */
-export function parsePostgresUrl(url: string, environment: Dict<string | undefined>): PostgresUrl {
+export function parsePostgresUrl(url: string, variables: Variables): PostgresUrl {
   const match = URL_PARTS.exec(url);
-  if (!match) throw malformed('is malformed');
+  if (!match)
+    throw malformed(HOST_LIST.test(url) ? 'has a list of hosts, and shellform takes only one' : 'is malformed');
   const [, user = '', password = '', host = '', port = '', dbname = '', query = ''] = match;
   const pairs = query.split('&').filter(Boolean).map(splitPair);
   if (pairs.some(([key]) => key !== 'name' && !Object.hasOwn(VARIABLES, key))) {
-    throw malformed(`has a parameter other than name, ${Object.keys(VARIABLES).join(', ')}`);
+    throw malformed(`has a parameter other than name, ${Object.keys(HONOURED).join(', ')}`);
   }
+  // `service=` in the URL says that PGSERVICE is there for other programs.
+  const isSwitchedOff = (key: string): boolean => key in UNSUPPORTED && pairs.some(([name]) => name === key);
 
   const beforeQuery = { user, password, host: host.replace(/^\[|\]$/g, ''), port, dbname };
   const inUrl = [...Object.entries(beforeQuery), ...pairs].filter(([, value]) => value !== '');
   const { name = 'default', ...given } = Object.fromEntries([
-    ...defaultsFrom(environment),
+    ...defaultsFrom(variables).filter(([key]) => !isSwitchedOff(key)),
     ...inUrl.map(([key, value]) => [key, decode(value)]),
   ]) as Dict<string>;
   if (pairs.some(([key, value]) => key === 'name' && value === '')) throw malformed('has an empty name');
-  const role = given.user ?? currentUser();
+  const role = given.user ?? userName();
 
   const publicQuery = pairs.filter(([key]) => !SECRET_PARAMETERS.includes(key)).map((pair) => pair.join('='));
   const secrets = inUrl.flatMap(([key, value]) => (SECRET_PARAMETERS.includes(key) ? [value, decode(value)] : []));
@@ -67,9 +51,9 @@ export function parsePostgresUrl(url: string, environment: Dict<string | undefin
   };
 }
 
-function defaultsFrom(environment: Dict<string | undefined>): [string, string][] {
+function defaultsFrom(variables: Variables): [string, string][] {
   return Object.entries(VARIABLES).flatMap(([key, variable]): [string, string][] => {
-    const value = variable && environment[variable];
+    const value = variable && variables[variable];
     return value ? [[key, value]] : [];
   });
 }

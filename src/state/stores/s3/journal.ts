@@ -1,9 +1,9 @@
-// S3 cannot append, so the journal is one small object, its head, that each commit replaces on condition
-// that nobody else has. That condition is the fence: change the head, and an old holder can commit no more.
-// The head is a line of JSON and then the latest entries. Older ones move out into numbered segments.
+// S3 cannot append, so each commit replaces one small object, the journal's head, on condition of its ETag.
+// The head is a line of JSON and then the latest entries. Older entries move out into numbered segments.
 import { randomBytes } from 'node:crypto';
 import { count, fields, parseIfShaped, text } from '../../../model/shape.ts';
 import { LockLostError } from '../../errors.ts';
+import { RACED, retryRaces } from '../store.ts';
 import type { S3Client } from './client.ts';
 
 interface Header {
@@ -29,8 +29,8 @@ export class S3Journal {
   }
 
   /** A head that is damaged, or lacks a segment, is given as a line that replay will refuse. */
-  async read(): Promise<Buffer> {
-    for (;;) {
+  read(): Promise<Buffer> {
+    return retryRaces('its journal', async () => {
       const head = await this.#client.get(this.#key);
       this.#etag = head?.etag;
       if (!head) return Buffer.alloc(0);
@@ -44,8 +44,8 @@ export class S3Journal {
         return Buffer.concat([...segments, head.content.subarray(end)]);
       }
       const clearedMeanwhile = (await this.#client.etagOf(this.#key)) !== head.etag;
-      if (!clearedMeanwhile) return Buffer.concat([Buffer.from('incomplete\n'), head.content]);
-    }
+      return clearedMeanwhile ? RACED : Buffer.concat([Buffer.from('incomplete\n'), head.content]);
+    });
   }
 
   async append(line: string): Promise<void> {
@@ -67,16 +67,16 @@ export class S3Journal {
   }
 
   /** Changes the head's ETag and nothing that it says. */
-  async fence(): Promise<void> {
-    for (;;) {
+  fence(): Promise<void> {
+    return retryRaces('its journal', async () => {
       const head = await this.#client.get(this.#key);
       const content = Buffer.concat([Buffer.from(' '), head?.content ?? headOf(freshHeader(), '')]);
-      if (await this.#client.swap(this.#key, content, head?.etag)) return;
-    }
+      return (await this.#client.putIfUnchanged(this.#key, content, head?.etag)) ? undefined : RACED;
+    });
   }
 
   async #setHead(header: Header, tail: string): Promise<void> {
-    const etag = await this.#client.swap(this.#key, headOf(header, tail), this.#etag);
+    const etag = await this.#client.putIfUnchanged(this.#key, headOf(header, tail), this.#etag);
     if (etag === undefined) throw new LockLostError();
     this.#etag = etag;
     this.#header = header;

@@ -1,29 +1,35 @@
-import type { Dict } from '../../../model/dict.ts';
-import { livenessOf } from '../../../platform/process.ts';
+import type { Variables } from '../../../platform/machine.ts';
 import { LockLostError } from '../../errors.ts';
-import { describeHolder, type Holder, newHolder, parseHolder } from '../../holder.ts';
-import { type Part, placeOf, type Store, type Stored } from '../store.ts';
+import { describeHolder, type Holder, hasEnded, markEnded, newHolder, parseHolder } from '../../holder.ts';
+import { type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
 import { S3Client, type S3Object } from './client.ts';
 import { S3Journal } from './journal.ts';
+import type { TransportOptions } from './transport.ts';
 import { parseS3Url } from './url.ts';
 
 const WATCH_INTERVAL_MS = 5000;
 
-/** The lock is an object that is created only if there is none. The snapshot and the journal are swapped by ETag. */
+/**
+ * The lock is an object that is created only if there is none. The snapshot and the journal are written on
+ * condition of their ETags. So changing those ETags, which is called fencing, stops a former holder's writes.
+ */
 export class S3Store implements Store {
   readonly #bucket: string;
   readonly #key: string;
   readonly #client: S3Client;
   readonly #journal: S3Journal;
-  /** What we put in the lock object. */
-  #lock: Buffer | undefined;
+  /** Set from the moment that we may have put it in the lock object. */
+  #holder: Holder | undefined;
+  #isLocked = false;
   #watch: NodeJS.Timeout | undefined;
   #snapshotEtag: string | undefined;
   #hasAppended = false;
 
-  constructor(url: string, environment: Dict<string | undefined>) {
-    ({ bucket: this.#bucket, key: this.#key } = parseS3Url(url));
-    this.#client = new S3Client(this.#bucket, environment);
+  constructor(url: string, variables: Variables, options: TransportOptions) {
+    const { bucket, key, encryptionHeaders } = parseS3Url(url);
+    this.#bucket = bucket;
+    this.#key = key;
+    this.#client = new S3Client(bucket, variables, { ...options, encryptionHeaders });
     this.#journal = new S3Journal(this.#client, this.#keyOf('journal'));
   }
 
@@ -33,50 +39,60 @@ export class S3Store implements Store {
 
   async tryLock(holder: Holder, onLost: (error: Error) => void): Promise<string | undefined> {
     let abandoned: S3Object | undefined;
-    while (!(await this.#take(holder, abandoned))) {
+    const other = await retryRaces('its lock', async () => {
+      if (await this.#take(holder, abandoned)) return undefined;
       abandoned = await this.#client.get(this.#keyOf('lock'));
-      const other = abandoned && parseHolder(abandoned.content.toString());
-      if (abandoned && !(other && livenessOf(other.process) === 'dead')) return describeHolder(other);
-    }
-    if (this.#lock && !(await this.#client.honoursConditions(this.#keyOf('lock'), this.#lock))) {
-      throw new Error('the server ignores conditional writes, so it cannot keep two runs apart');
-    }
+      const found = abandoned && parseHolder(abandoned.content.toString());
+      return !abandoned || (found && hasEnded(found)) ? RACED : describeHolder(found);
+    });
+    if (other !== undefined) return other;
+    await this.#client.checkRefuses('If-None-Match', this.#keyOf('lock'), lockContent(holder));
     // A failure to ask proves nothing, and the next write will report it.
     const check = (): Promise<void> =>
-      this.#assertHeld().catch((error: unknown) => (error instanceof LockLostError ? onLost(error) : undefined));
+      this.#heldLock(true).then(
+        (held) => (held || !this.#isLocked ? undefined : onLost(new LockLostError())),
+        () => undefined,
+      );
     this.#watch = setInterval(check, WATCH_INTERVAL_MS).unref();
     return undefined;
   }
 
+  /** Tries If-Match on the lock object, both ways: a true condition must pass, and an untrue one must not. */
+  async checkWritable(): Promise<void> {
+    const key = this.#keyOf('lock');
+    const { content, etag } = await this.#assertHeld();
+    if (!(await this.#client.putIfUnchanged(key, content, etag))) throw new LockLostError();
+    await this.#client.checkRefuses('If-Match', key, content);
+  }
+
   /** Takes the lock over, so that no third run gets in before the fence is up. `close` then releases it. */
-  async forceUnlock(): Promise<string | undefined> {
-    for (;;) {
+  forceUnlock(): Promise<string | undefined> {
+    return retryRaces('its lock', async () => {
       const found = await this.#client.get(this.#keyOf('lock'));
       if (!found) return undefined;
-      if (!(await this.#take(newHolder('force-unlock'), found))) continue;
+      if (!(await this.#take(newHolder('force-unlock'), found))) return RACED;
       await this.#journal.fence();
       await this.#fenceSnapshot();
       return describeHolder(parseHolder(found.content.toString()));
-    }
+    });
   }
 
-  async read(withBackup = false): Promise<Stored> {
-    for (;;) {
+  read(withBackup = false): Promise<StoredBytes> {
+    return retryRaces('its snapshot', async () => {
       const snapshot = await this.#client.get(this.#key);
       const journal = await this.#journal.read();
       const backup = snapshot && !withBackup ? undefined : await this.#client.get(this.#keyOf('backup'));
       this.#snapshotEtag = snapshot?.etag;
-      // A writer replaces the snapshot before it clears the journal.
-      if (this.#lock || (await this.#client.etagOf(this.#key)) === snapshot?.etag) {
-        return { snapshot: snapshot?.content, journal, backup: backup?.content };
-      }
-    }
+      // A writer replaces the snapshot before it clears the journal, so an unchanged snapshot goes with this journal.
+      if (!this.#isLocked && (await this.#client.etagOf(this.#key)) !== snapshot?.etag) return RACED;
+      return { snapshot: snapshot?.content, journal, backup: backup?.content };
+    });
   }
 
   async write(part: Part, content: Buffer): Promise<void> {
     await this.#assertHeld();
     if (part !== 'snapshot') return this.#client.put(this.#keyOf(part), content);
-    const etag = await this.#client.swap(this.#key, content, this.#snapshotEtag);
+    const etag = await this.#client.putIfUnchanged(this.#key, content, this.#snapshotEtag);
     if (etag === undefined) throw new LockLostError('something else has written to it, in spite of the lock');
     this.#snapshotEtag = etag;
   }
@@ -100,43 +116,54 @@ export class S3Store implements Store {
 
   async close(): Promise<void> {
     clearInterval(this.#watch);
+    const wasLocked = this.#isLocked;
+    this.#isLocked = false;
     try {
-      const held = await this.#heldLock();
-      this.#lock = undefined;
+      const held = wasLocked && (await this.#heldLock());
       if (held) await this.#client.delete(this.#keyOf('lock'), held.etag);
+      if (wasLocked) this.#holder = undefined;
     } finally {
+      if (this.#holder) markEnded(this.#holder);
       this.#client.close();
     }
   }
 
   #keyOf(part: Part | 'journal' | 'lock'): string {
-    return placeOf(this.#key, part);
+    return pathOfPart(this.#key, part);
   }
 
   async #take(holder: Holder, replaced: S3Object | undefined): Promise<boolean> {
-    const content = Buffer.from(JSON.stringify(holder));
-    const etag = await this.#client.swap(this.#keyOf('lock'), content, replaced?.etag);
-    if (etag !== undefined) this.#lock = content;
-    return etag !== undefined;
+    this.#holder = holder;
+    const etag = await this.#client.putIfUnchanged(this.#keyOf('lock'), lockContent(holder), replaced?.etag);
+    this.#isLocked = etag !== undefined;
+    this.#client.holdsLock = this.#isLocked;
+    if (!this.#isLocked) this.#holder = undefined;
+    return this.#isLocked;
   }
 
   /** A blank line changes its ETag, so that a write which the old holder is still retrying cannot land later. */
-  async #fenceSnapshot(): Promise<void> {
-    for (;;) {
+  #fenceSnapshot(): Promise<void> {
+    return retryRaces('its snapshot', async () => {
       const snapshot = await this.#client.get(this.#key);
-      if (!snapshot) return;
+      if (!snapshot) return undefined;
       const content = Buffer.concat([snapshot.content, Buffer.from('\n')]);
-      if (await this.#client.swap(this.#key, content, snapshot.etag)) return;
-    }
+      return (await this.#client.putIfUnchanged(this.#key, content, snapshot.etag)) ? undefined : RACED;
+    });
   }
 
-  async #heldLock(): Promise<S3Object | undefined> {
-    const ours = this.#lock;
-    const found = ours && (await this.#client.get(this.#keyOf('lock')));
-    return ours && found?.content.equals(ours) ? found : undefined;
+  async #heldLock(once = false): Promise<S3Object | undefined> {
+    const holder = this.#holder;
+    const found = holder && (await this.#client.get(this.#keyOf('lock'), once));
+    return holder && found?.content.equals(lockContent(holder)) ? found : undefined;
   }
 
-  async #assertHeld(): Promise<void> {
-    if (!(await this.#heldLock())) throw new LockLostError();
+  async #assertHeld(): Promise<S3Object> {
+    const held = await this.#heldLock();
+    if (!held) throw new LockLostError();
+    return held;
   }
+}
+
+function lockContent(holder: Holder): Buffer {
+  return Buffer.from(JSON.stringify(holder));
 }

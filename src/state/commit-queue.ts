@@ -1,45 +1,49 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { UserError } from '../model/diagnostic.ts';
-import type { State, StateEdit, StateWriter } from '../model/record.ts';
-import type { Archive } from './archive.ts';
+import type { State, StateEdit } from '../model/record.ts';
 import { type Key, keyFor } from './encryption.ts';
-import { reasonOf } from './errors.ts';
+import { writeFailure } from './errors.ts';
 import { applyEdits, type MutableState, mutableCopy } from './journal.ts';
-import type { Loaded } from './load.ts';
-import type { Unsaved } from './rescue.ts';
+import type { LoadedState } from './load.ts';
+import type { PartWriter } from './part-writer.ts';
+import type { UnsavedWork } from './rescue.ts';
 import { FORMAT_VERSION } from './snapshot.ts';
 
-/** Commits that share one write and one serial. */
-interface Group {
+/** Commits that share one journal line, and so one write and one serial. */
+interface Batch {
   readonly edits: StateEdit[];
   readonly written: Promise<void>;
+  bytes: number;
 }
+
+/** A line must fit in a string, so a batch this large takes no more commits. */
+const FULL_BATCH_BYTES = 2 ** 24;
 
 /**
  * Holds the live state, and numbers and queues its writes.
  *
- * A write that fails may still have landed, so a rescued state takes that write's serial. For no other run's
- * work to hide behind the same number, a run's first serial is spent on an entry that changes nothing.
+ * A write that fails may still have reached the store, so a rescue file takes that write's serial. Another run's
+ * changes could get the same serial, and pushing the rescue file would then overwrite them unnoticed. To prevent
+ * that, every run spends its first serial on an entry that changes nothing.
  */
-export class Writer implements StateWriter {
+export class CommitQueue {
   readonly current: MutableState;
-  readonly #archive: Archive;
-  readonly #found: Loaded;
+  readonly #parts: PartWriter;
+  readonly #found: LoadedState;
   readonly #name: string;
   readonly #failed: AbortController;
   #key: Key | undefined;
   #queue: Promise<unknown> = Promise.resolve();
-  #open: Group | undefined;
-  #begun = false;
+  #openBatch: Batch | undefined;
+  #hasBegun = false;
   #durableSerial: number;
-  /** The edits of every group that is not durable yet, in order. */
+  /** The edits of every batch that is not durable yet, in order. */
   readonly #unsaved = new Set<StateEdit[]>();
 
   /** `failed` is aborted with a UserError, here or by whoever learns that the lock is lost. */
-  constructor(archive: Archive, found: Loaded, key: Key | undefined, name: string, failed: AbortController) {
+  constructor(parts: PartWriter, found: LoadedState, key: Key | undefined, name: string, failed: AbortController) {
     this.current = mutableCopy(found.state);
-    this.#archive = archive;
+    this.#parts = parts;
     this.#found = found;
     this.#key = key;
     this.#name = name;
@@ -47,12 +51,15 @@ export class Writer implements StateWriter {
     this.#durableSerial = found.state.serial;
   }
 
-  commit(edits: readonly StateEdit[]): Promise<void> {
-    if (!this.#begun) this.#begin();
-    this.#open ??= this.#newGroup();
-    for (const edit of edits) this.#open.edits.push(edit);
+  /** `bytes` is roughly what the edits take as JSON. */
+  commit(edits: readonly StateEdit[], bytes: number): Promise<void> {
+    if (!this.#hasBegun) this.#begin();
+    if (!this.#openBatch || this.#openBatch.bytes > FULL_BATCH_BYTES) this.#openBatch = this.#newBatch();
+    const batch = this.#openBatch;
+    for (const edit of edits) batch.edits.push(edit);
+    batch.bytes += bytes;
     applyEdits(this.current, edits);
-    return this.#open.written;
+    return batch.written;
   }
 
   async replace({ header, lineage, serial, resources, outputs }: State): Promise<void> {
@@ -73,7 +80,7 @@ export class Writer implements StateWriter {
   }
 
   /** Waits for every write. Gives what is not durable, if anything. */
-  async drain(): Promise<Omit<Unsaved, 'location'> | undefined> {
+  async drain(): Promise<Omit<UnsavedWork, 'location'> | undefined> {
     await this.#queue;
     if (this.#unsaved.size === 0) return undefined;
     return {
@@ -86,47 +93,48 @@ export class Writer implements StateWriter {
 
   /** Folds the journal, this run's or a dead one's, into the snapshot. */
   async compact(): Promise<void> {
-    if (!this.#archive.hasJournal) return;
-    await this.#archive.compact(this.current);
-    if (this.#key && !this.#archive.encrypted) await this.#archive.save(this.current, this.#key);
+    if (!this.#parts.hasJournal) return;
+    await this.#parts.compact(this.current);
+    if (this.#key && !this.#parts.encrypted) await this.#parts.saveSnapshot(this.current, this.#key);
   }
 
   #begin(): void {
-    this.#begun = true;
+    this.#hasBegun = true;
     const before = mutableCopy(this.current);
     this.current.lineage ??= randomUUID();
     const { lineage } = this.current;
     const serial = ++this.current.serial;
     void this.#enqueue(async () => {
-      await this.#archive.compact(before);
+      await this.#parts.compact(before);
       // The snapshot is upgraded before the first line, so that an older shellform never reads a newer journal.
       const needsSnapshot =
-        this.#found.format !== FORMAT_VERSION || !before.lineage || (this.#key && !this.#archive.encrypted);
-      if (needsSnapshot) await this.#archive.save({ ...before, lineage, serial }, this.#key);
-      else await this.#archive.append({ serial, edits: [] }, lineage);
+        this.#found.format !== FORMAT_VERSION || !before.lineage || (this.#key && !this.#parts.encrypted);
+      if (needsSnapshot) await this.#parts.saveSnapshot({ ...before, lineage, serial }, this.#key);
+      else await this.#parts.append({ serial, edits: [] }, lineage);
       this.#durableSerial = serial;
     });
   }
 
-  #newGroup(): Group {
+  #newBatch(): Batch {
     const edits: StateEdit[] = [];
     const serial = ++this.current.serial;
     this.#unsaved.add(edits);
     const written = this.#enqueue(async () => {
+      // Lets the commits of this turn of the event loop join the batch.
       await nextTurn();
-      this.#open = undefined;
-      await this.#archive.append({ serial, edits }, this.current.lineage);
+      if (this.#openBatch?.edits === edits) this.#openBatch = undefined;
+      await this.#parts.append({ serial, edits }, this.current.lineage);
       this.#durableSerial = serial;
       this.#unsaved.delete(edits);
     });
-    return { edits, written };
+    return { edits, written, bytes: 0 };
   }
 
   /** No commit may be made until this resolves. */
   #rewrite(next: State, key: Key | undefined): Promise<void> {
     return this.#enqueue(async () => {
-      await this.#archive.compact(this.current);
-      await this.#archive.save(next, key);
+      await this.#parts.compact(this.current);
+      await this.#parts.saveSnapshot(next, key);
       Object.assign(this.current, mutableCopy(next));
       this.#key = key;
       this.#durableSerial = next.serial;
@@ -147,11 +155,4 @@ export class Writer implements StateWriter {
     this.#queue = done.catch(() => undefined);
     return done;
   }
-}
-
-export function writeFailure(name: string, error: unknown): UserError {
-  return new UserError({
-    code: 'state_unwritable',
-    message: `The state ${name} can no longer be written: ${reasonOf(error)}.`,
-  });
 }
