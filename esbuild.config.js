@@ -26,6 +26,8 @@ const options = {
   target: 'node20.19',
   // Large, rarely needed, and loaded on demand.
   external: ['pg', '@aws-sdk/*', '@cdktn/hcl2json'],
+  // yaml's build for Node prints all that it reads, secrets too, if LOG_TOKENS is set. Its portable build does not.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   plugins: [...plugins, onFirstUse, withoutOverridden, licenses],
   logLevel: 'warning',
 };

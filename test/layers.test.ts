@@ -9,6 +9,7 @@ const LAYERS = [
   'model',
   'platform',
   'redaction',
+  'yaml',
   'expr',
   'spec',
   'decide',

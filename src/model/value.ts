@@ -106,3 +106,14 @@ export function describeType(marked: Value): string {
   if (typeof value === 'string') return 'text';
   return typeof value === 'boolean' ? 'a boolean' : 'a number';
 }
+
+export type MapEntry = readonly [string, Value];
+
+/** Sorting is stable, so of two entries with one key the later wins in a Map. */
+export function sortedEntries(entries: Iterable<MapEntry>): MapEntry[] {
+  return [...entries].sort((left, right) => compareText(left[0], right[0]));
+}
+
+export function sortedMap(entries: Iterable<MapEntry>): ValueMap {
+  return new Map(sortedEntries(entries));
+}

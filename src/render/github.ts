@@ -42,7 +42,10 @@ export class GitHubStep {
   }
 
   #placeOf({ file, line, column }: Excerpt): string {
-    const path = relative(this.#environment.GITHUB_WORKSPACE ?? '.', resolve(file));
+    const path = relative(
+      this.#environment.GITHUB_WORKSPACE ?? this.#environment.PWD ?? '.',
+      resolve(this.#environment.PWD ?? '.', file),
+    );
     return `file=${escapeProperty(path)},line=${line},col=${column},`;
   }
 }

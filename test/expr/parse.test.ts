@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { compile } from '../../src/expr/compile.ts';
-import { findExpressionInScript, parseText } from '../../src/expr/parse.ts';
-import { splitText } from '../../src/expr/split.ts';
+import { compileTemplate } from '../../src/expr/compile/compile.ts';
+import { findExpressionInScript, splitText } from '../../src/expr/compile/split.ts';
+import { parseText } from '../../src/expr/parse.ts';
 import { UserError } from '../../src/model/diagnostic.ts';
 import { UNKNOWN } from '../../src/model/value.ts';
 import { contextFor, expand, problem, run, secret, value } from './support.ts';
@@ -69,9 +69,11 @@ test('one text reads differently where other names are declared', () => {
   expect(run('vars.a-1', { vars: { 'a-1': 2 } })).toBe(2n);
 });
 
-test('equal sources share one tree', () => {
-  const names = { kind: 'spec', declared: () => new Set() };
-  expect(compile('vars.a + 1', names)).toBe(compile('vars.a + 1', names));
+test('a template is compiled once in a run, and not kept for the next', () => {
+  const treeIn = (files) => compileTemplate('a + 1', new Map(), files);
+  const files = {};
+  expect(treeIn(files)).toBe(treeIn(files));
+  expect(treeIn({})).not.toBe(treeIn(files));
 });
 
 test('references are found with their paths and places', () => {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { findExpressionInScript } from '../../expr/split.ts';
+import { findExpressionInScript } from '../../expr/compile/split.ts';
 import type { Location } from '../../model/diagnostic.ts';
 import { shellQuote } from '../../model/text.ts';
 import { fixedText, resolved } from '../cel/build.ts';

@@ -9,25 +9,15 @@ import {
   unwrap,
   type Value,
 } from '../../model/value.ts';
-import { type Budget, checkLength, sizeOf } from '../budget.ts';
-import type { Scope } from '../expression.ts';
+import { checkLength, sizeOf } from '../evaluate/budget.ts';
+import type { Evaluator } from '../evaluate/evaluator.ts';
+import { Sensitivity } from '../evaluate/sensitivity.ts';
 import { Failure } from '../failure.ts';
-import { Marks } from '../marks.ts';
 
-/** What a function can ask of the evaluation that calls it. */
-export interface Host {
-  readonly scope: Scope;
-  readonly budget: Budget;
-  /** Evaluates CEL whose only names are the keys of `values`, a map or an unknown. */
-  evaluateWith(source: string, values: Value): Value;
-  /** Notes a step that was put off for an unknown value, and so may yet fail. */
-  postpone(): void;
-}
-
-export interface Call {
-  readonly host: Host;
+export interface CallContext {
+  readonly evaluator: Evaluator;
   /** Marks the result. A message quotes an argument only through it. */
-  readonly marks: Marks;
+  readonly sensitivity: Sensitivity;
 }
 
 const KINDS = {
@@ -56,7 +46,7 @@ export interface Builtin {
   readonly shallow?: boolean;
   /** The paths that it reads, given the literal texts in each argument. */
   paths?(literals: readonly (readonly string[])[]): readonly string[];
-  run(call: Call, ...args: never[]): Value;
+  run(call: CallContext, ...args: never[]): Value;
 }
 
 export const SHALLOW = { shallow: true };
@@ -75,30 +65,30 @@ export function define(
   };
 }
 
-export function callBuiltin(name: string, builtin: Builtin, args: readonly Value[], host: Host): Value {
-  const marks = new Marks();
+export function callBuiltin(name: string, builtin: Builtin, args: readonly Value[], evaluator: Evaluator): Value {
+  const sensitivity = new Sensitivity();
   let unknown = false;
   const prepared = args.map((arg, index) => {
     const kind = builtin.kinds[Math.min(index, builtin.kinds.length - 1)] ?? 'any';
     if (kind === 'raw') return arg;
-    const value = marks.open(arg);
+    const value = sensitivity.unwrap(arg);
     if (value !== UNKNOWN && !KINDS[kind].test(value)) {
       const place = args.length > 1 ? ` as argument ${index + 1}` : '';
       throw new Failure(`${name}() needs ${KINDS[kind].name}${place}, but got ${describeType(value)}.`);
     }
-    if (!builtin.shallow) host.budget.spend(sizeOf(value));
+    if (!builtin.shallow) evaluator.budget.spend(sizeOf(value));
     unknown ||= builtin.shallow ? value === UNKNOWN : holdsUnknown(value);
     if (kind === 'int' && value !== UNKNOWN) return Number(value);
     if (builtin.shallow || !holdsSensitive(value)) return value;
-    marks.seen = true;
+    sensitivity.seen = true;
     return withoutMarks(value);
   });
   try {
-    const result = unknown ? UNKNOWN : builtin.run({ host, marks }, ...(prepared as never[]));
-    return marks.close(host.budget.admit(result, !builtin.shallow));
+    const result = unknown ? UNKNOWN : builtin.run({ evaluator, sensitivity }, ...(prepared as never[]));
+    return sensitivity.wrap(evaluator.budget.admit(result, !builtin.shallow));
   } catch (error) {
     if (error instanceof RangeError && /string length/i.test(error.message)) checkLength(Number.POSITIVE_INFINITY);
-    if (error instanceof Failure) error.sensitive ||= marks.seen;
+    if (error instanceof Failure) error.sensitive ||= sensitivity.seen;
     throw error;
   }
 }

@@ -3,6 +3,9 @@ import { LIMITS } from '../../model/limits.ts';
 import {
   isList,
   isMap,
+  type MapEntry,
+  sortedEntries,
+  sortedMap,
   toJson,
   UNKNOWN,
   unwrap,
@@ -10,56 +13,55 @@ import {
   type ValueList,
   type ValueMap,
 } from '../../model/value.ts';
-import { checkSize, sizeOf } from '../budget.ts';
+import { checkSize, sizeOf } from '../evaluate/budget.ts';
+import { compare, contains } from '../evaluate/operators.ts';
 import { Failure, fatal } from '../failure.ts';
-import { type Entry, sortedEntries, sortedMap } from '../maps.ts';
-import { compare, contains } from '../operators.ts';
-import { type Call, define, SHALLOW, wrongType } from './builtin.ts';
+import { type CallContext, define, SHALLOW, wrongType } from './builtin.ts';
 import { indexOf } from './search.ts';
 import { characters } from './text.ts';
 
-function size(call: Call, value: Value): Value {
+function size(call: CallContext, value: Value): Value {
   if (typeof value === 'string') return BigInt(characters(call, value).length);
   if (isList(value)) return BigInt(value.length);
   if (isMap(value)) return BigInt(value.size);
   throw wrongType('size', 'text, a list or a map', value);
 }
 
-function holds({ host, marks }: Call, whole: Value, part: Value): Value {
-  if (typeof whole !== 'string') return contains(unwrap(whole), part, marks, host.budget);
+function holds({ evaluator, sensitivity }: CallContext, whole: Value, part: Value): Value {
+  if (typeof whole !== 'string') return contains(unwrap(whole), part, sensitivity, evaluator.budget);
   if (typeof part !== 'string') throw wrongType('contains', 'text to look for', part);
-  host.budget.spendOnText(whole, 'search');
+  evaluator.budget.spendOnText(whole, 'search');
   return indexOf(whole, part) >= 0;
 }
 
-function merge({ host, marks }: Call, ...args: Value[]): Value {
-  const maps = args.flat().map((item: Value) => marks.open(item));
-  for (const map of maps) host.budget.spend(1 + (isMap(map) ? map.size : 0));
+function merge({ evaluator, sensitivity }: CallContext, ...args: Value[]): Value {
+  const maps = args.flat().map((item: Value) => sensitivity.unwrap(item));
+  for (const map of maps) evaluator.budget.spend(1 + (isMap(map) ? map.size : 0));
   if (maps.includes(UNKNOWN)) return UNKNOWN;
   return sortedMap(
-    maps.flatMap((map): Entry[] => {
+    maps.flatMap((map): MapEntry[] => {
       if (map !== null && !isMap(map)) throw wrongType('merge', 'maps', map);
       return [...(map ?? [])];
     }),
   );
 }
 
-function flatten({ host, marks }: Call, list: ValueList): Value {
+function flatten({ evaluator, sensitivity }: CallContext, list: ValueList): Value {
   const items: Value[] = [];
   const add = (nested: ValueList): void => {
-    host.budget.spend(nested.length);
+    evaluator.budget.spend(nested.length);
     for (const item of nested) {
-      if (isList(unwrap(item))) add(marks.open(item) as ValueList);
+      if (isList(unwrap(item))) add(sensitivity.unwrap(item) as ValueList);
       else items.push(item);
     }
   };
   add(list);
   // An unknown item may turn out to be a list of any length.
-  const unknown = items.filter((item) => unwrap(item) === UNKNOWN).map((item) => marks.open(item));
+  const unknown = items.filter((item) => unwrap(item) === UNKNOWN).map((item) => sensitivity.unwrap(item));
   return unknown.length > 0 ? UNKNOWN : items;
 }
 
-function range(_: Call, ...args: Value[]): Value {
+function range(_: CallContext, ...args: Value[]): Value {
   const numbers = args.map((arg) => {
     if (typeof arg === 'bigint' || (typeof arg === 'number' && Number.isInteger(arg))) return BigInt(arg);
     throw wrongType('range', 'whole numbers', arg);
@@ -74,7 +76,7 @@ function range(_: Call, ...args: Value[]): Value {
   return list;
 }
 
-function distinct(_: Call, list: ValueList): Value {
+function distinct(_: CallContext, list: ValueList): Value {
   const seen = new Set<string>();
   return list.filter((item) => {
     // A large double prints with an exponent, and the integer that equals it does not.
@@ -85,14 +87,14 @@ function distinct(_: Call, list: ValueList): Value {
   });
 }
 
-function slice(_: Call, list: ValueList, start: number, end: number): Value {
+function slice(_: CallContext, list: ValueList, start: number, end: number): Value {
   if (start < 0 || start > end || end > list.length) throw new Failure('The bounds of slice() are out of range.');
   return list.slice(start, end);
 }
 
-function reverse({ host }: Call, value: Value): Value {
+function reverse({ evaluator }: CallContext, value: Value): Value {
   if (typeof value === 'string') {
-    host.budget.spendOnText(value, 'loop');
+    evaluator.budget.spendOnText(value, 'loop');
     return [...value].reverse().join('');
   }
   if (isList(value)) return value.toReversed();

@@ -3,19 +3,19 @@ import { createHash } from 'node:crypto';
 import { diagnosticsOf, errorMessage } from '../../model/diagnostic.ts';
 import { parseJson, stringifyJson } from '../../model/json.ts';
 import { fromJson, toJson, type Value } from '../../model/value.ts';
-import { tooDeep } from '../budget.ts';
+import { parseYaml, yamlToValue } from '../../yaml/parse.ts';
+import { readPlainScalar } from '../../yaml/scalar.ts';
+import { toYaml } from '../../yaml/write.ts';
+import { tooDeep } from '../evaluate/budget.ts';
+import { finite } from '../evaluate/operators.ts';
 import { Failure, failureAt } from '../failure.ts';
-import { finite } from '../operators.ts';
-import { readPlainScalar } from '../yaml-scalar.ts';
-import { parseYaml, yamlToValue } from '../yaml-source.ts';
-import { toYaml } from '../yaml-writer.ts';
-import { type Call, define } from './builtin.ts';
+import { type CallContext, define } from './builtin.ts';
 
 export function digest(algorithm: 'md5' | 'sha1' | 'sha256' | 'sha512', text: string): string {
   return createHash(algorithm).update(text).digest('hex');
 }
 
-function readJson({ marks }: Call, text: string): Value {
+function readJson({ sensitivity }: CallContext, text: string): Value {
   try {
     const json = parseJson(text.replace(/^\uFEFF/, ''));
     // A number too large for a double is read as Infinity, which would be stored as null.
@@ -24,7 +24,10 @@ function readJson({ marks }: Call, text: string): Value {
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Failure('fromJson() got text that is not JSON.', marks.seen ? undefined : `${errorMessage(error)}.`);
+    throw new Failure(
+      'fromJson() got text that is not JSON.',
+      sensitivity.seen ? undefined : `${errorMessage(error)}.`,
+    );
   }
 }
 
@@ -39,22 +42,22 @@ export function readingYaml<T>(name: string, isSensitive: boolean, read: () => T
   }
 }
 
-function writeYaml({ host }: Call, value: Value): Value {
+function writeYaml({ evaluator }: CallContext, value: Value): Value {
   const text = toYaml(value);
-  host.budget.spendOnYaml(text);
+  evaluator.budget.spendOnYaml(text);
   return text;
 }
 
-function readYaml({ host, marks }: Call, text: string): Value {
-  host.budget.spendOnYaml(text);
+function readYaml({ evaluator, sensitivity }: CallContext, text: string): Value {
+  evaluator.budget.spendOnYaml(text);
   const file = { name: 'the text given to fromYaml()', text };
-  const node = readingYaml('fromYaml', marks.seen, () =>
+  const node = readingYaml('fromYaml', sensitivity.seen, () =>
     parseYaml(file, { readPlain: readPlainScalar, holdsExpressions: false }),
   );
   return node ? yamlToValue(node) : null;
 }
 
-function readBase64(_: Call, text: string): Value {
+function readBase64(_: CallContext, text: string): Value {
   const digits = text.replace(/\s/g, '').replace(/={1,2}$/, '');
   if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1) {
     throw new Failure('fromBase64() got text that is not base64.');

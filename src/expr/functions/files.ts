@@ -2,47 +2,47 @@ import { posix } from 'node:path';
 import { diagnosticsOf, type SourceFile } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { isMap, UNKNOWN, type Unknown, unwrap, type Value } from '../../model/value.ts';
+import { splitText } from '../compile/split.ts';
+import { concatenate, refuseNull } from '../evaluate/sensitivity.ts';
 import { Failure, fatal, locateWithin, type Span } from '../failure.ts';
-import { concatenate, refuseNull } from '../marks.ts';
-import { splitText } from '../split.ts';
-import { type Call, define, wrongType } from './builtin.ts';
+import { type CallContext, define, wrongType } from './builtin.ts';
 import { digest } from './encodings.ts';
 
 /** What one question to the disk counts for. */
 const FILE_STEPS = 20;
 
-function resolve({ host }: Call, path: string): string {
+function resolve({ evaluator }: CallContext, path: string): string {
   if (path === '' || path.includes('\0')) throw new Failure('A path cannot be empty or hold a NUL character.');
-  return posix.isAbsolute(path) ? path : posix.join(host.scope.dir, path);
+  return posix.isAbsolute(path) ? path : posix.join(evaluator.scope.dir, path);
 }
 
-function withFiles<T>({ host, marks }: Call, use: (files: FileAccess) => T): T {
-  host.budget.spend(FILE_STEPS);
+function withFiles<T>({ evaluator, sensitivity }: CallContext, use: (files: FileAccess) => T): T {
+  evaluator.budget.spend(FILE_STEPS);
   try {
-    return use(host.scope.files);
+    return use(evaluator.scope.files);
   } catch (error) {
     const [first] = diagnosticsOf(error);
-    throw marks.seen || !first
+    throw sensitivity.seen || !first
       ? fatal('Cannot read a file whose path is sensitive.')
       : fatal(first.message, first.hint);
   }
 }
 
-function file(call: Call, path: string): string | Unknown {
+function file(call: CallContext, path: string): string | Unknown {
   const resolved = resolve(call, path);
   const text = withFiles(call, (files) => files.read(resolved));
   if (text !== undefined) return text;
   const hint =
     'Paths are relative to the spec that holds them. If a resource writes this file, list it in "generates".';
-  throw new Failure(`There is no file ${call.marks.quote(resolved)}.`, hint);
+  throw new Failure(`There is no file ${call.sensitivity.quote(resolved)}.`, hint);
 }
 
-function fileExists(call: Call, path: string): Value {
+function fileExists(call: CallContext, path: string): Value {
   const resolved = resolve(call, path);
   return withFiles(call, (files) => files.exists(resolved));
 }
 
-function glob(call: Call, name: string, dir: string, patterns: readonly Value[]): readonly string[] | Unknown {
+function glob(call: CallContext, name: string, dir: string, patterns: readonly Value[]): readonly string[] | Unknown {
   const texts = patterns.flat().map((pattern: Value) => {
     if (typeof pattern !== 'string') throw wrongType(name, 'patterns that are text', pattern);
     if (pattern === '') throw new Failure(`${name}() got an empty pattern.`);
@@ -52,17 +52,17 @@ function glob(call: Call, name: string, dir: string, patterns: readonly Value[])
   return withFiles(call, (files) => files.glob(resolved, texts));
 }
 
-function fileset(call: Call, first: Value, patterns?: Value): Value {
+function fileset(call: CallContext, first: Value, patterns?: Value): Value {
   if (patterns === undefined) return glob(call, 'fileset', '.', [first]);
   if (typeof first !== 'string') throw wrongType('fileset', 'a folder before its patterns', first);
   return glob(call, 'fileset', first, [patterns]);
 }
 
-function hashFiles(call: Call, ...patterns: Value[]): Value {
+function hashFiles(call: CallContext, ...patterns: Value[]): Value {
   const paths = glob(call, 'hashFiles', '.', patterns);
   if (paths === UNKNOWN) return paths;
   // A mistyped pattern would otherwise give a hash that never changes.
-  if (paths.length === 0) throw new Failure(`No file matches ${call.marks.quote(patterns.flat().join(', '))}.`);
+  if (paths.length === 0) throw new Failure(`No file matches ${call.sensitivity.quote(patterns.flat().join(', '))}.`);
   const hashes = paths.map((path) => withFiles(call, (files) => files.hash(resolve(call, path))));
   if (hashes.includes(UNKNOWN)) return UNKNOWN;
   return digest('sha256', paths.map((path, index) => `${path}\0${String(hashes[index])}\n`).join(''));
@@ -89,19 +89,19 @@ export function within<T>(file: SourceFile, span: Span, isSensitive: boolean, wo
   }
 }
 
-function template(call: Call, path: string, values: Value = new Map()): Value {
+function template(call: CallContext, path: string, values: Value = new Map()): Value {
   checkValues('template', values);
   const text = file(call, path);
   if (text === UNKNOWN) return concatenate([text, values]);
-  call.host.budget.spendOnText(text, 'loop');
+  call.evaluator.budget.spendOnText(text, 'loop');
   const source = { name: resolve(call, path), text };
-  const { seen } = call.marks;
+  const { seen } = call.sensitivity;
   const parts = within(source, { start: 0, end: text.length }, seen, () => splitText(text));
   return concatenate(
     parts.map((part) =>
       typeof part === 'string'
         ? part
-        : within(source, part, seen, () => refuseNull(call.host.evaluateWith(part.source, values))),
+        : within(source, part, seen, () => refuseNull(call.evaluator.evaluateWith(part.source, values))),
     ),
   );
 }

@@ -1,21 +1,24 @@
 import { toText, type Value, type ValueList } from '../../model/value.ts';
-import { checkLength } from '../budget.ts';
+import { checkLength } from '../evaluate/budget.ts';
+import { isNumber } from '../evaluate/operators.ts';
 import { Failure } from '../failure.ts';
-import { isNumber } from '../operators.ts';
-import { type Call, wrongType } from './builtin.ts';
+import { type CallContext, wrongType } from './builtin.ts';
 
 const CLAUSE = /%([-0]?)(\d{0,4})(?:\.(\d{1,2}))?([\s\S]?)/g;
 const RADIXES: Readonly<Record<string, number>> = { d: 10, x: 16, X: 16, o: 8, b: 2 };
 
 /** CEL's `format`, with the widths of `printf`. */
-export function format({ host, marks }: Call, pattern: string, values: ValueList): Value {
-  host.budget.spendOnText(pattern, 'loop');
+export function format({ evaluator, sensitivity }: CallContext, pattern: string, values: ValueList): Value {
+  evaluator.budget.spendOnText(pattern, 'loop');
   let used = 0;
   let length = pattern.length;
   const text = pattern.replace(CLAUSE, (clause, flag: string, width: string, precision?: string, verb = '') => {
     if (clause === '%%') return '%';
     if (!/[sdxXobfe]/.test(verb)) {
-      throw new Failure(`format() has no clause ${marks.quote(clause)}.`, 'It has %s %d %f %e %x %X %o %b and %%.');
+      throw new Failure(
+        `format() has no clause ${sensitivity.quote(clause)}.`,
+        'It has %s %d %f %e %x %X %o %b and %%.',
+      );
     }
     const value = values[used++];
     if (value === undefined) throw new Failure('format() has more clauses than values.');

@@ -3,9 +3,9 @@ import { type Context, createContext, Script } from 'node:vm';
 import * as re2js from 're2js';
 import { errorMessage } from '../../model/diagnostic.ts';
 import { monotonicNow } from '../../platform/machine.ts';
-import type { Budget } from '../budget.ts';
+import type { Budget } from '../evaluate/budget.ts';
 import { Failure, fatal } from '../failure.ts';
-import type { Call } from './builtin.ts';
+import type { CallContext } from './builtin.ts';
 
 /** For all the patterns of one value together. */
 const MOST_SECONDS = 5;
@@ -22,13 +22,13 @@ type Pattern = re2js.RE2JS | RegExp;
 
 const compiled = new Map<string, Pattern>();
 
-export function matches(call: Call, text: string, source: string): boolean {
+export function matches(call: CallContext, text: string, source: string): boolean {
   const pattern = patternOf(call, source);
   const isShort = !(pattern instanceof RegExp) && text.length * pattern.programSize() <= LARGEST_UNTIMED;
-  return underTimeLimit(call.host.budget, () => pattern.test(text), isShort);
+  return underTimeLimit(call.evaluator.budget, () => pattern.test(text), isShort);
 }
 
-function patternOf(call: Call, source: string): Pattern {
+function patternOf(call: CallContext, source: string): Pattern {
   let pattern = compiled.get(source);
   if (!pattern) {
     // The bundle loads the library at this first use. A timer must not cut that short.
@@ -40,7 +40,7 @@ function patternOf(call: Call, source: string): Pattern {
         return javaScriptPattern(source) ?? invalid(call, error);
       }
     };
-    pattern = underTimeLimit(call.host.budget, compile, source.length < 100 && !source.includes('{'));
+    pattern = underTimeLimit(call.evaluator.budget, compile, source.length < 100 && !source.includes('{'));
     if (compiled.size >= MOST_CACHED) compiled.clear();
     compiled.set(source, pattern);
   }
@@ -61,8 +61,8 @@ function javaScriptPattern(source: string): RegExp | undefined {
   }
 }
 
-function invalid({ marks }: Call, error: unknown): never {
-  throw new Failure('matches() got an invalid pattern.', marks.seen ? undefined : `${errorMessage(error)}.`);
+function invalid({ sensitivity }: CallContext, error: unknown): never {
+  throw new Failure('matches() got an invalid pattern.', sensitivity.seen ? undefined : `${errorMessage(error)}.`);
 }
 
 /** Only a `vm` script can be stopped in the middle of a match, so this one calls the work. */

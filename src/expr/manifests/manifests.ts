@@ -6,39 +6,41 @@ import {
   isList,
   Sensitive,
   sensitiveIf,
+  sortedMap,
   UNKNOWN,
   type Unknown,
   unwrap,
   type Value,
 } from '../../model/value.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
+import { toFlowYaml } from '../../yaml/write.ts';
 import { Failure, failureAt, type Span } from '../failure.ts';
-import { type Call, define, wrongType } from '../functions/builtin.ts';
+import { type CallContext, define, wrongType } from '../functions/builtin.ts';
 import { checkValues } from '../functions/files.ts';
-import { sortedMap } from '../maps.ts';
-import type { YamlNode } from '../yaml-source.ts';
-import { toFlowYaml } from '../yaml-writer.ts';
 import { splitDocuments } from './documents.ts';
-import { Filler, type Reading } from './filler.ts';
 import { identify } from './identity.ts';
+import { ManifestTemplate, type Visit } from './template.ts';
 
 interface Manifest {
-  readonly filler: Filler;
+  readonly template: ManifestTemplate;
   readonly node: YamlNode;
   readonly object: Value;
   readonly text: Value;
 }
 
-export const manifests = define(['raw', 'raw?'], (call: Call, input: Value, values: Value = null): Value => {
+export const manifests = define(['raw', 'raw?'], (call: CallContext, input: Value, values: Value = null): Value => {
   if (unwrap(values) !== null) checkValues('manifests', values);
-  const whole = call.marks.open(input);
+  const whole = call.sensitivity.unwrap(input);
   const texts: readonly Value[] = isList(whole) ? whole : [whole];
   if (texts.some((text) => unwrap(text) === UNKNOWN)) return sensitiveIf(texts.some(holdsSensitive), UNKNOWN);
   const found = texts.flatMap((marked, index) => {
     const text = unwrap(marked);
     if (typeof text !== 'string') throw wrongType('manifests', 'text or a list of texts', text);
-    call.host.budget.spendOnYaml(text);
+    call.evaluator.budget.spendOnYaml(text);
     const file = { name: isList(whole) ? `manifest text ${index + 1}` : 'manifest text', text: tidy(text) };
-    return readText(new Filler(file, call.marks.seen || marked instanceof Sensitive, values, call.host));
+    return readText(
+      new ManifestTemplate(file, call.sensitivity.seen || marked instanceof Sensitive, values, call.evaluator),
+    );
   });
   // With no objects, a for_each over the result would delete everything.
   if (found.length === 0) throw new Failure('manifests() found no document.', 'Check the path or pattern it reads.');
@@ -49,21 +51,21 @@ function tidy(text: string): string {
   return withFinalNewline(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
 }
 
-function readText(filler: Filler): Manifest[] {
-  return splitDocuments(filler.file.text).flatMap((span) => {
-    const node = filler.parse(span);
-    return !node || (node.kind === 'scalar' && node.value === null) ? [] : unpack(filler, node, span);
+function readText(template: ManifestTemplate): Manifest[] {
+  return splitDocuments(template.file.text).flatMap((span) => {
+    const node = template.parse(span);
+    return !node || (node.kind === 'scalar' && node.value === null) ? [] : unpack(template, node, span);
   });
 }
 
 /** `document` is the span of a whole document, and absent for an item of a List. */
-function unpack(filler: Filler, node: YamlNode, document?: Span): Manifest[] {
+function unpack(template: ManifestTemplate, node: YamlNode, document?: Span): Manifest[] {
   const items = listItems(node);
-  if (items) return items.flatMap((item) => unpack(filler, item));
-  const reading: Reading = { edits: new Map(), earliest: node.location.start };
-  const object = filler.read(node, reading);
-  const text = document ? filler.write(document, reading) : itemText(filler, node, object, reading);
-  return [{ filler, node, object, text }];
+  if (items) return items.flatMap((item) => unpack(template, item));
+  const visit: Visit = { edits: new Map(), earliest: node.location.start };
+  const object = template.read(node, visit);
+  const text = document ? template.write(document, visit) : itemText(template, node, object, visit);
+  return [{ template, node, object, text }];
 }
 
 function listItems(node: YamlNode): readonly YamlNode[] | undefined {
@@ -75,14 +77,14 @@ function listItems(node: YamlNode): readonly YamlNode[] | undefined {
 }
 
 /** An item's own source, moved to the margin. One that uses an anchor outside itself is written as JSON. */
-function itemText(filler: Filler, { location }: YamlNode, object: Value, reading: Reading): Value {
-  if (reading.earliest < location.start) {
+function itemText(template: ManifestTemplate, { location }: YamlNode, object: Value, visit: Visit): Value {
+  if (visit.earliest < location.start) {
     return sensitiveIf(holdsSensitive(object), holdsUnknown(object) ? UNKNOWN : `${toFlowYaml(object, 2)}\n`);
   }
-  const marked = filler.write(location, reading);
+  const marked = template.write(location, visit);
   const text = unwrap(marked);
   if (typeof text !== 'string') return marked;
-  const column = location.start - filler.file.text.lastIndexOf('\n', location.start) - 1;
+  const column = location.start - template.file.text.lastIndexOf('\n', location.start) - 1;
   const moved = text.startsWith('{') ? text : text.replace(new RegExp(`\n {1,${column}}`, 'g'), '\n');
   return sensitiveIf(marked instanceof Sensitive, withFinalNewline(moved));
 }
@@ -91,19 +93,19 @@ function describeAll(found: readonly Manifest[]): Value[] | Unknown {
   const seen = new Map<string, Manifest>();
   const described: Value[] = [];
   for (const manifest of found) {
-    const { filler, node, object, text } = manifest;
-    const identity = identify(object, filler.isSensitive ? undefined : node.location);
+    const { template, node, object, text } = manifest;
+    const identity = identify(object, template.isSensitive ? undefined : node.location);
     if (identity === UNKNOWN) return UNKNOWN;
     const first = seen.get(identity.key);
     if (first) throw duplicate(identity.key, first, manifest);
     seen.set(identity.key, manifest);
-    described.push(sensitiveIf(filler.isSensitive, sortedMap(Object.entries({ ...identity, object, text }))));
+    described.push(sensitiveIf(template.isSensitive, sortedMap(Object.entries({ ...identity, object, text }))));
   }
   return described;
 }
 
 function duplicate(key: string, first: Manifest, second: Manifest): Failure {
-  if (first.filler.isSensitive || second.filler.isSensitive) {
+  if (first.template.isSensitive || second.template.isSensitive) {
     return new Failure('Two manifests, at least one of them sensitive, describe the same object.');
   }
   const { location } = first.node;

@@ -1,4 +1,5 @@
-import { findClose, type Slot } from '../split.ts';
+import { findClose } from '../../yaml/braces.ts';
+import type { Slot } from '../compile/split.ts';
 
 /** A noncharacter: Unicode sets it aside for a program's own use. */
 const MARK = '\uFDD0';
@@ -17,26 +18,26 @@ export class Placeholders {
   readonly #slots: Slot[] = [];
 
   constructor(original: string) {
-    this.text = original.replace(/[^\n]+/g, (line, offset: number) => this.#mask(line, offset));
+    this.text = original.replace(/[^\n]+/g, (line, offset: number) => this.#substitute(line, offset));
   }
 
-  #mask(line: string, offset: number): string {
-    let masked = '';
-    for (let open = line.indexOf('${{'); open >= 0; open = line.indexOf('${{', masked.length)) {
+  #substitute(line: string, offset: number): string {
+    let result = '';
+    for (let open = line.indexOf('${{'); open >= 0; open = line.indexOf('${{', result.length)) {
       const isEscaped = line[open - 1] === '$';
       const close = isEscaped ? -1 : findClose(line, open + 3);
-      masked += line.slice(masked.length, isEscaped ? open - 1 : open);
+      result += line.slice(result.length, isEscaped ? open - 1 : open);
       if (close < 0) {
-        masked += `${MARK}${isEscaped ? '$$' : '$'}${MARK}`;
+        result += `${MARK}${isEscaped ? '$$' : '$'}${MARK}`;
         continue;
       }
-      masked += `${MARK}${this.#slots.length.toString(36).padStart(close - open, '0')}${MARK}`;
+      result += `${MARK}${this.#slots.length.toString(36).padStart(close - open, '0')}${MARK}`;
       this.#slots.push({ start: offset + open + 3, end: offset + close, source: line.slice(open + 3, close) });
     }
-    return masked + line.slice(masked.length);
+    return result + line.slice(result.length);
   }
 
-  /** The literal texts and the placeholders in a part of the masked text. Undefined if it has no placeholder. */
+  /** The literal texts and the placeholders in a part of `this.text`. Undefined if it has no placeholder. */
   pieces(text: string): Piece[] | undefined {
     if (!text.includes(MARK)) return undefined;
     return text

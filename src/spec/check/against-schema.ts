@@ -1,8 +1,8 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import { describeType } from '../../model/value.ts';
+import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { hintForKey } from '../fields/hints.ts';
 import type { Schema } from '../fields/schema-parts.ts';
 

@@ -1,6 +1,7 @@
 // Mistakes in how a file was saved or pasted, which the YAML parser would misread or explain badly.
-import { parseYaml, type YamlNode } from '../../expr/yaml-source.ts';
+
 import { type Diagnostic, diagnosticsOf, type SourceFile, UserError } from '../../model/diagnostic.ts';
+import { parseYaml, type YamlNode } from '../../yaml/parse.ts';
 
 /** What copying from a web page or another editor leaves behind. */
 const PASTE_MISTAKES = [

@@ -1,9 +1,9 @@
 // Runs the checks of a plan on the values that hold no expression, so that `validate` finds their errors.
 import type { Scope } from '../../expr/expression.ts';
-import type { YamlNode } from '../../expr/yaml-source.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import type { Value } from '../../model/value.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
 import type { BlockDeclaration, Repeatable, Term } from '../declarations.ts';
 import { expand } from '../evaluate/expand.ts';
 import { interpret } from '../evaluate/interpret.ts';

@@ -1,11 +1,19 @@
 // Reads the evaluated fields of one instance, each as the field table says, into a `Desired`.
-import { sortedMap } from '../../expr/maps.ts';
+
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { keysWhere } from '../../model/maps.ts';
 import type { Settings } from '../../model/record.ts';
-import { holdsSensitive, holdsUnknown, isMap, sensitiveTexts, UNKNOWN, type Unknown } from '../../model/value.ts';
+import {
+  holdsSensitive,
+  holdsUnknown,
+  isMap,
+  sensitiveTexts,
+  sortedMap,
+  UNKNOWN,
+  type Unknown,
+} from '../../model/value.ts';
 import type { BlockDeclaration } from '../declarations.ts';
 import { readHost } from '../fields/connection.ts';
 import { afterLastNull, FieldValue, given, type Layers } from '../fields/field-value.ts';

@@ -1,6 +1,5 @@
 import type { Expression, Reference, Scope } from '../../expr/expression.ts';
-import { type Entry, sortedMap } from '../../expr/maps.ts';
-import { UNKNOWN, type Value } from '../../model/value.ts';
+import { type MapEntry, sortedMap, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Term } from '../declarations.ts';
 
 export function evaluateTerm(term: Term, scope: Scope): Value {
@@ -17,7 +16,7 @@ export function evaluateWith(term: Term, evaluate: (expression: Expression) => V
   if (term.kind === 'literal') return term.value;
   if (term.kind === 'expression') return evaluate(term.expression);
   if (term.kind === 'list') return term.items.map((item) => evaluateWith(item, evaluate));
-  const entries: Entry[] = [];
+  const entries: MapEntry[] = [];
   for (const [key, item] of term.entries) entries.push([key, evaluateWith(item, evaluate)]);
   return sortedMap(entries);
 }

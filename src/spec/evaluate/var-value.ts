@@ -1,4 +1,3 @@
-import { parseYaml, yamlToValue } from '../../expr/yaml-source.ts';
 import { diagnosticsOf, type Location, UserError } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import { listSome } from '../../model/text.ts';
@@ -16,6 +15,7 @@ import {
   unwrap,
   type Value,
 } from '../../model/value.ts';
+import { parseYaml, yamlToValue } from '../../yaml/parse.ts';
 import type { VarDeclaration } from '../declarations.ts';
 import { asBoolean, asNumber, asText } from '../fields/scalars.ts';
 

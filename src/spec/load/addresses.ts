@@ -1,5 +1,5 @@
-import type { YamlNode } from '../../expr/yaml-source.ts';
 import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { type Named, type Names, namesOf, type Section, undeclared } from '../check/references.ts';
 import type { AddressLiteral, Need } from '../declarations.ts';

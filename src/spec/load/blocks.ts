@@ -1,5 +1,5 @@
-import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import type { BlockKind } from '../../model/address.ts';
+import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { checkWrittenKeys, checkWrittenValues } from '../check/written-values.ts';
 import type { BlockDeclaration, Repeatable, Term } from '../declarations.ts';

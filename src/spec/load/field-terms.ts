@@ -1,6 +1,6 @@
 // Parses the fields that are evaluated for each instance, and finds what they depend on.
-import { findExpressionInScript } from '../../expr/parse.ts';
-import type { YamlNode } from '../../expr/yaml-source.ts';
+import { findExpressionInScript } from '../../expr/compile/split.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
 import type { Need, Term } from '../declarations.ts';
 import { variableNameProblem } from '../fields/inputs.ts';
 import type { Place } from '../fields/kinds.ts';

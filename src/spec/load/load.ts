@@ -1,8 +1,8 @@
-import type { YamlNode } from '../../expr/yaml-source.ts';
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { remember } from '../../model/maps.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
 import { checkAgainstSchema } from '../check/against-schema.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
 import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.ts';

@@ -1,6 +1,6 @@
-import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import type { Value } from '../../model/value.ts';
+import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { collectProblems, withoutSource } from '../check/problems.ts';
 import type {

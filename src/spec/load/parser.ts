@@ -1,8 +1,8 @@
 import type { Expression, ParseContext } from '../../expr/expression.ts';
 import { parseBare, parseText } from '../../expr/parse.ts';
-import type { YamlEntry, YamlNode } from '../../expr/yaml-source.ts';
 import { type Diagnostic, type Location, UserError } from '../../model/diagnostic.ts';
 import { UNKNOWN, unwrap } from '../../model/value.ts';
+import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { collectProblems } from '../check/problems.ts';
 import { declaredIn, namesOf, resolveReferences } from '../check/references.ts';

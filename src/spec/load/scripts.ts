@@ -1,8 +1,8 @@
-import { findExpressionInScript } from '../../expr/parse.ts';
-import type { YamlNode } from '../../expr/yaml-source.ts';
+import { findExpressionInScript } from '../../expr/compile/split.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { SCRIPT_NAMES, type ScriptName, type Scripts } from '../../model/record.ts';
 import { withFinalNewline } from '../../model/text.ts';
+import type { YamlNode } from '../../yaml/parse.ts';
 import { checkNotUtf16 } from '../check/file-text.ts';
 import { fromRoot } from '../paths.ts';
 import { childOf, literalOf, type SpecParser, textOf } from './parser.ts';

@@ -1,7 +1,7 @@
-import { yamlToValue } from '../../expr/yaml-source.ts';
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { isJsonObject, type JsonObject, tryParseJson } from '../../model/json.ts';
 import { fromJson, type Value } from '../../model/value.ts';
+import { yamlToValue } from '../../yaml/parse.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
 
 export interface Assignment {

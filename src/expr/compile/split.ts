@@ -1,32 +1,10 @@
-import { ROOTS } from './expression.ts';
-import { Failure, type Span } from './failure.ts';
+import { CEL_STRING, findClose } from '../../yaml/braces.ts';
+import { ROOTS } from '../expression.ts';
+import { Failure, type Span } from '../failure.ts';
 
 /** The CEL between `${{` and `}}`. */
 export interface Slot extends Span {
   readonly source: string;
-}
-
-/** As the parser reads them: a backslash guards the next character in raw strings too. */
-export const CEL_STRING = String.raw`"""(?:\\[^]|[^\\])*?"""|'''(?:\\[^]|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
-
-// A comment ends at `}}` as well as at the end of its line.
-const BRACE_OR_STRING = new RegExp(String.raw`${CEL_STRING}|//(?:(?!\}\}).)*|[{}"'\\]`, 'g');
-
-/**
- * The offset of the `}}` that ends the expression starting at `from`, or -1. For broken CEL it is
- * the first `}}`, so that the parser gets to say what is wrong.
- */
-export function findClose(text: string, from: number): number {
-  let depth = 0;
-  BRACE_OR_STRING.lastIndex = from;
-  for (let match = BRACE_OR_STRING.exec(text); match; match = BRACE_OR_STRING.exec(text)) {
-    const token = match[0];
-    if (token === '{') depth++;
-    else if (token === '}' && depth > 0) depth--;
-    else if (token === '}' && text[match.index + 1] === '}') return match.index;
-    else if (token.length === 1) break;
-  }
-  return text.indexOf('}}', from);
 }
 
 export function unclosed(span?: Span): Failure {

@@ -1,6 +1,6 @@
-import { LIMITS } from '../model/limits.ts';
-import { isList, isMap, unwrap, type Value } from '../model/value.ts';
-import { type Failure, fatal } from './failure.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { isList, isMap, unwrap, type Value } from '../../model/value.ts';
+import { type Failure, fatal } from '../failure.ts';
 
 const MOST_STEPS = 10_000_000;
 /** Comparing two values is much quicker than evaluating a node. */

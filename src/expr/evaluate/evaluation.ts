@@ -1,25 +1,25 @@
-import { isMap, Sensitive, sensitiveIf, UNKNOWN, unwrap, type Value } from '../model/value.ts';
+import { isMap, Sensitive, sensitiveIf, UNKNOWN, unwrap, type Value } from '../../model/value.ts';
+import { compileTemplate } from '../compile/compile.ts';
+import type { Scope } from '../expression.ts';
+import { attempt, Failure, fatal } from '../failure.ts';
+import { callBuiltin } from '../functions/builtin.ts';
+import type { Node } from '../tree.ts';
 import { evaluateAccess, missingKey, wholeRoot } from './access.ts';
 import { Budget, sizeOf } from './budget.ts';
-import { compile } from './compile.ts';
-import { buildMap, decide, evaluateComprehension } from './comprehension.ts';
-import type { Scope } from './expression.ts';
-import { attempt, Failure, fatal } from './failure.ts';
-import { callBuiltin, type Host } from './functions/builtin.ts';
-import { Marks } from './marks.ts';
+import { buildMap, evaluateComprehension, shortCircuit } from './comprehension.ts';
+import type { Bindings, Evaluator } from './evaluator.ts';
 import { applyBinary, applyUnary } from './operators.ts';
-import type { Node } from './tree.ts';
-import type { Bindings, Walker } from './walker.ts';
+import { Sensitivity } from './sensitivity.ts';
 
 const MOST_NESTED_TEMPLATES = 8;
 
 /** One evaluation of one expression, with the templates that it expands. */
-export class Evaluation implements Walker, Host {
+export class Evaluation implements Evaluator {
   readonly scope: Scope;
   readonly budget = new Budget();
   /** The values of each template being expanded, innermost last. */
   readonly #given: Value[] = [];
-  /** `try` compares these two counts before and after an operand. */
+  /** Counts of unknown and sensitive values met. `try` compares them before and after an operand. */
   #postponed = 0;
   #sensitiveSeen = 0;
 
@@ -53,7 +53,7 @@ export class Evaluation implements Walker, Host {
     if (!isMap(keys)) return values;
     this.#given.push(values);
     try {
-      const value = this.evaluate(compile(source, { kind: 'template', keys }), undefined);
+      const value = this.evaluate(compileTemplate(source, keys, this.scope.files), undefined);
       // The caller writes all of it into a text.
       this.budget.spend(sizeOf(value));
       return value;
@@ -83,10 +83,12 @@ export class Evaluation implements Walker, Host {
           outer: bindings,
         });
       case 'conditional': {
-        const marks = new Marks();
-        const condition = marks.condition(this.evaluate(node.condition, bindings), '"? :"');
+        const sensitivity = new Sensitivity();
+        const condition = sensitivity.condition(this.evaluate(node.condition, bindings), '"? :"');
         if (condition === UNKNOWN) this.postpone();
-        return marks.close(condition === UNKNOWN ? UNKNOWN : this.evaluate(condition ? node.yes : node.no, bindings));
+        return sensitivity.wrap(
+          condition === UNKNOWN ? UNKNOWN : this.evaluate(condition ? node.yes : node.no, bindings),
+        );
       }
       case 'try':
         return this.#try(node.operands, bindings);
@@ -111,13 +113,13 @@ export class Evaluation implements Walker, Host {
   /** The nodes that make a new value. */
   #build(node: Node, bindings: Bindings): Value {
     const evaluate = (child: Node): Value => this.evaluate(child, bindings);
-    const marks = new Marks();
+    const sensitivity = new Sensitivity();
     switch (node.kind) {
       case 'list':
         return node.items.map(evaluate);
       case 'map': {
         const entries = node.entries.map(([key, value]) => [evaluate(key), evaluate(value)] as const);
-        return marks.close(buildMap(entries, marks));
+        return sensitivity.wrap(buildMap(entries, sensitivity));
       }
       case 'not':
       case 'negate':
@@ -127,8 +129,8 @@ export class Evaluation implements Walker, Host {
       case 'and':
       case 'or': {
         const symbol = node.kind === 'or' ? '"||"' : '"&&"';
-        return marks.close(
-          decide(node.kind === 'or', node.operands, (side) => marks.condition(evaluate(side), symbol)),
+        return sensitivity.wrap(
+          shortCircuit(node.kind === 'or', node.operands, (side) => sensitivity.condition(evaluate(side), symbol)),
         );
       }
       case 'comprehension':
@@ -153,14 +155,14 @@ export class Evaluation implements Walker, Host {
   }
 
   #coalesce(operands: readonly Node[], bindings: Bindings): Value {
-    const marks = new Marks();
+    const sensitivity = new Sensitivity();
     let value: Value = null;
     for (const operand of operands) {
-      value = marks.open(this.evaluate(operand, bindings));
+      value = sensitivity.unwrap(this.evaluate(operand, bindings));
       if (value !== null && value !== '') break;
     }
     if (value === UNKNOWN) this.postpone();
-    return marks.close(value);
+    return sensitivity.wrap(value);
   }
 }
 
@@ -170,9 +172,9 @@ function lookUp(name: string, bindings: Bindings): Value {
 }
 
 function givenValue(name: string, values: Value): Value {
-  const marks = new Marks();
-  const map = marks.open(values) as ReadonlyMap<string, Value>;
+  const sensitivity = new Sensitivity();
+  const map = sensitivity.unwrap(values) as ReadonlyMap<string, Value>;
   const value = map.get(name);
-  if (value === undefined) throw missingKey('The map of values has no key', name, () => [...map.keys()], marks);
-  return marks.close(value);
+  if (value === undefined) throw missingKey('The map of values has no key', name, () => [...map.keys()], sensitivity);
+  return sensitivity.wrap(value);
 }

@@ -1,5 +1,5 @@
-import type { ScalarValue } from '../yaml-scalar.ts';
-import type { Dialect } from '../yaml-source.ts';
+import type { Dialect } from './parse.ts';
+import type { ScalarValue } from './scalar.ts';
 
 const TRUE = /^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(?:n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;

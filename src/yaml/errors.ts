@@ -1,7 +1,7 @@
 import type { YAMLError } from 'yaml';
 import type { Diagnostic, Location, SourceFile } from '../model/diagnostic.ts';
 import { LIMITS } from '../model/limits.ts';
-import { findClose } from './split.ts';
+import { findClose } from './braces.ts';
 
 export const TOO_DEEP = `This YAML is nested more than ${LIMITS.nesting} levels deep.`;
 

@@ -2,10 +2,10 @@ import type { ASTNode, ParseError } from '@marcbachmann/cel-js';
 // The package's entry point sets up an evaluator that we never use, which slows every start.
 // It does not export the parser alone, hence the path, and the exact version in package.json.
 // The registry must load first, as the parser's own imports are circular.
-import '../../node_modules/@marcbachmann/cel-js/lib/registry.js';
-import { Parser } from '../../node_modules/@marcbachmann/cel-js/lib/parser.js';
-import { LIMITS } from '../model/limits.ts';
-import { Failure, type Span } from './failure.ts';
+import '../../../node_modules/@marcbachmann/cel-js/lib/registry.js';
+import { Parser } from '../../../node_modules/@marcbachmann/cel-js/lib/parser.js';
+import { LIMITS } from '../../model/limits.ts';
+import { Failure, type Span } from '../failure.ts';
 
 const MOST_ITEMS = 100_000;
 
@@ -17,7 +17,7 @@ const parser = new Parser(
     maxMapEntries: MOST_ITEMS,
     maxCallArguments: 1000,
   },
-  // Macros stay plain calls, which compile-call.ts reads.
+  // Macros stay plain calls, which call.ts reads.
   { findMacro: () => undefined },
 );
 
@@ -25,11 +25,11 @@ export function tooComplex(span?: Span): Failure {
   return new Failure('This expression is too long or too deeply nested.', 'Split it into locals.', span);
 }
 
-/** Parses `masked`; errors quote `source`, which is as long. */
-export function parseCel(masked: string, source: string): ASTNode {
+/** Parses `rewritten`, which hyphens.ts made. Errors quote `source`, which has the same offsets. */
+export function parseCel(rewritten: string, source: string): ASTNode {
   if (source.trim() === '') throw new Failure('This expression is empty.', 'For a literal "${{", write "$${{".');
   try {
-    return parser.parse(masked);
+    return parser.parse(rewritten);
   } catch (error) {
     if (error instanceof RangeError) throw tooComplex();
     throw error instanceof Error && error.name === 'ParseError' ? explain(error as ParseError, source) : error;

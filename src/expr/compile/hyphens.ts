@@ -1,5 +1,5 @@
-import { ROOTS } from './expression.ts';
-import { CEL_STRING } from './split.ts';
+import { CEL_STRING } from '../../yaml/braces.ts';
+import { ROOTS } from '../expression.ts';
 
 /** The names in reach of an expression: those under our roots, or the keys of a template's values. */
 export type Names =
@@ -18,7 +18,7 @@ const NUMBER = /^(?:\d+(?:e\d*)?|0x[\da-f]+)$/i;
  * CEL reads `a.b-c` as a subtraction and refuses `a.in` and `namespace`. This gives a text of the same length in
  * which such names are identifiers; the real names are then read from the original.
  */
-export function maskNames(source: string, names: Names): string {
+export function rewriteNames(source: string, names: Names): string {
   if (!/\w-\w|\.\s*(?:in|true|false|null)\b/.test(source) && !RESERVED.test(source)) return source;
   const bound = new Set([...source.matchAll(BINDING)].flatMap((match) => match.slice(1)));
   let previous = '';

@@ -1,8 +1,8 @@
 import type { BinaryOperator } from '@marcbachmann/cel-js';
-import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../model/value.ts';
+import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../../model/value.ts';
+import { Failure, fatal } from '../failure.ts';
 import { type Budget, sizeOf } from './budget.ts';
-import { Failure, fatal } from './failure.ts';
-import { Marks } from './marks.ts';
+import { Sensitivity } from './sensitivity.ts';
 
 type Arithmetic = '+' | '-' | '*' | '/' | '%';
 
@@ -19,18 +19,24 @@ export function finite(number: number): number {
 }
 
 export function applyBinary(operator: BinaryOperator, left: Value, right: Value, budget: Budget): Value {
-  const marks = new Marks();
-  return marks.close(binary(operator, marks.open(left), marks.open(right), marks, budget));
+  const sensitivity = new Sensitivity();
+  return sensitivity.wrap(binary(operator, sensitivity.unwrap(left), sensitivity.unwrap(right), sensitivity, budget));
 }
 
-function binary(operator: BinaryOperator, left: PlainValue, right: PlainValue, marks: Marks, budget: Budget): Value {
-  if (operator === 'in') return contains(right, left, marks, budget);
+function binary(
+  operator: BinaryOperator,
+  left: PlainValue,
+  right: PlainValue,
+  sensitivity: Sensitivity,
+  budget: Budget,
+): Value {
+  if (operator === 'in') return contains(right, left, sensitivity, budget);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (operator !== '+') budget.spendOnComparing(Math.min(sizeOf(left), sizeOf(right)));
   switch (operator) {
     case '==':
     case '!=': {
-      const same = equals(left, right, marks);
+      const same = equals(left, right, sensitivity);
       return same === UNKNOWN ? same : same === (operator === '==');
     }
     case '<':
@@ -47,37 +53,43 @@ function binary(operator: BinaryOperator, left: PlainValue, right: PlainValue, m
 }
 
 /** One known difference settles it, whatever else is unknown. */
-function equals(markedLeft: Value, markedRight: Value, marks: Marks): boolean | Unknown {
-  const left = marks.open(markedLeft);
-  const right = marks.open(markedRight);
+function equals(markedLeft: Value, markedRight: Value, sensitivity: Sensitivity): boolean | Unknown {
+  const left = sensitivity.unwrap(markedLeft);
+  const right = sensitivity.unwrap(markedRight);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (isNumber(left) && isNumber(right)) return compare(left, right) === 0;
   if (isList(left) && isList(right)) {
-    return left.length === right.length && allEqual(left.entries(), (index) => right[index], marks);
+    return left.length === right.length && allEqual(left.entries(), (index) => right[index], sensitivity);
   }
-  if (isMap(left) && isMap(right)) return left.size === right.size && allEqual(left, (key) => right.get(key), marks);
+  if (isMap(left) && isMap(right))
+    return left.size === right.size && allEqual(left, (key) => right.get(key), sensitivity);
   return left === right;
 }
 
 function allEqual<Key>(
   entries: Iterable<[Key, Value]>,
   partner: (key: Key) => Value | undefined,
-  marks: Marks,
+  sensitivity: Sensitivity,
 ): boolean | Unknown {
   let result: boolean | Unknown = true;
   for (const [key, item] of entries) {
     const other = partner(key);
-    const same = other !== undefined && equals(item, other, marks);
+    const same = other !== undefined && equals(item, other, sensitivity);
     if (same === false) return false;
     if (same === UNKNOWN) result = UNKNOWN;
   }
   return result;
 }
 
-export function contains(collection: PlainValue, item: Value, marks: Marks, budget: Budget): boolean | Unknown {
+export function contains(
+  collection: PlainValue,
+  item: Value,
+  sensitivity: Sensitivity,
+  budget: Budget,
+): boolean | Unknown {
   if (collection === UNKNOWN) return UNKNOWN;
   if (isMap(collection)) {
-    const key = marks.key(item);
+    const key = sensitivity.key(item);
     return key === UNKNOWN ? key : collection.has(key);
   }
   if (!isList(collection)) {
@@ -87,7 +99,7 @@ export function contains(collection: PlainValue, item: Value, marks: Marks, budg
   budget.spendOnComparing(Math.min(sizeOf(collection), collection.length * sizeOf(item)));
   let result: boolean | Unknown = false;
   for (const candidate of collection) {
-    const same = equals(item, candidate, marks);
+    const same = equals(item, candidate, sensitivity);
     if (same === true) return true;
     if (same === UNKNOWN) result = UNKNOWN;
   }
@@ -138,10 +150,10 @@ function arithmetic(operator: Arithmetic, left: number, right: number): number {
 }
 
 export function applyUnary(operator: 'not' | 'negate', operand: Value): Value {
-  const marks = new Marks();
-  const value = operator === 'not' ? marks.condition(operand, '"!"') : marks.open(operand);
-  if (value === UNKNOWN) return marks.close(value);
-  if (operator === 'not') return marks.close(!value);
-  if (isNumber(value)) return marks.close(-value);
+  const sensitivity = new Sensitivity();
+  const value = operator === 'not' ? sensitivity.condition(operand, '"!"') : sensitivity.unwrap(operand);
+  if (value === UNKNOWN) return sensitivity.wrap(value);
+  if (operator === 'not') return sensitivity.wrap(!value);
+  if (isNumber(value)) return sensitivity.wrap(-value);
   throw new Failure(`Cannot apply "-" to ${describeType(value)}.`);
 }

@@ -1,15 +1,24 @@
-import { describeType, isList, isMap, sensitiveIf, UNKNOWN, type Unknown, type Value } from '../model/value.ts';
-import { attempt, Failure } from './failure.ts';
-import { sortedEntries, sortedMap } from './maps.ts';
-import { Marks } from './marks.ts';
-import type { Comprehension } from './tree.ts';
-import type { Bindings, Walker } from './walker.ts';
+import {
+  describeType,
+  isList,
+  isMap,
+  sensitiveIf,
+  sortedEntries,
+  sortedMap,
+  UNKNOWN,
+  type Unknown,
+  type Value,
+} from '../../model/value.ts';
+import { attempt, Failure } from '../failure.ts';
+import type { Comprehension } from '../tree.ts';
+import type { Bindings, Evaluator } from './evaluator.ts';
+import { Sensitivity } from './sensitivity.ts';
 
 /**
  * `&&` and `all` (`decisive` is false), or `||` and `exists` (true). As in CEL, one decisive operand
  * settles it even if another fails or is unknown.
  */
-export function decide<T>(
+export function shortCircuit<T>(
   decisive: boolean,
   operands: Iterable<T>,
   test: (operand: T) => boolean | Unknown,
@@ -28,13 +37,13 @@ export function decide<T>(
 }
 
 /** Keys must differ. One unknown key makes the whole map unknown, and a sensitive one makes it sensitive. */
-export function buildMap(entries: Iterable<readonly [Value, Value]>, marks: Marks): Value {
+export function buildMap(entries: Iterable<readonly [Value, Value]>, sensitivity: Sensitivity): Value {
   const map = new Map<string, Value>();
   let unknown = false;
   for (const [markedKey, value] of entries) {
-    const key = marks.key(markedKey);
+    const key = sensitivity.key(markedKey);
     if (key === UNKNOWN) unknown = true;
-    else if (map.has(key)) throw new Failure(`Duplicate key ${marks.quote(key)}.`);
+    else if (map.has(key)) throw new Failure(`Duplicate key ${sensitivity.quote(key)}.`);
     else map.set(key, value);
   }
   return unknown ? UNKNOWN : sortedMap(map);
@@ -45,13 +54,13 @@ interface Round {
   readonly bindings: Bindings;
 }
 
-export function evaluateComprehension(node: Comprehension, outer: Bindings, walker: Walker): Value {
-  const marks = new Marks();
-  const range = marks.open(walker.evaluate(node.range, outer));
-  if (range === UNKNOWN) return marks.close(UNKNOWN);
+export function evaluateComprehension(node: Comprehension, outer: Bindings, evaluator: Evaluator): Value {
+  const sensitivity = new Sensitivity();
+  const range = sensitivity.unwrap(evaluator.evaluate(node.range, outer));
+  if (range === UNKNOWN) return sensitivity.wrap(UNKNOWN);
   // A map is sorted first, even if its first key settles the answer.
-  if (isMap(range)) walker.budget.spend(range.size);
-  return marks.close(collect(node, rounds(node, range, marks.seen, outer), marks, walker));
+  if (isMap(range)) evaluator.budget.spend(range.size);
+  return sensitivity.wrap(collect(node, rounds(node, range, sensitivity.seen, outer), sensitivity, evaluator));
 }
 
 function* rounds(node: Comprehension, range: Value, isSensitive: boolean, outer: Bindings): Generator<Round> {
@@ -67,29 +76,32 @@ function* rounds(node: Comprehension, range: Value, isSensitive: boolean, outer:
   }
 }
 
-function collect(node: Comprehension, all: Iterable<Round>, marks: Marks, walker: Walker): Value {
+function collect(node: Comprehension, all: Iterable<Round>, sensitivity: Sensitivity, evaluator: Evaluator): Value {
   const { name, result, body } = node;
   const filter = result === 'one' ? body : node.filter;
   const test = ({ bindings }: Round): boolean | Unknown =>
-    marks.condition(walker.evaluate(filter ?? body, bindings), `${name}()`);
-  if (result === 'all' || result === 'exists') return decide(result === 'exists', all, test);
+    sensitivity.condition(evaluator.evaluate(filter ?? body, bindings), `${name}()`);
+  if (result === 'all' || result === 'exists') return shortCircuit(result === 'exists', all, test);
 
   const kept: [Value, Value][] = [];
   let unknown = false;
   for (const round of all) {
     const keep = filter ? test(round) : true;
     if (keep === UNKNOWN) unknown = true;
-    else if (keep) kept.push([round.key, result === 'one' ? true : walker.evaluate(body, round.bindings)]);
+    else if (keep) kept.push([round.key, result === 'one' ? true : evaluator.evaluate(body, round.bindings)]);
   }
   if (result === 'one' && kept.length > 1) return false;
   if (unknown) return UNKNOWN;
   if (result === 'one') return kept.length === 1;
   if (result === 'list') return kept.map(([, value]) => value);
-  return buildMap(result === 'map' ? kept : kept.flatMap(([, value]) => entriesOf(value, marks, walker)), marks);
+  return buildMap(
+    result === 'map' ? kept : kept.flatMap(([, value]) => entriesOf(value, sensitivity, evaluator)),
+    sensitivity,
+  );
 }
 
-function entriesOf(marked: Value, marks: Marks, { budget }: Walker): [Value, Value][] {
-  const value = marks.open(marked);
+function entriesOf(marked: Value, sensitivity: Sensitivity, { budget }: Evaluator): [Value, Value][] {
+  const value = sensitivity.unwrap(marked);
   if (value === UNKNOWN) return [[UNKNOWN, UNKNOWN]];
   if (isMap(value)) {
     budget.spend(value.size);

@@ -1,27 +1,33 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { LIMITS } from '../model/limits.ts';
-import { remember } from '../model/maps.ts';
-import { closest } from '../model/suggest.ts';
-import { type CallSite, compileCall } from './compile-call.ts';
-import { ROOTS } from './expression.ts';
-import { Failure, type Span } from './failure.ts';
-import { maskNames, type Names } from './hyphens.ts';
+import type { FileAccess } from '../../model/files.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { remember } from '../../model/maps.ts';
+import { closest } from '../../model/suggest.ts';
+import type { ValueMap } from '../../model/value.ts';
+import { ROOTS } from '../expression.ts';
+import { Failure, type Span } from '../failure.ts';
+import type { Node } from '../tree.ts';
+import { type CallSite, compileCall } from './call.ts';
+import { type Names, rewriteNames } from './hyphens.ts';
 import { parseCel, tooComplex } from './syntax.ts';
-import type { Node } from './tree.ts';
 
 const TYPE_NAMES = new Set(['bool', 'int', 'double', 'string', 'list', 'map', 'null_type']);
 /** A chain such as `a + b + c` is as deep as it is long, so this is wider than the limit on nesting. */
 const DEEPEST = LIMITS.nesting * 5;
 
-const compiled = new Map<string, Node>();
-
-/** Spans are relative to `source`, so equal sources share one tree. */
+/** Spans in the tree are relative to `source`. */
 export function compile(source: string, names: Names): Node {
-  const masked = maskNames(source, names);
-  const key = `${names.kind}:${masked === source ? '' : masked}:${source}`;
-  return remember(compiled, key, () =>
-    new Compiler(source, names.kind === 'template').compile(parseCel(masked, source), []),
-  );
+  return new Compiler(source, names.kind === 'template').compile(parseCel(rewriteNames(source, names), source), []);
+}
+
+/** A template is expanded for each instance. Its trees are kept for as long as the run's files are. */
+const templateTrees = new WeakMap<FileAccess, Map<string, Node>>();
+
+export function compileTemplate(source: string, keys: ValueMap, files: FileAccess): Node {
+  const names = { kind: 'template', keys } as const;
+  const trees = templateTrees.get(files) ?? new Map<string, Node>();
+  templateTrees.set(files, trees);
+  return remember(trees, rewriteNames(source, names) + source, () => compile(source, names));
 }
 
 class Compiler {

@@ -1,9 +1,9 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { didYouMean } from '../model/suggest.ts';
-import { plural } from '../model/text.ts';
-import { Failure, type Span } from './failure.ts';
-import { BUILTINS, COMPREHENSIONS, EXPRESSION_FUNCTIONS } from './functions.ts';
-import type { Node } from './tree.ts';
+import { didYouMean } from '../../model/suggest.ts';
+import { plural } from '../../model/text.ts';
+import { Failure, type Span } from '../failure.ts';
+import { BUILTINS, COMPREHENSIONS, EXPRESSION_FUNCTIONS } from '../functions/table.ts';
+import type { Node } from '../tree.ts';
 
 /** `a.f(b)` is `f(a, b)`: the receiver comes first in `args`. */
 export interface CallSite {
@@ -11,7 +11,7 @@ export interface CallSite {
   readonly args: readonly ASTNode[];
   readonly isMethod: boolean;
   readonly span: Span;
-  /** Of the whole expression, with its names unmasked. */
+  /** The whole expression, as the user wrote it. */
   readonly source: string;
 }
 

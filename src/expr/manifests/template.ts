@@ -1,15 +1,15 @@
 import type { Location, SourceFile } from '../../model/diagnostic.ts';
 import { holdsSensitive, holdsUnknown, sensitiveIf, toText, UNKNOWN, unwrap, type Value } from '../../model/value.ts';
-import { buildMap } from '../comprehension.ts';
+import { KUBECTL } from '../../yaml/kubectl.ts';
+import { parseRaw, parseYamlPart, type YamlNode } from '../../yaml/parse.ts';
+import { needsEscapes, toFlowYaml } from '../../yaml/write.ts';
+import { unclosed } from '../compile/split.ts';
+import { buildMap } from '../evaluate/comprehension.ts';
+import type { Evaluator } from '../evaluate/evaluator.ts';
+import { concatenate, refuseNull, Sensitivity } from '../evaluate/sensitivity.ts';
 import type { Span } from '../failure.ts';
-import type { Host } from '../functions/builtin.ts';
 import { readingYaml } from '../functions/encodings.ts';
 import { within } from '../functions/files.ts';
-import { concatenate, Marks, refuseNull } from '../marks.ts';
-import { unclosed } from '../split.ts';
-import { parseQuietly, parseYamlPart, type YamlNode } from '../yaml-source.ts';
-import { needsEscapes, toFlowYaml } from '../yaml-writer.ts';
-import { KUBECTL } from './kubectl-yaml.ts';
 import { ESCAPED, type Piece, Placeholders, UNCLOSED } from './placeholders.ts';
 
 /** A scalar that holds an expression, and what takes its place. */
@@ -17,27 +17,27 @@ interface Edit extends Span {
   readonly value: Value;
 }
 
-/** What reading a node came across. */
-export interface Reading {
+/** What was found while one document or List item was read. */
+export interface Visit {
   readonly edits: Map<number, Edit>;
   /** The offset of its earliest part, which lies before the node if that is an alias's anchor. */
   earliest: number;
 }
 
 /** Reads the documents of one text, and fills in its `${{ … }}` a whole scalar at a time. */
-export class Filler {
+export class ManifestTemplate {
   readonly file: SourceFile;
   readonly isSensitive: boolean;
   readonly #values: Value;
-  readonly #host: Host;
+  readonly #evaluator: Evaluator;
   readonly #placeholders: Placeholders | undefined;
   readonly #filled = new Map<Piece, Value>();
 
-  constructor(file: SourceFile, isSensitive: boolean, values: Value, host: Host) {
+  constructor(file: SourceFile, isSensitive: boolean, values: Value, evaluator: Evaluator) {
     this.file = file;
     this.isSensitive = isSensitive;
     this.#values = values;
-    this.#host = host;
+    this.#evaluator = evaluator;
     this.#placeholders = unwrap(values) === null ? undefined : new Placeholders(file.text);
   }
 
@@ -46,25 +46,25 @@ export class Filler {
     return readingYaml('manifests', this.isSensitive, () => parseYamlPart(this.file, text, start, KUBECTL));
   }
 
-  read(node: YamlNode, reading: Reading): Value {
-    reading.earliest = Math.min(reading.earliest, node.location.start);
-    if (node.kind === 'list') return node.items.map((item) => this.read(item, reading));
+  read(node: YamlNode, visit: Visit): Value {
+    visit.earliest = Math.min(visit.earliest, node.location.start);
+    if (node.kind === 'list') return node.items.map((item) => this.read(item, visit));
     if (node.kind === 'scalar') {
-      return typeof node.value === 'string' ? this.#scalar(node.value, node.location, false, reading) : node.value;
+      return typeof node.value === 'string' ? this.#scalar(node.value, node.location, false, visit) : node.value;
     }
     // An entry that is overridden is no part of the object, but it is still part of the text.
-    for (const merged of node.merged ?? []) this.read(merged, reading);
+    for (const merged of node.merged ?? []) this.read(merged, visit);
     const entries = Array.from(node.entries, ([key, { keyLocation, node: child }]) => {
       const name = this.#isPlain(keyLocation) ? String(KUBECTL.readPlain(key)) : key;
-      return [this.#scalar(name, keyLocation, true, reading), this.read(child, reading)] as const;
+      return [this.#scalar(name, keyLocation, true, visit), this.read(child, visit)] as const;
     });
-    const marks = new Marks();
-    return within(this.file, node.location, this.isSensitive, () => marks.close(buildMap(entries, marks)));
+    const sensitivity = new Sensitivity();
+    return within(this.file, node.location, this.isSensitive, () => sensitivity.wrap(buildMap(entries, sensitivity)));
   }
 
   /** The source of a span, with every edit made. */
-  write({ start, end }: Span, reading: Reading): Value {
-    const edits = [...reading.edits.values()].sort((left, right) => left.start - right.start);
+  write({ start, end }: Span, visit: Visit): Value {
+    const edits = [...visit.edits.values()].sort((left, right) => left.start - right.start);
     const isSensitive = edits.some((edit) => holdsSensitive(edit.value));
     if (edits.some((edit) => holdsUnknown(edit.value))) return sensitiveIf(isSensitive, UNKNOWN);
     const parts: string[] = [];
@@ -81,7 +81,7 @@ export class Filler {
     return !/["'|>]/.test(text.charAt(start)) && !/!!\w+\s+$/.test(text.slice(Math.max(0, start - 24), start));
   }
 
-  #scalar(text: string, location: Location, isKey: boolean, reading: Reading): Value {
+  #scalar(text: string, location: Location, isKey: boolean, visit: Visit): Value {
     const pieces = this.#placeholders?.pieces(text);
     if (!pieces) return text;
     const values = pieces.map((piece) => this.#fill(piece, location));
@@ -89,7 +89,7 @@ export class Filler {
     const value = keepsType
       ? (values[0] ?? null)
       : within(this.file, location, this.isSensitive, () => concatenate(values.map(refuseNull)));
-    reading.edits.set(location.start, { start: location.start, end: location.end, value });
+    visit.edits.set(location.start, { start: location.start, end: location.end, value });
     return value;
   }
 
@@ -99,9 +99,9 @@ export class Filler {
     return within(this.file, piece === UNCLOSED ? scalar : piece, this.isSensitive, () => {
       if (piece === UNCLOSED) throw unclosed();
       const source = unquote(piece.source, this.file.text.charAt(scalar.start));
-      const value = this.#filled.get(piece) ?? this.#host.evaluateWith(source, this.#values);
+      const value = this.#filled.get(piece) ?? this.#evaluator.evaluateWith(source, this.#values);
       this.#filled.set(piece, value);
-      if (holdsUnknown(value)) this.#host.postpone();
+      if (holdsUnknown(value)) this.#evaluator.postpone();
       return value;
     });
   }
@@ -122,7 +122,7 @@ export class Filler {
       return typeof piece === 'string' ? text : text.replaceAll('\n', `\n${indent}`);
     });
     const block = values.join('');
-    const { errors, contents } = parseQuietly(`- ${block}`);
+    const { errors, contents } = parseRaw(`- ${block}`);
     const items = errors.length === 0 ? contents?.toJSON() : undefined;
     return items?.length === 1 && items[0] === wanted ? block : undefined;
   }

@@ -1,6 +1,6 @@
-import type { Reference, Root } from './expression.ts';
-import type { Span } from './failure.ts';
-import type { Node } from './tree.ts';
+import type { Reference, Root } from '../expression.ts';
+import type { Span } from '../failure.ts';
+import type { Node } from '../tree.ts';
 
 /** What an expression refers to, known without evaluating it. */
 export interface Uses {

@@ -11,9 +11,9 @@ import {
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Value } from '../model/value.ts';
-import { sortedMap } from './maps.ts';
-import { explainYamlErrors, isCutExpression, TOO_DEEP, unquotedExpression } from './yaml-errors.ts';
-import { readPlainScalar, type ScalarValue, scalarLocator } from './yaml-scalar.ts';
+import { sortedMap } from '../model/value.ts';
+import { explainYamlErrors, isCutExpression, TOO_DEEP, unquotedExpression } from './errors.ts';
+import { readPlainScalar, type ScalarValue, scalarLocator } from './scalar.ts';
 
 export interface YamlEntry {
   readonly keyLocation: Location;
@@ -60,29 +60,23 @@ export function parseYaml(file: SourceFile, dialect = SPEC): YamlNode | undefine
 
 /** Like `parseYaml`, for the `text` that stands at `offset` in the file. */
 export function parseYamlPart(file: SourceFile, text: string, offset: number, dialect: Dialect): YamlNode | undefined {
-  const reader = new Reader(file, offset, dialect);
-  const { contents, errors } = parseGuarded(text, reader.at(0, 0));
+  const builder = new TreeBuilder(file, offset, dialect);
+  const { contents, errors } = parseGuarded(text, builder.at(0, 0));
   if (errors.length > 0) throw new UserError(explainYamlErrors(errors, file, offset));
   if (contents === null || (contents.range[0] === contents.range[1] && !contents.tag)) return undefined;
-  const node = reader.read(contents, 0);
-  if (reader.problems.length > 0) throw new UserError(reader.problems);
+  const node = builder.read(contents, 0);
+  if (builder.problems.length > 0) throw new UserError(builder.problems);
   return node;
 }
 
-/** The library prints all that it reads if LOG_TOKENS or LOG_STREAM is set, and is slow to ask at each token. */
-export function parseQuietly(text: string): Document.Parsed {
-  const { env } = process;
-  process.env = {};
-  try {
-    return parseDocument<ParsedNode>(text, OPTIONS);
-  } finally {
-    process.env = env;
-  }
+/** The library's own tree, with every scalar as text. */
+export function parseRaw(text: string): Document.Parsed {
+  return parseDocument<ParsedNode>(text, OPTIONS);
 }
 
 function parseGuarded(text: string, location: Location): Document.Parsed {
   try {
-    return parseQuietly(text);
+    return parseRaw(text);
   } catch (error) {
     // The library recurses as deep as the text is nested.
     throw error instanceof RangeError ? new UserError({ message: TOO_DEEP, location }) : error;
@@ -102,7 +96,8 @@ interface Anchor {
   height: number;
 }
 
-class Reader {
+/** Turns the library's tree into located nodes, with aliases and merges resolved. */
+class TreeBuilder {
   readonly problems: Diagnostic[] = [];
   readonly #file: SourceFile;
   readonly #offset: number;

@@ -10,32 +10,33 @@ import {
   type Unknown,
   unwrap,
   type Value,
-} from '../model/value.ts';
+} from '../../model/value.ts';
+import { Failure } from '../failure.ts';
 import { checkLength } from './budget.ts';
-import { Failure } from './failure.ts';
 
-/** Remembers whether anything that went into a result was sensitive. */
-export class Marks {
+/** Passes sensitivity from operands to a result: `unwrap` each operand, then `wrap` the result. */
+export class Sensitivity {
+  /** Whether any operand so far was sensitive. */
   seen = false;
 
   /** Takes off the outermost mark. */
-  open(value: Value): PlainValue {
+  unwrap(value: Value): PlainValue {
     if (!(value instanceof Sensitive)) return value;
     this.seen = true;
     return value.value;
   }
 
-  close(result: Value): Value {
+  wrap(result: Value): Value {
     return sensitiveIf(this.seen, result);
   }
 
-  /** For messages. */
+  /** Quotes a text for a message, unless that could reveal something sensitive. */
   quote(text: string): string {
     return this.seen ? '(sensitive)' : JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text);
   }
 
   condition(marked: Value, what: string): boolean | Unknown {
-    const value = this.open(marked);
+    const value = this.unwrap(marked);
     if (typeof value === 'boolean' || value === UNKNOWN) return value;
     const hint = 'Compare it, as in x != "" or x != null. For a default, use coalesce() or try().';
     throw new Failure(`${what} needs a boolean, but got ${describeType(value)}.`, hint);
@@ -43,7 +44,7 @@ export class Marks {
 
   /** Keys are always text; numbers and booleans are converted. */
   key(marked: Value): string | Unknown {
-    const value = this.open(marked);
+    const value = this.unwrap(marked);
     if (value === UNKNOWN) return value;
     if (typeof value !== 'object') return String(value);
     throw new Failure(`A key must be text, a number or a boolean, but this is ${describeType(value)}.`);

@@ -1,11 +1,11 @@
-import type { Builtin } from './functions/builtin.ts';
-import { COLLECTION_FUNCTIONS } from './functions/collections.ts';
-import { CONVERSION_FUNCTIONS } from './functions/conversions.ts';
-import { ENCODING_FUNCTIONS } from './functions/encodings.ts';
-import { FILE_FUNCTIONS } from './functions/files.ts';
-import { TEXT_FUNCTIONS } from './functions/text.ts';
-import { manifests } from './manifests/manifests.ts';
-import type { Comprehension } from './tree.ts';
+import { manifests } from '../manifests/manifests.ts';
+import type { Comprehension } from '../tree.ts';
+import type { Builtin } from './builtin.ts';
+import { COLLECTION_FUNCTIONS } from './collections.ts';
+import { CONVERSION_FUNCTIONS } from './conversions.ts';
+import { ENCODING_FUNCTIONS } from './encodings.ts';
+import { FILE_FUNCTIONS } from './files.ts';
+import { TEXT_FUNCTIONS } from './text.ts';
 
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   Object.entries({

@@ -1,7 +1,8 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseYaml, yamlToValue } from '../../src/expr/yaml-source.ts';
+import { expect, test } from 'vitest';
 import { diagnosticsOf } from '../../src/model/diagnostic.ts';
-import { problem, value } from './support.ts';
+import { parseYaml, yamlToValue } from '../../src/yaml/parse.ts';
+import { problem, value } from '../expr/support.ts';
+import { Project } from '../support/project.ts';
 
 const parse = (text) => parseYaml({ name: 'spec', text });
 const read = (text) => yamlToValue(parse(text));
@@ -41,13 +42,10 @@ test.each([
 
 test.each(['', '# note\n', '---\n'])('%j holds no document', (text) => expect(parse(text)).toBeUndefined());
 
-test('the debugging variables of the YAML library print nothing', () => {
-  const printers = [vi.spyOn(console, 'log'), vi.spyOn(console, 'dir')];
-  vi.stubEnv('LOG_TOKENS', '1').stubEnv('LOG_STREAM', '1');
-  onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
-  parse('a: 1');
-  expect(printers.flatMap((printer) => printer.mock.calls)).toEqual([]);
-  expect(process.env.LOG_STREAM).toBe('1');
+test('the debugging variables of the YAML library print nothing', async () => {
+  const project = new Project({ resources: {} });
+  project.env = { LOG_TOKENS: '1', LOG_STREAM: '1' };
+  expect((await project.ok('eval', 'fromYaml("a: 1").a')).all).toBe('1');
 });
 
 test('an anchor can be used any number of times', () => {
