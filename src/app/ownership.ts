@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { type Configuration, withoutSpec } from '../engine/configuration/configuration.ts';
 import type { SavedPlan } from '../engine/saved-plan.ts';
 import { blockIn, moduleAt } from '../engine/walk/lookup.ts';
 import { parseAddress } from '../model/address.ts';
@@ -14,12 +15,12 @@ import { checkoutOf, realPath } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
 import type { ModuleDeclaration } from '../spec/declarations.ts';
 import type { StateLocation } from '../state/location.ts';
-
-export const SPEC_NAMES = ['shellform.yaml', 'shellform.yml'] as const;
-export const STATE_SUFFIX = '.state.json';
+import type { Context } from './context.ts';
+import { type LocatedProject, STATE_SUFFIX } from './locate.ts';
+import { findSpecFile, SPEC_NAMES } from './project.ts';
 
 /** Where the user stands. */
-export interface Standpoint {
+interface Standpoint {
   readonly cwd: string;
   /** The spec that the run looked for, absolute. It need not exist. */
   readonly specFile: string;
@@ -42,8 +43,33 @@ export function markForState(specFile: string, location: StateLocation): Project
   return mark.holds === undefined ? mark : { ...mark, folder: undefined };
 }
 
+/** The configuration, rooted where the state's scripts were meant to run. Refuses another project's state. */
+export function placeScripts(context: Context, project: LocatedProject, state: State): Configuration {
+  const { configuration, location, hasSpec, ownsState } = project;
+  const here = standpointOf(context, project.specFile);
+  if (hasSpec) {
+    if (!ownsState) checkOwner(here, configuration.spec.root, location, state);
+    return configuration;
+  }
+  const { folder, isStandIn } = ownsState ? { folder: configuration.root } : folderOfState(here, location, state);
+  if (isStandIn) {
+    const message =
+      "There is no spec here, and the state's project is not on this machine, so the recorded scripts run in an empty folder.";
+    const hint = "If they need the project's files, name its folder with -C.";
+    context.view.emit({ type: 'warning', diagnostic: { message, hint } });
+  } else {
+    context.view.emit({ type: 'note', message: `There is no spec here, so the recorded scripts run from ${folder}.` });
+  }
+  return withoutSpec(folder, configuration.environment);
+}
+
+function standpointOf({ machine, options, choseFolder }: Context, specFile: string): Standpoint {
+  const folder = choseFolder ? 'folder' : undefined;
+  return { cwd: machine.cwd, specFile, chose: options.file === undefined ? folder : 'spec' };
+}
+
 /** Refuses a state from `--state` or SHELLFORM_STATE unless it shows that it belongs to the spec at hand. */
-export function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: StateLocation, state: State): void {
+function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: StateLocation, state: State): void {
   if (state.resources.size === 0) return;
   const folder = realPath(dirname(here.specFile));
   const mark = state.header?.project;
@@ -57,7 +83,7 @@ export function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: 
   ].find(exists);
   if (owner !== undefined) {
     if (realPath(dirname(owner)) === folder) return;
-    throw wrongProject(here, `The state ${location.display}`, owner);
+    throw wrongProject(here, location, owner);
   }
 
   if (here.chose === 'spec') return;
@@ -81,11 +107,7 @@ export function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: 
  * For a run without a spec: the folder in which the recorded scripts run. If that is not on this machine, it is a
  * path where nothing is, and `isStandIn` is set.
  */
-export function folderOfState(
-  here: Standpoint,
-  location: StateLocation,
-  state: State,
-): { folder: string; isStandIn?: true } {
+function folderOfState(here: Standpoint, location: StateLocation, state: State): { folder: string; isStandIn?: true } {
   const current = dirname(here.specFile);
   if (state.resources.size === 0) return { folder: current };
   const mark = state.header?.project;
@@ -111,9 +133,10 @@ export function folderOfState(
 }
 
 /** The spec file, on this machine, in whose folder a saved plan is applied. It need not exist. */
-export function specOfPlan(here: Standpoint, saved: SavedPlan, planFile: string): string {
-  if (here.chose === 'spec') return here.specFile;
-  const asTyped = resolve(here.cwd, saved.spec.path);
+export function specOfPlan(context: Context, saved: SavedPlan, planFile: string): string {
+  if (context.options.file !== undefined) return findSpecFile(context);
+  const asTyped = resolve(context.machine.cwd, saved.spec.path);
+  const here = standpointOf(context, asTyped);
   const name = basename(asTyped);
   const mark = saved.project;
   const around = mark ? specAround(mark, planFile) : resolve(dirname(planFile), saved.spec.path);
@@ -199,10 +222,10 @@ function scriptsIn({ resources, modules }: ModuleDeclaration): string[] {
   return [...own, ...[...modules.values()].flatMap((call) => scriptsIn(call.module))];
 }
 
-function wrongProject(here: Standpoint, subject: string, owner: string): UserError {
+function wrongProject(here: Standpoint, location: StateLocation, owner: string): UserError {
   return new UserError({
     code: 'wrong_project',
-    message: `${subject} belongs to the project in ${dirname(owner)}, so its scripts must not run here.`,
+    message: `The state ${location.display} belongs to the project in ${dirname(owner)}, so its scripts must not run here.`,
     hint: `Run this with ${flagsFor(here, owner)}. To hand the state over to this project, name it under "state" in this spec.`,
   });
 }

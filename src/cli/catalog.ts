@@ -1,4 +1,5 @@
 // Every command: what it takes, how its help reads, and where its code is.
+// A new command is an entry here, a handler in commands/ and a function in app/.
 import { Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Handler } from './context.ts';
@@ -11,6 +12,8 @@ export interface CommandEntry {
   readonly details?: string;
   /** Left out of help and completion. */
   readonly hidden?: true;
+  /** With `--json` it prints one event a line, not one document. */
+  readonly streams?: true;
   readonly options?: () => Option[];
   /** The shared flags that mean something to it. */
   readonly shared: readonly string[];
@@ -36,10 +39,8 @@ export const VERSION: CommandEntry = {
   examples: ['version'],
   load:
     async () =>
-    async ({ display }) => {
-      display.raw(`${manifest.version}\n`);
-      return 0;
-    },
+    async ({ view }) =>
+      view.raw(`${manifest.version}\n`),
 };
 
 export const COMMANDS: readonly CommandEntry[] = [
@@ -49,7 +50,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     details: 'Also writes its JSON Schema, for editors, and keeps the state out of git. No other command needs it.',
     shared: ['--file', '--chdir'],
     examples: ['init', 'init -f infra/shellform.yaml'],
-    load: async () => (await import('./commands/init.ts')).init,
+    load: async () => (await import('./commands/setup.ts')).initCommand,
   },
   {
     usage: 'plan',
@@ -65,25 +66,27 @@ export const COMMANDS: readonly CommandEntry[] = [
     ],
     shared: [...PLANNING, '--replace'],
     examples: ['plan', 'plan --var replicas=3 --out prod.plan', 'plan --detailed-exitcode'],
-    load: async () => (await import('./commands/plan.ts')).plan,
+    load: async () => (await import('./commands/plan.ts')).planCommand,
   },
   {
     usage: 'apply [plan]',
     summary: 'show the plan, ask, and make the changes',
     details: 'Given a file from "plan --out", it applies that plan and does not ask.',
+    streams: true,
     options: () => [...applying(), new Option('--destroy', 'the same as the destroy command')],
     shared: [...PLANNING, '--replace', '--fail-fast'],
     examples: ['apply', 'apply -y --target web', "apply --replace 'web[eu]'", 'apply prod.plan'],
-    load: async () => (await import('./commands/apply.ts')).apply,
+    load: async () => (await import('./commands/plan.ts')).applyCommand,
   },
   {
     usage: 'destroy',
     summary: 'delete all that is on record',
     details: 'It shows the plan and asks first. With --state it needs no spec.',
+    streams: true,
     options: applying,
     shared: [...PLANNING, '--fail-fast'],
     examples: ['destroy', 'destroy --target web', 'destroy -y --state s3://bucket/preview-42'],
-    load: async () => (await import('./commands/apply.ts')).destroy,
+    load: async () => (await import('./commands/plan.ts')).destroyCommand,
   },
   {
     usage: 'refresh',
@@ -91,7 +94,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('-y, --auto-approve', 'it never asks, but scripts pass this').hideHelp()],
     shared: SELECTING,
     examples: ['refresh', 'refresh --target web'],
-    load: async () => (await import('./commands/refresh.ts')).refresh,
+    load: async () => (await import('./commands/objects.ts')).refreshCommand,
   },
   {
     usage: 'output [name]',
@@ -100,7 +103,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [json('JSON')],
     shared: [...STATE, '--show-sensitive'],
     examples: ['output', 'output url', 'output --json'],
-    load: async () => (await import('./commands/output.ts')).output,
+    load: async () => (await import('./commands/state.ts')).outputCommand,
   },
   {
     usage: 'import <address> [key=value...]',
@@ -108,14 +111,14 @@ export const COMMANDS: readonly CommandEntry[] = [
     details: 'It runs read, not create. Each key=value is an output that read needs to find the object.',
     shared: READING,
     examples: ['import database', "import 'user[deploy]' id=42"],
-    load: async () => (await import('./commands/import.ts')).importCommand,
+    load: async () => (await import('./commands/objects.ts')).importCommand,
   },
   {
     usage: 'validate',
     summary: 'check the spec without running anything',
     shared: SPEC,
     examples: ['validate', 'validate --var-file prod.yaml'],
-    load: async () => (await import('./commands/inspect.ts')).validate,
+    load: async () => (await import('./commands/inspect.ts')).validateCommand,
   },
   {
     usage: 'eval <expression>',
@@ -123,7 +126,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [json('JSON')],
     shared: [...STATE, '--show-sensitive'],
     examples: ["eval 'vars.replicas * 2'", 'eval resources.web.outputs --json'],
-    load: async () => (await import('./commands/inspect.ts')).evaluate,
+    load: async () => (await import('./commands/inspect.ts')).evalCommand,
   },
   {
     usage: 'graph',
@@ -131,14 +134,14 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--format <format>', 'the language').choices(['mermaid', 'dot']).default('mermaid')],
     shared: SPEC,
     examples: ['graph', 'graph --format dot | dot -Tsvg > graph.svg'],
-    load: async () => (await import('./commands/inspect.ts')).graph,
+    load: async () => (await import('./commands/inspect.ts')).graphCommand,
   },
   {
     usage: 'state list [address...]',
     summary: 'print the addresses on record, one a line',
     shared: STATE,
     examples: ['state list', 'state list module.net'],
-    load: async () => (await import('./commands/state.ts')).list,
+    load: async () => (await import('./commands/state.ts')).listCommand,
   },
   {
     usage: 'state show <address>',
@@ -146,28 +149,28 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [json('JSON')],
     shared: [...STATE, '--show-sensitive'],
     examples: ['state show database', "state show 'web[eu]' --json"],
-    load: async () => (await import('./commands/state.ts')).show,
+    load: async () => (await import('./commands/state.ts')).showCommand,
   },
   {
     usage: 'state rm <address...>',
     summary: 'forget instances without deleting their objects',
     shared: LOCKED,
     examples: ['state rm database', "state rm 'web[eu]' module.net"],
-    load: async () => (await import('./commands/state.ts')).remove,
+    load: async () => (await import('./commands/state.ts')).removeCommand,
   },
   {
     usage: 'state mv <from> <to>',
     summary: 'give an instance, a block or a module another address',
     shared: LOCKED,
     examples: ['state mv db database', "state mv web 'web[eu]'", 'state mv web module.app.web'],
-    load: async () => (await import('./commands/state.ts')).move,
+    load: async () => (await import('./commands/state.ts')).moveCommand,
   },
   {
     usage: 'state pull',
     summary: 'print the whole state, decrypted and unmasked',
     shared: STATE,
     examples: ['state pull > copy.json'],
-    load: async () => (await import('./commands/store.ts')).pull,
+    load: async () => (await import('./commands/state.ts')).pullCommand,
   },
   {
     usage: 'state push <file>',
@@ -176,7 +179,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--force', 'even over another lineage, a newer serial or a damaged state')],
     shared: LOCKED,
     examples: ['state push copy.json', 'state pull | shellform state push - --state s3://bucket/prod'],
-    load: async () => (await import('./commands/store.ts')).push,
+    load: async () => (await import('./commands/state.ts')).pushCommand,
   },
   {
     usage: 'state rekey',
@@ -185,7 +188,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--decrypt', 'store it unencrypted')],
     shared: LOCKED,
     examples: ['state rekey', 'state rekey --decrypt'],
-    load: async () => (await import('./commands/store.ts')).rekey,
+    load: async () => (await import('./commands/state.ts')).rekeyCommand,
   },
   {
     usage: 'force-unlock',
@@ -193,7 +196,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--force', 'it never asks, but scripts pass this').hideHelp()],
     shared: STATE,
     examples: ['force-unlock', 'force-unlock --state s3://bucket/prod'],
-    load: async () => (await import('./commands/store.ts')).unlock,
+    load: async () => (await import('./commands/state.ts')).unlockCommand,
   },
   {
     usage: 'convert <dir>',
@@ -214,7 +217,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     summary: 'print the JSON Schema of a spec',
     shared: [],
     examples: ['schema > shellform.schema.json'],
-    load: async () => (await import('./commands/schema.ts')).schema,
+    load: async () => (await import('./commands/setup.ts')).schemaCommand,
   },
   {
     usage: 'completion <shell>',
@@ -223,7 +226,7 @@ export const COMMANDS: readonly CommandEntry[] = [
       'To load it in every new shell, put eval "$(shellform completion bash)" in ~/.bashrc, or likewise in ~/.zshrc.',
     shared: [],
     examples: ['completion bash', 'completion fish > ~/.config/fish/completions/shellform.fish'],
-    load: async () => (await import('./commands/completion.ts')).completion,
+    load: async () => (await import('./completion/answer.ts')).completionCommand,
   },
   VERSION,
 ];

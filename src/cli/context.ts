@@ -1,22 +1,12 @@
-import type { Variables } from '../platform/machine.ts';
+import type { Context } from '../app/context.ts';
 import type { Display } from '../render/display.ts';
 import type { Flags } from './flags.ts';
-import type { Interrupts } from './interrupts.ts';
 
-/** What every command is given. */
-export interface Context {
-  /** As typed, such as `state rm`. */
-  readonly command: string;
-  readonly flags: Flags;
-  readonly display: Display;
-  readonly interrupts: Interrupts;
-  readonly cwd: string;
-  readonly environment: Variables;
+/** What every command is given. It can be passed to any function of app/. */
+export interface CommandContext extends Context {
+  readonly options: Flags;
+  readonly view: Display;
 }
 
-/** Gives the exit code. An expected failure may also be thrown, as a UserError. */
-export type Handler = (context: Context, args: readonly string[]) => Promise<number>;
-
-export function passphraseOf({ environment }: Context): string | undefined {
-  return environment.SHELLFORM_PASSPHRASE || undefined;
-}
+/** Gives the exit code, or nothing for 0. An expected failure may also be thrown, as a UserError. */
+export type Handler = (context: CommandContext, args: readonly string[]) => Promise<number> | Promise<void>;

@@ -1,20 +1,11 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_PARALLELISM, type ProjectOptions } from '../app/context.ts';
+import type { PlanRequest } from '../app/plan.ts';
 import { parseDuration } from '../model/duration.ts';
 
-/** The flags of a run, shared ones and a command's own together. */
-export interface Flags {
-  readonly file?: string;
+/** The flags of a run, shared ones and a command's own together. Those that app/ knows reach it by their names. */
+export interface Flags extends ProjectOptions, PlanRequest {
   readonly chdir?: string;
-  readonly state?: string;
-  readonly var?: readonly string[];
-  readonly varFile?: readonly string[];
-  readonly target?: readonly string[];
-  readonly exclude?: readonly string[];
-  readonly replace?: readonly string[];
-  readonly refresh: boolean;
-  readonly deleteFailed?: true;
-  readonly parallelism: number;
-  readonly lockTimeout?: number;
   readonly failFast?: true;
   readonly color: boolean;
   readonly verbose?: true;
@@ -22,7 +13,6 @@ export interface Flags {
   readonly version?: true;
 
   readonly autoApprove?: true;
-  readonly destroy?: true;
   readonly detailedExitcode?: true;
   readonly lock?: boolean;
   readonly out?: string;
@@ -65,7 +55,9 @@ export function sharedOptions(): Option[] {
     repeatable('--replace <address>', 'replace this even if nothing has changed'),
     new Option('--no-refresh', 'plan without running read scripts'),
     new Option('--delete-failed', 'treat what a failed create left as ours to delete'),
-    new Option('--parallelism <count>', 'the most scripts to run at once').argParser(count).default(10),
+    new Option('--parallelism <count>', 'the most scripts to run at once')
+      .argParser(count)
+      .default(DEFAULT_PARALLELISM),
     new Option('--lock-timeout <duration>', 'wait this long for the lock on the state').argParser(duration),
     new Option('--fail-fast', 'start nothing more after a failure'),
     new Option('--verbose', 'stream every log, and shorten nothing'),

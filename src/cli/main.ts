@@ -1,8 +1,10 @@
+import { resolve } from 'node:path';
 import { CommanderError } from 'commander';
-import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import { explain } from '../app/context.ts';
+import { machineIn } from '../platform/machine.ts';
 import { createDisplay, type Display, type DisplayOptions } from '../render/display.ts';
 import { nameOf } from './catalog.ts';
-import { explain } from './explain.ts';
+import type { CommandContext } from './context.ts';
 import { fromTerraformSpelling } from './flags.ts';
 import { Interrupts } from './interrupts.ts';
 import { allOptions, buildProgram, type Invocation } from './program.ts';
@@ -18,23 +20,26 @@ export async function main(args: readonly string[]): Promise<number> {
   const interrupts = new Interrupts(display);
   let code = 1;
   try {
-    if (flags.chdir !== undefined) changeFolder(flags.chdir);
-    const context = {
+    const context: CommandContext = {
       command: nameOf(entry),
-      flags,
-      display,
-      interrupts,
-      cwd: process.cwd(),
-      environment: { ...process.env },
+      options: flags,
+      machine: machineIn(flags.chdir),
+      choseFolder: flags.chdir !== undefined,
+      view: display,
+      stop: interrupts.stop,
+      kill: interrupts.kill,
+      onBusy: (isBusy) => {
+        interrupts.isBusy = isBusy;
+      },
     };
-    code = await (await entry.load())(context, invocation.args);
+    code = (await (await entry.load())(context, invocation.args)) ?? 0;
   } catch (error) {
-    display.errors(explain(error));
+    display.errors(explain(error, process.env));
   }
   try {
     await display.close();
   } catch (error) {
-    display.errors(explain(error));
+    display.errors(explain(error, process.env));
     code = 1;
   }
   return interrupts.exitCode ?? code;
@@ -58,25 +63,15 @@ function parse(args: readonly string[]): Invocation | number {
 function displayFor({ entry, flags, args }: Invocation): Display {
   const command = nameOf(entry);
   let format: DisplayOptions['format'] = flags.markdown ? 'markdown' : 'text';
-  if (flags.json) format = command === 'apply' || command === 'destroy' ? 'events' : 'json';
+  if (flags.json) format = entry.streams ? 'events' : 'json';
   return createDisplay({
     stdout: process.stdout,
     stderr: process.stderr,
-    environment: process.env,
+    environment: { ...process.env, PWD: resolve(flags.chdir ?? '.') },
     format,
     color: flags.color,
     verbose: flags.verbose === true,
     // To ask for an output by name is to ask to see it.
     showSensitive: flags.showSensitive === true || (command === 'output' && args.length > 0),
   });
-}
-
-function changeFolder(folder: string): void {
-  try {
-    process.chdir(folder);
-    process.env.PWD = process.cwd();
-  } catch (error) {
-    const why = errorCode(error) === 'ENOENT' ? 'there is no such folder' : errorMessage(error);
-    throw new UserError({ message: `Cannot change to ${folder}: ${why}.` });
-  }
 }

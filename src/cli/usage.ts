@@ -4,7 +4,7 @@ import type { Diagnostic } from '../model/diagnostic.ts';
 import { closest, didYouMean } from '../model/suggest.ts';
 import { listSome, plural } from '../model/text.ts';
 import { COMMANDS, commandsWith, nameOf } from './catalog.ts';
-import { COMMAND_POINTERS, FLAG_POINTERS, SURPLUS_POINTERS } from './pointers.ts';
+import { COMMAND_HINTS, FLAG_HINTS, SURPLUS_HINTS } from './terraform-hints.ts';
 
 const QUOTE_VARS = "Write each var as --var 'name=value'.";
 
@@ -39,7 +39,7 @@ export function unknownCommand(parent: Command, word: string): Diagnostic {
   const nested = COMMANDS.map(nameOf).find((each) => each.endsWith(` ${word}`));
   const nearest = closest(word, siblings.map(lastWord));
   const guess = nested ?? siblings.find((each) => lastWord(each) === nearest);
-  const hint = COMMAND_POINTERS.get(name) ?? (guess && `Did you mean "${guess}"?`);
+  const hint = COMMAND_HINTS.get(name) ?? (guess && `Did you mean "${guess}"?`);
   if (!hint && (followsVar(parent, word) || !/^[\w.-]+$/.test(word))) {
     return {
       message: 'That is not a command.',
@@ -64,8 +64,7 @@ export function unknownFlag(command: Command, word: string): Diagnostic {
   if (command.commands.length > 0 && others.length > 0) {
     return { message: `${flag} goes after the command.`, hint: `It is for ${listSome(others)}.` };
   }
-  const hint =
-    FLAG_POINTERS.get(flag) ?? (others.length > 0 ? `It is for ${listSome(others)}.` : didYouMean(flag, own));
+  const hint = FLAG_HINTS.get(flag) ?? (others.length > 0 ? `It is for ${listSome(others)}.` : didYouMean(flag, own));
   if (!hint && followsVar(command, flag)) {
     return { message: `${name || 'shellform'} takes no such flag.`, hint: `${QUOTE_VARS} ${seeHelp(command)}` };
   }
@@ -86,7 +85,7 @@ function surplus(command: Command, usage: string): Diagnostic {
   const [name, most] = [pathOf(command), command.registeredArguments.length];
   return {
     message: `${name} takes ${most === 0 ? 'no arguments' : `only ${plural(most, 'argument')}`}.`,
-    hint: followsVar(command, command.args.at(-1) ?? '') ? QUOTE_VARS : (SURPLUS_POINTERS.get(name) ?? usage),
+    hint: followsVar(command, command.args.at(-1) ?? '') ? QUOTE_VARS : (SURPLUS_HINTS.get(name) ?? usage),
   };
 }
 

@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 
 /** Environment variables. */
@@ -23,6 +24,20 @@ export interface Machine {
 /** This machine. `dir` and `variables` stand in for the process's own, which stay as they are. */
 export function localMachine(dir = '.', variables: Variables = process.env): Machine {
   return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, exists: existsSync };
+}
+
+/** This machine as seen from a folder that the user named, as if after `cd`. */
+export function machineIn(dir: string | undefined, overrides: Variables = {}): Machine {
+  const variables = { ...process.env, ...overrides };
+  if (dir === undefined) return localMachine('.', variables);
+  try {
+    // The system follows links before `..`, and the final slash makes it refuse a file.
+    const cwd = realpathSync.native(dir && `${dir}/`);
+    return localMachine(cwd, { ...variables, PWD: cwd });
+  } catch (error) {
+    const why = errorCode(error) === 'ENOENT' ? 'there is no such folder' : errorMessage(error);
+    throw new UserError({ code: 'not_found', message: `Cannot change to ${dir}: ${why}.` });
+  }
 }
 
 /** The absolute form of a path that starts from `dir`, or from the user's home if it starts with `~/`. */

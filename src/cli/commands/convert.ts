@@ -3,8 +3,9 @@ import { summarize } from '../../convert/summary.ts';
 import type { Handler } from '../context.ts';
 
 /** Gives 0 if everything was converted and adopted. */
-export const convertCommand: Handler = async ({ cwd, environment, display, flags }, [dir = '.']) => {
-  const { out = '.', tfstate, varFile = [], var: vars = [], force = false } = flags;
+export const convertCommand: Handler = async ({ machine, view: display, options }, [dir = '.']) => {
+  const { cwd, variables: environment } = machine;
+  const { out = '.', tfstate, varFile = [], var: vars = [], force = false } = options;
   const result = await convert({ dir, out, tfstate, varFile, var: vars, force, cwd, environment, observer: display });
   const { problems, warnings } = result.findings;
   for (const diagnostic of warnings) display.emit({ type: 'warning', diagnostic });

@@ -1,26 +1,20 @@
 // The commands that look at a spec and change nothing.
 import { relative } from 'node:path';
-import { evaluateExpression } from '../../engine/evaluate.ts';
+import { loadProject } from '../../app/project.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { renderGraph } from '../../render/graph.ts';
 import type { Handler } from '../context.ts';
-import { loadProject, openProjectOrState } from '../project.ts';
-import { withRun } from '../session.ts';
 
-export const validate: Handler = async (context) => {
-  const { specFile } = loadProject(context);
-  context.display.message(`${relative(context.cwd, specFile)} is valid.`);
-  return 0;
+export const validateCommand: Handler = async (context) => {
+  context.view.message(`${relative(context.machine.cwd, loadProject(context).specFile)} is valid.`);
 };
 
-export const graph: Handler = async (context) => {
+export const graphCommand: Handler = async (context) => {
   const { spec } = loadProject(context).configuration;
-  context.display.raw(renderGraph(blockGraph(spec.root), context.flags.format ?? 'mermaid'));
-  return 0;
+  context.view.raw(renderGraph(blockGraph(spec.root), context.options.format ?? 'mermaid'));
 };
 
-export const evaluate: Handler = async (context, [expression = '']) =>
-  withRun(context, openProjectOrState(context), 'peek', async (run) => {
-    context.display.value(await evaluateExpression(run, expression), context.flags.json ? 'json' : 'bare');
-    return 0;
-  });
+export const evalCommand: Handler = async (context, [expression = '']) => {
+  const { evaluate } = await import('../../app/evaluate.ts');
+  context.view.value(await evaluate(context, expression), context.options.json ? 'json' : 'bare');
+};

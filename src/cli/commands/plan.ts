@@ -1,93 +1,80 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { isAbsolute, relative, resolve } from 'node:path';
-import { markProject } from '../../app/ownership.ts';
-import { makePlan } from '../../engine/plan/plan.ts';
-import type { Planned } from '../../engine/plan/planned.ts';
-import type { Run } from '../../engine/run.ts';
-import { serializePlan } from '../../engine/saved-plan.ts';
-import { errorMessage, UserError } from '../../model/diagnostic.ts';
+// The commands that plan, and those that go on to apply.
+import { createInterface } from 'node:readline';
+import { type Applied, apply, applySaved } from '../../app/apply.ts';
+import { plan } from '../../app/plan.ts';
+import { UserError } from '../../model/diagnostic.ts';
 import { hasChanges } from '../../model/plan.ts';
 import { shellQuote } from '../../model/text.ts';
-import { realPath } from '../../platform/checkout.ts';
-import { seal } from '../../state/encryption.ts';
-import { parseLocation } from '../../state/location.ts';
-import { type Context, type Handler, passphraseOf } from '../context.ts';
-import { openToPlan, planOptions, showPlan } from '../planning.ts';
-import type { LocatedProject } from '../project.ts';
-import { withRun } from '../session.ts';
+import type { CommandContext, Handler } from '../context.ts';
+import type { Flags } from '../flags.ts';
 
-export const plan: Handler = async (context) => {
-  const { flags, display } = context;
-  const options = planOptions(flags, flags.destroy === true);
-  const project = openToPlan(context, options);
-  if (flags.out !== undefined) checkPlanPath(context, project, flags.out);
-  return withRun(context, project, flags.lock === false ? 'peek' : 'lock', async (run) => {
-    const planned = await showPlan(context, run, () => makePlan(run, options));
-    if (!planned) return 1;
-    const { plan } = planned;
-    if (flags.out !== undefined) await savePlan(context, project, run, planned, flags.out);
-    display.errors(plan.unresolved);
-    if (plan.unresolved.length > 0) return 1;
-    const differs = hasChanges(plan) || plan.notices.some(({ kind }) => kind === 'drift');
-    return flags.detailedExitcode && differs ? 2 : 0;
-  });
+export const planCommand: Handler = async (context) => {
+  const { options, view } = context;
+  const result = await plan(context, options);
+  if (result.errors.length > 0) return 1;
+  if (options.out !== undefined) {
+    view.message(`\nSaved. To apply exactly this plan: shellform apply ${shellQuote(options.out)}`);
+  }
+  view.errors(result.unresolved);
+  if (result.unresolved.length > 0) return 1;
+  const differs = hasChanges(result) || result.notices.some(({ kind }) => kind === 'drift');
+  return options.detailedExitcode && differs ? 2 : 0;
 };
 
-/** What a store keeps beside a state file, after its name. */
-const STATE_PART = /^($|\.(journal|backup|previous|history|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
-
-function checkPlanPath(
-  { cwd, flags }: Context,
-  { specFile, location, configuration }: LocatedProject,
-  name: string,
-): void {
-  const path = resolve(cwd, name);
-  const target = parseLocation(path, cwd).identity;
-  const { root, files } = configuration;
-  const inputs = [
-    ...Object.keys(files.save().read).map((each) => resolve(root, each)),
-    ...(flags.varFile ?? []).map((each) => resolve(cwd, each)),
-  ];
-  let what: string | undefined;
-  if (inputs.some((each) => realPath(each) === target)) what = 'a file that the plan is made from';
-  if (realPath(specFile) === target) what = 'the spec';
-  if (target.startsWith(location.identity) && STATE_PART.test(target.slice(location.identity.length)))
-    what = 'the state';
-  if (what) {
-    throw new UserError({
-      code: 'usage',
-      message: `--out ${name} would overwrite ${what}.`,
-      hint: 'Choose another name.',
-    });
+export const applyCommand: Handler = async (context, [savedPlan]) => {
+  const { options } = context;
+  const request = { ...options, skipEmpty: !options.json };
+  if (savedPlan === undefined) {
+    return conclude(context, await apply(context, { ...request, approve: (_, signal) => ask(options, signal) }));
   }
-  files.disk.hide((each) => each === path);
+  refusePlanningFlags(options);
+  return conclude(context, await applySaved(context, savedPlan, request));
+};
+
+export const destroyCommand: Handler = (context) =>
+  applyCommand({ ...context, options: { ...context.options, destroy: true } }, []);
+
+function conclude({ view }: CommandContext, { plan, summary, succeeded }: Applied): number {
+  // A summary lists these among its failures.
+  if (!summary && plan.errors.length === 0) view.errors(plan.unresolved);
+  return succeeded ? 0 : 1;
 }
 
-async function savePlan(
-  context: Context,
-  project: LocatedProject,
-  run: Run,
-  planned: Planned,
-  name: string,
-): Promise<void> {
-  const { specFile, hasSpec, location, configuration } = project;
-  const isRelative = location.path && !isAbsolute(location.portable) && !location.portable.startsWith('~/');
-  const path = resolve(context.cwd, name);
-  const text = serializePlan(planned, run, {
-    project: markProject(specFile, path),
-    spec: { path: relative(context.cwd, specFile), exists: hasSpec },
-    location: isRelative ? `./${relative(configuration.root, location.path)}` : location.portable,
-  });
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    // By rename, so that it is private even where a readable file stood.
-    writeFileSync(draft, await seal(text, passphraseOf(context), 'plan'), { mode: 0o600, flag: 'wx' });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    // The rest of the system's message names the draft.
-    const why = errorMessage(error).replace(/, \w+ '.*/s, '');
-    throw new UserError({ message: `Cannot save the plan as ${name}: ${why}.` });
+async function ask({ autoApprove, json, destroy }: Flags, signal: AbortSignal): Promise<boolean> {
+  if (autoApprove) return true;
+  if (!process.stdin.isTTY || json) {
+    throw new UserError({
+      code: 'not_approved',
+      message: `There are changes, but ${json ? '--json cannot ask' : 'no terminal to ask'} for approval. Nothing was changed.`,
+      hint: 'Pass --auto-approve (-y), or apply a saved plan.',
+    });
   }
-  context.display.message(`\nSaved. To apply exactly this plan: shellform apply ${shellQuote(name)}`);
+  process.stderr.write(`\n${destroy ? 'Destroy these objects' : 'Apply these changes'}? Type "yes" to go ahead: `);
+  // Not as a terminal, which would swallow Ctrl-C.
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  const answer = await new Promise<string | undefined>((settle) =>
+    lines.once('line', settle).once('close', () => settle(undefined)),
+  );
+  lines.close();
+  if (answer === undefined) process.stderr.write('\n');
+  return /^y(es)?$/i.test(answer?.trim() ?? '');
+}
+
+function refusePlanningFlags(flags: Flags): void {
+  const given = Object.entries({
+    '--var': flags.var,
+    '--var-file': flags.varFile,
+    '--target': flags.target,
+    '--exclude': flags.exclude,
+    '--replace': flags.replace,
+    '--destroy': flags.destroy,
+    '--delete-failed': flags.deleteFailed,
+    '--no-refresh': !flags.refresh,
+  }).flatMap(([flag, value]) => (value ? flag : []));
+  if (given.length === 0) return;
+  throw new UserError({
+    code: 'usage',
+    message: `A saved plan is applied as it was made, so it takes no ${given.join(' or ')}.`,
+    hint: 'Give that to "shellform plan --out" instead.',
+  });
 }

@@ -1,109 +1,79 @@
-// The commands that look at records or edit them. None runs a script.
-import { applyMoves, editsBetween } from '../../decide/moves.ts';
-import { type Records, without } from '../../decide/record-graph.ts';
-import { recordView } from '../../engine/plan/views.ts';
-import { isCovered } from '../../engine/walk/selection.ts';
-import { type Address, formatAddress, normalizeAddress, parseAddress } from '../../model/address.ts';
-import { UserError } from '../../model/diagnostic.ts';
-import { didYouMean } from '../../model/suggest.ts';
-import { listSome } from '../../model/text.ts';
+// The commands that need only the state. None runs a script.
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import {
+  forgetRecords,
+  listRecords,
+  moveRecords,
+  NO_OUTPUTS,
+  readOutput,
+  readOutputs,
+  showRecord,
+} from '../../app/records.ts';
+import { pullState, pushState, rekeyState, unlockState } from '../../app/store.ts';
+import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
+import { plural } from '../../model/text.ts';
 import type { Handler } from '../context.ts';
-import { findState } from '../project.ts';
-import { withState } from '../session.ts';
 
-export const list: Handler = async (context, typed) => {
-  const patterns = typed.map(parseAddress);
-  return withState(context, findState(context), { access: 'peek' }, async ({ current: { resources } }) => {
-    const addresses = patterns.length > 0 ? matchAll(resources, patterns) : [...resources.keys()].sort();
-    context.display.raw(addresses.map((address) => `${address}\n`).join(''));
-    return 0;
-  });
+export const outputCommand: Handler = async (context, [name]) => {
+  const { view, options } = context;
+  const style = options.json ? 'json' : 'bare';
+  if (name !== undefined) return view.value(await readOutput(context, name), style);
+  const outputs = await readOutputs(context);
+  if (outputs.size > 0 || options.json) return view.value(outputs, style);
+  return view.emit({ type: 'note', message: `There are no outputs on record. ${NO_OUTPUTS}` });
 };
 
-export const show: Handler = async (context, [typed = '']) => {
-  const address = normalizeAddress(typed);
-  return withState(context, findState(context), { access: 'peek' }, async ({ current: { resources } }) => {
-    const record = resources.get(address);
-    if (!record) {
-      const instances = match(resources, parseAddress(address));
-      throw new UserError({ message: `${address} is not one instance.`, hint: `Name one of ${listSome(instances)}.` });
-    }
-    const view = new Map([
-      ['address', address],
-      ...recordView(record, undefined),
-      ...(record.cause ? [['cause', record.cause] as const] : []),
-    ]);
-    context.display.value(view, context.flags.json ? 'json' : 'text');
-    return 0;
-  });
+export const listCommand: Handler = async (context, patterns) =>
+  context.view.raw((await listRecords(context, patterns)).map((address) => `${address}\n`).join(''));
+
+export const showCommand: Handler = async (context, [address = '']) =>
+  context.view.value(await showRecord(context, address), context.options.json ? 'json' : 'text');
+
+export const removeCommand: Handler = async (context, patterns) => {
+  for (const address of await forgetRecords(context, patterns)) {
+    context.view.message(`Forgot ${address}. The object itself was left as it is.`);
+  }
 };
 
-export const remove: Handler = async (context, typed) => {
-  const patterns = typed.map(parseAddress);
-  return withState(context, findState(context), { access: 'write' }, async (state) => {
-    const { resources } = state.current;
-    const addresses = matchAll(resources, patterns);
-    await state.commit(editsBetween(resources, without(resources, new Set(addresses))));
-    for (const address of addresses) context.display.message(`Forgot ${address}. The object itself was left as it is.`);
-    return 0;
-  });
+export const moveCommand: Handler = async (context, [from = '', to = '']) => {
+  for (const [before, after] of await moveRecords(context, from, to))
+    context.view.message(`Moved ${before} to ${after}.`);
 };
 
-export const move: Handler = async (context, [source = '', target = '']) => {
-  const [from, to] = [parseAddress(source), parseAddress(target)];
-  return withState(context, findState(context), { access: 'write' }, async (state) => {
-    const { resources } = state.current;
-    const moves = new Map(
-      match(resources, from).map((address) => [address, destination(parseAddress(address), from, to)]),
-    );
-    const targets = [...moves.values()];
-    const taken = targets.find((address) => resources.has(address));
-    if (taken) {
-      throw new UserError({ message: `${taken} is already on record.`, hint: 'Move or remove that one first.' });
-    }
-    if (new Set(targets).size < targets.length) {
-      throw new UserError({
-        message: `${source} has several instances, and ${target} is one.`,
-        hint: 'Move them one by one.',
-      });
-    }
-    await state.commit(editsBetween(resources, applyMoves(resources, moves)));
-    for (const [before, after] of moves) context.display.message(`Moved ${before} to ${after}.`);
-    return 0;
+export const pullCommand: Handler = async (context) => context.view.raw(await pullState(context));
+
+export const pushCommand: Handler = async (context, [file = '-']) => {
+  const { machine, options, stop, view } = context;
+  const name = file === '-' ? 'standard input' : file;
+  const reading = file === '-' ? buffer(addAbortSignal(stop, process.stdin)) : readFile(resolve(machine.cwd, file));
+  const bytes = await reading.catch((error: unknown) => {
+    const why = errorCode(error) === 'ENOENT' ? 'there is no such file' : errorMessage(error);
+    throw new UserError({ message: `Cannot read ${name}: ${why}.` });
   });
+  const { instances, location } = await pushState(context, { name, bytes, force: options.force });
+  view.message(`Pushed ${plural(instances, 'instance')} to ${location.display}.`);
 };
 
-/** A key that neither address gives is kept. A resource moved to a module keeps its name. */
-function destination(address: Address, from: Address, to: Address): string {
-  if (to.block?.kind === 'data' || (to.block && !from.block)) {
-    const what = from.block ? 'a resource' : 'a module';
+export const rekeyCommand: Handler = async (context) => {
+  const next = context.machine.variables.SHELLFORM_NEW_PASSPHRASE || undefined;
+  if ((next === undefined) !== (context.options.decrypt === true)) {
     throw new UserError({
-      message: `${formatAddress(from)} is ${what}, and ${formatAddress(to)} is not.`,
-      hint: `Move it to ${what}.`,
+      code: 'usage',
+      message: 'state rekey needs either SHELLFORM_NEW_PASSPHRASE or --decrypt.',
+      hint: 'The passphrase in use, if there is one, stays in SHELLFORM_PASSPHRASE.',
     });
   }
-  if (from.block) {
-    const key = to.block?.key ?? (from.block.key === undefined || !to.block ? address.block?.key : undefined);
-    return formatAddress({ modules: to.modules, block: { ...(to.block ?? from.block), key } });
-  }
-  const depth = from.modules.length;
-  const kept = from.modules.at(-1)?.key === undefined ? address.modules[depth - 1]?.key : undefined;
-  const modules = to.modules.map((step, index) =>
-    index === to.modules.length - 1 ? { ...step, key: step.key ?? kept } : step,
+  const location = await rekeyState(context, next);
+  const outcome = next ? 'is encrypted with the new passphrase. Put that in' : 'is no longer encrypted. Unset';
+  context.view.message(`${location.display} ${outcome} SHELLFORM_PASSPHRASE.`);
+};
+
+export const unlockCommand: Handler = async (context) => {
+  const { location, holder } = await unlockState(context);
+  context.view.message(
+    holder ? `Unlocked ${location.display}, which was held by ${holder}.` : `${location.display} was not locked.`,
   );
-  return formatAddress({ modules: [...modules, ...address.modules.slice(depth)], block: address.block });
-}
-
-function matchAll(records: Records, patterns: readonly Address[]): string[] {
-  return [...new Set(patterns.flatMap((pattern) => match(records, pattern)))].sort();
-}
-
-function match(records: Records, pattern: Address): string[] {
-  const addresses = [...records.keys()].filter((address) => isCovered([pattern], address)).sort();
-  if (addresses.length > 0) return addresses;
-  const text = formatAddress(pattern);
-  throw new UserError({
-    message: `${text} is not on record.`,
-    hint: didYouMean(text, records.keys()) ?? '"shellform state list" shows what is.',
-  });
-}
+};

@@ -1,9 +1,13 @@
 import type { Command } from 'commander';
-import { SCRIPTS } from '../commands/completion.ts';
-import type { Context, Handler } from '../context.ts';
+import type { Context } from '../../app/context.ts';
+import { UserError } from '../../model/diagnostic.ts';
+import type { Handler } from '../context.ts';
 import { forBash, splitLine } from './line.ts';
 import type { Names } from './names.ts';
 import { findPosition, type Position } from './position.ts';
+import bash from './script.bash?raw';
+import fish from './script.fish?raw';
+import zsh from './script.zsh?raw';
 
 type Paths = 'files' | 'folders';
 type Candidate = readonly [word: string, description?: string];
@@ -16,6 +20,14 @@ const NAMES: Readonly<Record<string, Names>> = {
   to: 'addresses',
   'name=value': 'vars',
   name: 'outputs',
+};
+
+const SCRIPTS: ReadonlyMap<string, string> = new Map(Object.entries({ bash, zsh, fish }));
+
+export const completionCommand: Handler = async ({ view }, [shell = '']) => {
+  const script = SCRIPTS.get(shell);
+  if (script) return view.raw(script);
+  throw new UserError({ message: `There is no completion for "${shell}".`, hint: 'Name bash, zsh or fish.' });
 };
 
 /**
@@ -35,8 +47,7 @@ export function answerFor(program: Command): Handler {
       return [description ? `${word}\t${description}` : word];
     };
     const lines = typeof found === 'string' ? [found] : ['words', ...found.flatMap(show)];
-    context.display.raw(`${lines.join('\n')}\n`);
-    return 0;
+    context.view.raw(`${lines.join('\n')}\n`);
   };
 }
 

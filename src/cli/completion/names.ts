@@ -1,13 +1,14 @@
 // The names in a project. Finding them runs no script, takes no lock and reaches no remote store.
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import type { Context } from '../../app/context.ts';
+import { locateState } from '../../app/locate.ts';
+import { loadProject } from '../../app/project.ts';
+import { withState } from '../../app/session.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { State } from '../../model/record.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
-import { openState } from '../../state/session.ts';
-import type { Context } from '../context.ts';
-import { findState, loadProject } from '../project.ts';
 import type { Position } from './position.ts';
 
 export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs';
@@ -37,14 +38,16 @@ function ignoreUserError(error: unknown): undefined {
 
 function contextOfLine(context: Context, values: Position['values']): Context {
   const paths = (flag: string): string[] => (values.get(flag) ?? []).map((path) => path.replace(/^~(?=\/|$)/, homedir));
-  const flags = {
-    ...context.flags,
+  const options = {
     file: paths('--file').at(-1),
     state: paths('--state').at(-1),
     var: values.get('--var'),
     varFile: paths('--var-file'),
   };
-  return { ...context, flags, cwd: resolve(context.cwd, paths('--chdir').at(-1) ?? '.') };
+  const cwd = resolve(context.machine.cwd, paths('--chdir').at(-1) ?? '.');
+  // Deriving a key is too slow for a key press.
+  const variables = { ...context.machine.variables, SHELLFORM_PASSPHRASE: undefined };
+  return { ...context, options, machine: { ...context.machine, cwd, variables } };
 }
 
 async function readSpec(context: Context): Promise<ModuleDeclaration> {
@@ -52,19 +55,7 @@ async function readSpec(context: Context): Promise<ModuleDeclaration> {
 }
 
 async function readState(context: Context): Promise<State | undefined> {
-  const location = findState(context);
+  const location = locateState(context);
   if (location.kind !== 'file') return undefined;
-  const state = await openState(location, {
-    access: 'peek',
-    operation: context.command,
-    lockTimeoutMs: 0,
-    // Deriving a key is too slow for a key press.
-    passphrase: undefined,
-    environment: context.environment,
-    rescueDir: context.cwd,
-    signal: context.interrupts.stop,
-    emit: () => undefined,
-  });
-  await state.close();
-  return state.current;
+  return withState(context, location, { access: 'peek' }, async ({ current }) => current);
 }

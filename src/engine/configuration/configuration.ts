@@ -17,11 +17,16 @@ export interface Configuration {
   readonly environment: Environment;
 }
 
-/** Loads the spec at an absolute path. It has no vars yet. */
-export function loadConfiguration(specFile: string, environment: Environment, saved?: SavedFiles): Configuration {
+/** Loads the spec at an absolute path. It has no vars yet. Messages name its files from `cwd`. */
+export function loadConfiguration(
+  specFile: string,
+  environment: Environment,
+  saved?: SavedFiles,
+  cwd = dirname(specFile),
+): Configuration {
   const root = dirname(specFile);
   const files = new Files(new Disk(root), saved);
-  const spec = loadSpec(basename(specFile), files, (path) => relative(process.cwd(), resolve(root, path)));
+  const spec = loadSpec(basename(specFile), files, (path) => relative(cwd, resolve(root, path)));
   return { root, spec, vars: new Map(), files, environment };
 }
 

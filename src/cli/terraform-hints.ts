@@ -3,7 +3,7 @@
 const NO_SET_UP = 'shellform has no providers or registry, and nothing to install.';
 const BACKEND = 'Name the state with "state:" in the spec, or with --state.';
 
-export const COMMAND_POINTERS: ReadonlyMap<string, string> = new Map([
+export const COMMAND_HINTS: ReadonlyMap<string, string> = new Map([
   ['show', 'Use "state show ADDRESS" for one record, "state pull" for all of them, or "plan --json" for a plan.'],
   ['taint', 'Use "apply --replace ADDRESS".'],
   ['untaint', 'Use "import ADDRESS", which accepts the object as it is.'],
@@ -27,7 +27,7 @@ export const COMMAND_POINTERS: ReadonlyMap<string, string> = new Map([
   ['delete', 'Did you mean "destroy"?'],
 ]);
 
-export const FLAG_POINTERS: ReadonlyMap<string, string> = new Map([
+export const FLAG_HINTS: ReadonlyMap<string, string> = new Map([
   ['--refresh-only', '"plan" shows drift, and "refresh" accepts it.'],
   ['--no-lock', 'Only "plan" can do without the lock. --lock-timeout waits for it.'],
   ['--backend-config', BACKEND],
@@ -43,10 +43,10 @@ export const FLAG_POINTERS: ReadonlyMap<string, string> = new Map([
   ['--install-autocomplete', 'See "shellform completion --help".'],
 ]);
 
-export const NAME_THINGS = 'To name a spec use -f, a folder -C, and a resource --target.';
+const NAME_THINGS = 'To name a spec use -f, a folder -C, and a resource --target.';
 
 /** For more arguments than a command takes. */
-export const SURPLUS_POINTERS: ReadonlyMap<string, string> = new Map([
+export const SURPLUS_HINTS: ReadonlyMap<string, string> = new Map([
   ['plan', NAME_THINGS],
   ['destroy', NAME_THINGS],
   ['refresh', NAME_THINGS],

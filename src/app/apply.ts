@@ -1,0 +1,90 @@
+import { applyPlan, storeFindings } from '../engine/apply/apply.ts';
+import { makePlan } from '../engine/plan/plan.ts';
+import type { Planned } from '../engine/plan/planned.ts';
+import type { Run } from '../engine/run.ts';
+import { replayPlan } from '../engine/saved-plan.ts';
+import { UserError } from '../model/diagnostic.ts';
+import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
+import type { Context } from './context.ts';
+import { locateToPlan, type PlanRequest, planOptions, showPlan } from './plan.ts';
+import { readPlan, restoreProject } from './plan-file.ts';
+import { withRun } from './session.ts';
+
+export interface ApplyRequest extends PlanRequest {
+  /** Asked, under the lock, only if there are changes. `signal` aborts if the run stops meanwhile. */
+  approve(planned: Planned, signal: AbortSignal): boolean | Promise<boolean>;
+  readonly failFast?: boolean;
+  /** With no changes to make, there is then no apply phase and no summary. */
+  readonly skipEmpty?: boolean;
+}
+
+export interface Applied {
+  readonly plan: Plan;
+  /** Absent if the plan has errors, or by `skipEmpty`. */
+  readonly summary?: ApplySummary;
+  readonly succeeded: boolean;
+}
+
+/** Plans and applies under one lock. With `destroy` in the request, this is the destroy command. */
+export async function apply(
+  context: Context,
+  request: ApplyRequest,
+  project = locateToPlan(context, request),
+): Promise<Applied> {
+  const options = planOptions(request);
+  return withRun(context, project, 'write', async (run) => {
+    const planned = await makePlan(run, options);
+    const { plan } = planned;
+    await showPlan(context, run, planned);
+    if (plan.errors.length > 0) return { plan, succeeded: false };
+    if (hasChanges(plan)) await getApproval(context, run, planned, request);
+    return carryOut(context, run, planned, request);
+  });
+}
+
+export async function applySaved(
+  context: Context,
+  file: string,
+  request: Omit<ApplyRequest, 'approve'>,
+): Promise<Applied> {
+  const saved = await readPlan(context, file);
+  return withRun(context, restoreProject(context, saved, file), 'write', async (run) => {
+    const planned = await replayPlan(run, saved);
+    await showPlan(context, run, planned);
+    // Taking a serial uses the plan up, even if it then changes nothing.
+    await run.state.commit([]);
+    return carryOut(context, run, planned, request);
+  });
+}
+
+async function getApproval(context: Context, { signal }: Run, planned: Planned, request: ApplyRequest): Promise<void> {
+  context.onBusy?.(false);
+  const isApproved = await request.approve(planned, signal);
+  context.onBusy?.(true);
+  if (signal.reason instanceof UserError) throw signal.reason;
+  if (isApproved) return;
+  throw new UserError({
+    code: signal.aborted ? 'interrupted' : 'not_approved',
+    message: 'Cancelled. Nothing was changed.',
+  });
+}
+
+async function carryOut(
+  { view }: Context,
+  run: Run,
+  planned: Planned,
+  { failFast, skipEmpty }: Omit<ApplyRequest, 'approve'>,
+): Promise<Applied> {
+  const { plan } = planned;
+  if (skipEmpty && !hasChanges(plan)) {
+    await storeFindings(run, planned);
+    return { plan, succeeded: plan.unresolved.length === 0 };
+  }
+  const outcome = await applyPlan(run, planned, { failFast });
+  // The lock may have been lost without any change failing.
+  const { reason } = run.signal;
+  const lost = outcome.failures.length === 0 && reason instanceof UserError ? reason.diagnostics : [];
+  const summary = { ...outcome, failures: [...outcome.failures, ...lost] };
+  view.summary(summary);
+  return { plan, summary, succeeded: summary.failures.length === 0 && !summary.interrupted };
+}

@@ -1,0 +1,152 @@
+// Finds where a project's state is: by --state, by SHELLFORM_STATE, by the spec, or by default.
+import { existsSync } from 'node:fs';
+import { basename, relative, resolve } from 'node:path';
+import { Environment } from '../engine/configuration/environment.ts';
+import { Frame } from '../engine/walk/frame.ts';
+import { UserError } from '../model/diagnostic.ts';
+import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
+import { describeType, holdsUnknown, UNKNOWN, unwrap } from '../model/value.ts';
+import { realPath } from '../platform/checkout.ts';
+import { readText } from '../platform/disk.ts';
+import type { Variables } from '../platform/machine.ts';
+import { evaluateTerm } from '../spec/evaluate/terms.ts';
+import { parseLocation, type StateLocation } from '../state/location.ts';
+import type { Context } from './context.ts';
+import { findSpecFile, loadProject, type Project, projectWithoutSpec } from './project.ts';
+
+export interface LocatedProject extends Project {
+  readonly location: StateLocation;
+  /** The project itself names this state, so there is no doubt whose it is. */
+  readonly ownsState: boolean;
+}
+
+export const STATE_SUFFIX = '.state.json';
+
+/** For a command that needs the spec and every var. */
+export function locateProject(context: Context): LocatedProject {
+  const project = loadProject(context);
+  if (project.missing.length > 0) throw new UserError(project.missing);
+  return locate(context, project);
+}
+
+/** For a command that uses the spec if there is one, and does without missing vars. */
+export function locateProjectOrState(context: Context): LocatedProject {
+  const specFile = findSpecFile(context);
+  if (existsSync(specFile)) return locate(context, loadProject(context));
+  const project = locate(context, projectWithoutSpec(context, specFile));
+  if (givenState(context) !== undefined || (project.location.path && hasState(project.location.path))) return project;
+  throw new UserError({
+    code: 'not_found',
+    message: `There is no spec at ${relative(context.machine.cwd, specFile)}, and no state beside it.`,
+    hint: 'Run this in the folder of the spec, name the spec with -f, or name the state with --state.',
+  });
+}
+
+/** For a command that needs only the state. A spec is loaded only if it may say where that is. */
+export function locateState(context: Context): StateLocation {
+  const specFile = findSpecFile(context);
+  const text = givenState(context) === undefined ? readText(specFile, relative(context.machine.cwd, specFile)) : '';
+  if (text === undefined || mayNameState(text)) return locateProjectOrState(context).location;
+  return locate(context, projectWithoutSpec(context, specFile)).location;
+}
+
+/** For a saved plan. Its lineage and serial tie it to a state whose owner was checked when it was made. */
+export function locateSaved(context: Context, project: Project, savedLocation: string): LocatedProject {
+  if (givenState(context) !== undefined) {
+    const located = locate(context, project);
+    return { ...located, ownsState: project.hasSpec || located.ownsState };
+  }
+  const fromSpec = tryLocationInSpec(context, project);
+  const fromPlan = parse(context, savedLocation, project.configuration.root);
+  // The spec may add credentials, which the plan does not carry, to the same location.
+  if (fromSpec?.identity === fromPlan.identity) return withLocation(context, project, fromSpec, true);
+  return withLocation(context, project, fromPlan, project.hasSpec);
+}
+
+/** The variables that scripts inherit, with what an inner shellform needs for `isMeantForOuterRun`. */
+export function variablesForScripts(context: Context, { specFile }: Project): Variables {
+  const { cwd, variables } = context.machine;
+  const state = variables.SHELLFORM_STATE;
+  if (!state) return variables;
+  if (isMeantForOuterRun(context)) return { ...variables, SHELLFORM_STATE: undefined };
+  return { ...variables, SHELLFORM_OUTER_RUN: stringifyJson({ state, spec: realPath(specFile), cwd }) };
+}
+
+function locate(context: Context, project: Project): LocatedProject {
+  const given = givenState(context);
+  if (given === undefined) return withLocation(context, project, locationInSpec(context, project), true);
+  const location = parse(context, given, context.machine.cwd);
+  return withLocation(context, project, location, tryLocationInSpec(context, project)?.identity === location.identity);
+}
+
+function withLocation(
+  { view }: Context,
+  project: Project,
+  location: StateLocation,
+  ownsState: boolean,
+): LocatedProject {
+  for (const secret of location.secrets) view.conceal(secret);
+  const { path } = location;
+  if (path) project.configuration.files.disk.hide((each) => each === path || each.startsWith(`${path}.`));
+  return { ...project, location, ownsState };
+}
+
+function givenState(context: Context): string | undefined {
+  const { options, machine } = context;
+  return options.state ?? (isMeantForOuterRun(context) ? undefined : machine.variables.SHELLFORM_STATE || undefined);
+}
+
+/** A script that runs `shellform -C ../base` inherits SHELLFORM_STATE, which names its own project's state. */
+function isMeantForOuterRun(context: Context): boolean {
+  const { SHELLFORM_STATE: state, SHELLFORM_OUTER_RUN: json } = context.machine.variables;
+  const outer = state && json && tryParseJson(json);
+  if (!state || !isJsonObject(outer) || outer.state !== state) return false;
+  const specFile = findSpecFile(context);
+  if (!existsSync(specFile) || realPath(specFile) === outer.spec) return false;
+  // A relative path, such as prod.json, may name a state of this project too.
+  const path = resolve(context.machine.cwd, state);
+  return !hasState(path) || realPath(path) === realPath(resolve(String(outer.cwd), state));
+}
+
+function locationInSpec(context: Context, { specFile, configuration, missing }: Project): StateLocation {
+  const { spec, root, vars, files } = configuration;
+  const byDefault = `./${basename(specFile).replace(/\.(ya?ml|json)$/, '')}${STATE_SUFFIX}`;
+  if (!spec.state) return parse(context, byDefault, root);
+  const frame = new Frame(spec.root, '');
+  for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
+  // An environment of its own: a URL with credentials must not be remembered for a saved plan.
+  const value = unwrap(evaluateTerm(spec.state, frame.scope(new Environment(context.machine.variables), files)));
+  if (value === null || typeof value === 'string') return parse(context, value ?? byDefault, root);
+  const { location } = spec.state;
+  if (!holdsUnknown(value)) {
+    throw new UserError({ message: `"state" must be text, not ${describeType(value)}.`, location });
+  }
+  const message = 'The location of the state needs a var that has no value.';
+  throw new UserError([{ message, hint: 'Give the var, or name the state with --state.', location }, ...missing]);
+}
+
+function tryLocationInSpec(context: Context, project: Project): StateLocation | undefined {
+  try {
+    return locationInSpec(context, project);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+function parse({ machine }: Context, text: string, baseDir: string): StateLocation {
+  return parseLocation(text, baseDir, machine.variables, machine.cwd);
+}
+
+/** A run that died before its first snapshot leaves only a journal. */
+function hasState(path: string): boolean {
+  return existsSync(path) || existsSync(`${path}.journal`);
+}
+
+/** Whether a spec may have `state` at its top level. It is not parsed, so that a broken spec hides no records. */
+function mayNameState(spec: string): boolean {
+  const text = spec.replace(/^(\s*#|%).*|^---/gm, '');
+  const [, indent = '', first] = /^( *)(\S)/m.exec(text) ?? [];
+  const hasBlockKeys = /[\w"']/.test(first ?? '') && !new RegExp(`^${indent}<<`, 'm').test(text);
+  return new RegExp(`${hasBlockKeys ? `^ {0,${indent.length}}["']?` : '\\b'}state["']?\\s*:`, 'm').test(text);
+}

@@ -1,0 +1,41 @@
+// The commands that bring the record in line with what `read` scripts see. They change no object.
+import { importInstance } from '../engine/import.ts';
+import { type Refreshed, refresh as refreshRecords } from '../engine/refresh.ts';
+import { formatAddress, parseAddress } from '../model/address.ts';
+import { UserError } from '../model/diagnostic.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Context } from './context.ts';
+import { locateProject, locateProjectOrState } from './locate.ts';
+import { type PlanRequest, selectionOf } from './plan.ts';
+import { withRun } from './session.ts';
+
+export async function refresh(context: Context, request: PlanRequest): Promise<Refreshed & { interrupted: boolean }> {
+  const selection = selectionOf(request);
+  return withRun(context, locateProjectOrState(context), 'write', async (run) => ({
+    ...(await refreshRecords(run, selection)),
+    interrupted: run.signal.aborted,
+  }));
+}
+
+/** `outputs` are what `read` needs to find the object. Gives the address in its stored spelling, and what `read` said. */
+export async function importObject(
+  context: Context,
+  typed: string,
+  outputs: JsonObject,
+): Promise<{ address: string; answer: 'present' | 'stale' | 'unread' }> {
+  const parsed = parseAddress(typed);
+  const address = formatAddress(parsed);
+  if (parsed.block?.kind !== 'resource') {
+    throw new UserError({
+      code: 'usage',
+      message: `${address} is ${parsed.block ? 'a data source' : 'a module'}, and only a resource can be imported.`,
+      hint: parsed.block
+        ? 'A data source is read afresh in each run.'
+        : `Name a resource in it, as in ${address}.NAME.`,
+    });
+  }
+  const answer = await withRun(context, locateProject(context), 'write', (run) =>
+    importInstance(run, address, outputs),
+  );
+  return { address, answer };
+}

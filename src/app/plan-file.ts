@@ -1,0 +1,103 @@
+// Saved plans on disk. engine/saved-plan.ts has what is in them.
+import { randomUUID } from 'node:crypto';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { loadConfiguration, withoutSpec } from '../engine/configuration/configuration.ts';
+import { Environment } from '../engine/configuration/environment.ts';
+import type { Planned } from '../engine/plan/planned.ts';
+import type { Run } from '../engine/run.ts';
+import { parsePlan, type SavedPlan, serializePlan } from '../engine/saved-plan.ts';
+import { outputValue } from '../engine/walk/values.ts';
+import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import type { Dict } from '../model/dict.ts';
+import type { Value } from '../model/value.ts';
+import { realPath } from '../platform/checkout.ts';
+import { seal, unseal } from '../state/encryption.ts';
+import { parseLocation } from '../state/location.ts';
+import { type Context, passphraseOf } from './context.ts';
+import { type LocatedProject, locateSaved } from './locate.ts';
+import { markProject, specOfPlan } from './ownership.ts';
+import { concealVars } from './project.ts';
+
+/** What a store keeps beside a state file, after its name. */
+const STATE_PART = /^($|\.(journal|backup|previous|history|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
+
+/** Refuses a name that leads, by any links, to something that must not be overwritten. */
+export function checkPlanPath({ machine: { cwd }, options }: Context, project: LocatedProject, name: string): void {
+  const { root, files } = project.configuration;
+  const state = project.location.identity;
+  const path = resolve(cwd, name);
+  const target = parseLocation(path, cwd).identity;
+  const inputs = [
+    ...Object.keys(files.save().read).map((each) => resolve(root, each)),
+    ...(options.varFile ?? []).map((each) => resolve(cwd, each)),
+  ];
+  let what: string | undefined;
+  if (inputs.some((each) => realPath(each) === target)) what = 'a file that the plan is made from';
+  if (realPath(project.specFile) === target) what = 'the spec';
+  if (target.startsWith(state) && STATE_PART.test(target.slice(state.length))) what = 'the state';
+  const hint = 'Choose another name.';
+  if (what) throw new UserError({ code: 'usage', message: `--out ${name} would overwrite ${what}.`, hint });
+  files.disk.hide((each) => each === path);
+}
+
+export async function savePlan(
+  context: Context,
+  project: LocatedProject,
+  run: Run,
+  planned: Planned,
+  name: string,
+): Promise<void> {
+  const { specFile, hasSpec, location, configuration } = project;
+  const { cwd } = context.machine;
+  const isRelative = location.path && !isAbsolute(location.portable) && !location.portable.startsWith('~/');
+  const path = resolve(cwd, name);
+  const text = serializePlan(planned, run, {
+    project: markProject(specFile, path),
+    spec: { path: relative(cwd, specFile), exists: hasSpec },
+    location: isRelative ? `./${relative(configuration.root, location.path)}` : location.portable,
+  });
+  const draft = `${path}.${randomUUID().slice(0, 8)}.tmp`;
+  try {
+    // By rename, so that it is private even where a readable file stood.
+    writeFileSync(draft, await seal(text, passphraseOf(context), 'plan'), { mode: 0o600, flag: 'wx' });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    // The rest of the system's message names the draft.
+    const why = errorMessage(error).replace(/, \w+ '.*/s, '');
+    throw new UserError({ message: `Cannot save the plan as ${name}: ${why}.` });
+  }
+}
+
+export async function readPlan(context: Context, name: string): Promise<SavedPlan> {
+  let text: string;
+  try {
+    text = readFileSync(resolve(context.machine.cwd, name), 'utf8');
+  } catch (error) {
+    const reasons: Dict<string> = { ENOENT: 'there is no such file', EISDIR: 'it is a folder' };
+    throw new UserError({
+      code: 'invalid_plan',
+      message: `Cannot read the saved plan ${name}: ${reasons[errorCode(error) ?? ''] ?? errorMessage(error)}.`,
+      hint: 'To name a spec use -f, a folder -C, and a resource --target.',
+    });
+  }
+  return parsePlan(await unseal(text, passphraseOf(context), 'plan', name), name);
+}
+
+/** The project as a saved plan carries it. Only its folder and its state are this machine's. */
+export function restoreProject(context: Context, saved: SavedPlan, name: string): LocatedProject {
+  const { cwd, variables } = context.machine;
+  const planFile = resolve(cwd, name);
+  const specFile = specOfPlan(context, saved, planFile);
+  const root = dirname(specFile);
+  const environment = new Environment(variables, saved.env);
+  const loaded = saved.spec.exists
+    ? loadConfiguration(join(root, basename(saved.spec.path)), environment, saved.files, cwd)
+    : withoutSpec(root, environment);
+  loaded.files.disk.hide((each) => each === planFile);
+  const vars = new Map<string, Value>(Object.entries(saved.vars).map(([key, value]) => [key, outputValue(value)]));
+  concealVars(context, vars);
+  const project = { specFile, hasSpec: saved.spec.exists, configuration: { ...loaded, vars }, missing: [] };
+  return locateSaved(context, project, saved.state.location);
+}

@@ -1,0 +1,142 @@
+// Opens what a command works with, and closes it again whatever happens.
+import { setMaxListeners } from 'node:events';
+import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
+import type { Run } from '../engine/run.ts';
+import { hiddenInRecord } from '../engine/walk/values.ts';
+import { UserError } from '../model/diagnostic.ts';
+import { own } from '../model/dict.ts';
+import { sameJson } from '../model/json.ts';
+import type { StateEdit, StateWriter } from '../model/record.ts';
+import { withFolder } from '../script/missing-folders.ts';
+import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
+import type { StateLocation } from '../state/location.ts';
+import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
+import { type Context, DEFAULT_PARALLELISM, explain, passphraseOf } from './context.ts';
+import { type LocatedProject, variablesForScripts } from './locate.ts';
+import { markForState, placeScripts } from './ownership.ts';
+
+export async function withState<T>(
+  context: Context,
+  location: StateLocation,
+  access: Pick<OpenOptions, 'access' | 'discardDamaged'>,
+  use: (state: StateSession) => Promise<T>,
+): Promise<T> {
+  const { view, machine, options } = context;
+  const state = await (context.simulated?.openState ?? openState)(location, {
+    ...access,
+    operation: context.command,
+    lockTimeoutMs: options.lockTimeout ?? 0,
+    passphrase: passphraseOf(context),
+    environment: machine.variables,
+    rescueDir: machine.cwd,
+    signal: context.stop,
+    emit: (event) => view.emit(event),
+  });
+  let result: T;
+  try {
+    for (const record of state.current.resources.values()) {
+      for (const text of hiddenInRecord(record)) view.conceal(text);
+    }
+    result = await use(state);
+  } catch (error) {
+    // Closing may have more to tell, such as where unsaved records went.
+    await state.close().catch((closing: unknown) => {
+      throw new UserError([error, closing].flatMap((each) => explain(each, machine.variables)));
+    });
+    throw error;
+  }
+  await state.close();
+  return result;
+}
+
+/** For a command that runs scripts. */
+export function withRun<T>(
+  context: Context,
+  project: LocatedProject,
+  access: OpenOptions['access'],
+  use: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { view, machine, options, stop, kill } = context;
+  const { location } = project;
+  for (const name of declaredSecrets(project.configuration.spec.root).variables) {
+    view.conceal(own(machine.variables, name) ?? '');
+  }
+  return withState(context, location, { access }, async (state) => {
+    const configuration = placeScripts(context, project, state.current);
+    const signal = AbortSignal.any([stop, state.lost]);
+    // Each waiting script and retry listens to it.
+    setMaxListeners(0, signal);
+    const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
+      stateIdentity: location.identity,
+      environment: variablesForScripts(context, project),
+      signal,
+      emit: (event) => view.emit(event),
+    });
+    const killAll = (): void => workspace.killAll();
+    kill?.addEventListener('abort', killAll);
+    context.onBusy?.(true);
+    try {
+      return await use({
+        configuration,
+        state: markingProject(project, state.encrypted ? state : warningOfPlainSecrets(context, state)),
+        runner: workspace,
+        leftovers: workspace.leftovers,
+        observer: view,
+        variables: machine.variables,
+        parallelism: options.parallelism ?? DEFAULT_PARALLELISM,
+        signal,
+      });
+    } finally {
+      await workspace.close();
+      kill?.removeEventListener('abort', killAll);
+      context.onBusy?.(false);
+    }
+  });
+}
+
+async function openLocalWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  const workspace = await openWorkspace(options);
+  return {
+    ...workspace,
+    run(job) {
+      const runsBesideSpec = !job.connection && job.workingDirectory === job.specDir;
+      return runsBesideSpec ? withFolder(job.specDir, () => workspace.run(job)) : workspace.run(job);
+    },
+  };
+}
+
+/** Puts the project in the state's header along with the run's first edits. A run that changes nothing writes nothing. */
+function markingProject({ specFile, hasSpec, location }: LocatedProject, state: StateWriter): StateWriter {
+  let isDone = !hasSpec;
+  return {
+    current: state.current,
+    commit(edits) {
+      if (isDone) return state.commit(edits);
+      isDone = true;
+      const header = { ...state.current.header, project: markForState(specFile, location) };
+      return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
+    },
+  };
+}
+
+function warningOfPlainSecrets({ view }: Context, state: StateWriter): StateWriter {
+  let hasWarned = false;
+  return {
+    current: state.current,
+    commit(edits) {
+      if (!hasWarned && edits.some(isSensitive)) {
+        hasWarned = true;
+        const message = 'Sensitive values are being stored in a state that is not encrypted.';
+        view.emit({ type: 'warning', diagnostic: { message, hint: 'Set SHELLFORM_PASSPHRASE to encrypt it.' } });
+      }
+      return state.commit(edits);
+    },
+  };
+}
+
+function isSensitive(edit: StateEdit): boolean {
+  if ('outputs' in edit) return Object.values(edit.outputs).some((output) => output.sensitive);
+  if (!('record' in edit) || edit.record.running?.script === 'delete') return false;
+  const { sensitive_paths: paths, settings, text } = edit.record;
+  return paths !== undefined || (settings.sensitive !== undefined && text !== '');
+}

@@ -1,0 +1,69 @@
+// The commands that handle a state as a whole.
+import { type Diagnostic, UserError } from '../model/diagnostic.ts';
+import type { State } from '../model/record.ts';
+import { decodeText } from '../model/text.ts';
+import { unseal } from '../state/encryption.ts';
+import type { StateLocation } from '../state/location.ts';
+import { forceUnlock } from '../state/session.ts';
+import { parseState, serializeState } from '../state/snapshot.ts';
+import { type Context, passphraseOf } from './context.ts';
+import { locateState } from './locate.ts';
+import { withState } from './session.ts';
+
+/** Decrypted and unmasked. */
+export async function pullState(context: Context): Promise<string> {
+  const location = locateState(context);
+  return withState(context, location, { access: 'peek' }, async (state) => {
+    if (!state.exists) throw new UserError(noState(location));
+    return serializeState(state.current);
+  });
+}
+
+/** `name` is what errors call the incoming state. */
+export async function pushState(
+  context: Context,
+  { name, bytes, force }: { name: string; bytes: Buffer; force?: boolean },
+): Promise<{ location: StateLocation; instances: number }> {
+  const location = locateState(context);
+  const stored = decodeText(bytes) ?? bytes.toString();
+  const incoming = parseState(await unseal(stored, passphraseOf(context), 'state', name), name);
+  await withState(context, location, { access: 'write', discardDamaged: force }, async (state) => {
+    if (state.exists && !force) checkSuccession(incoming, state.current, name, location);
+    await state.replace(incoming);
+  });
+  return { location, instances: incoming.resources.size };
+}
+
+/** Without a new passphrase it decrypts. */
+export async function rekeyState(context: Context, passphrase: string | undefined): Promise<StateLocation> {
+  const location = locateState(context);
+  await withState(context, location, { access: 'write' }, async (state) => {
+    if (!state.exists) throw new UserError(noState(location));
+    await state.rekey(passphrase);
+  });
+  return location;
+}
+
+/** `holder` describes who had the lock, if anyone did. */
+export async function unlockState(context: Context): Promise<{ location: StateLocation; holder?: string }> {
+  const location = locateState(context);
+  return { location, holder: await forceUnlock(location, context.machine.variables) };
+}
+
+function checkSuccession(incoming: State, current: State, name: string, { display }: StateLocation): void {
+  const hint = 'Nothing was changed. Compare it with "shellform state pull", and pass --force if it should win.';
+  if (incoming.lineage !== current.lineage) {
+    throw new UserError({ message: `${name} has another lineage than ${display}: they are different states.`, hint });
+  }
+  if (incoming.serial < current.serial) {
+    throw new UserError({
+      message: `${name} is older than ${display}: its serial is ${incoming.serial}, against ${current.serial}.`,
+      hint,
+    });
+  }
+}
+
+export function noState({ display }: StateLocation): Diagnostic {
+  const hint = 'The first apply makes one. To name another, use --state.';
+  return { code: 'not_found', message: `There is no state at ${display}.`, hint };
+}

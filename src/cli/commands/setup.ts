@@ -1,0 +1,24 @@
+// The commands that help to start a project.
+import { relative } from 'node:path';
+import { init, schemaText } from '../../app/init.ts';
+import { shellQuote } from '../../model/text.ts';
+import type { Handler } from '../context.ts';
+
+export const initCommand: Handler = async (context) => {
+  const { spec, schema, gitignore, hasTerraform } = init(context);
+  const { chdir, file } = context.options;
+  const shown = (path: string): string => relative(context.machine.cwd, path);
+  const repeated = (flag: string, value?: string): string =>
+    value === undefined ? '' : ` ${flag} ${shellQuote(value)}`;
+  const lines = [
+    `Wrote ${shown(spec)}, a spec to start from.`,
+    `Wrote ${shown(schema)}, for completion in your editor.`,
+    `${shown(gitignore)} keeps the state and saved plans out of git: they may hold secrets.`,
+    '',
+    `Next: shellform plan${repeated('-C', chdir)}${repeated('-f', file)}`,
+    ...(hasTerraform ? ['To bring the Terraform files here across instead: shellform convert --help'] : []),
+  ];
+  context.view.message(lines.join('\n'));
+};
+
+export const schemaCommand: Handler = async ({ view }) => view.raw(schemaText());
