@@ -1,21 +1,20 @@
 // The commands that handle a state as a whole.
 import { type Diagnostic, UserError } from '../model/diagnostic.ts';
 import type { State } from '../model/record.ts';
-import { decodeText } from '../model/text.ts';
-import { unseal } from '../state/encryption.ts';
+import { readSnapshot } from '../state/load.ts';
 import type { StateLocation } from '../state/location.ts';
 import { forceUnlock } from '../state/session.ts';
-import { parseState, serializeState } from '../state/snapshot.ts';
+import { snapshotPieces } from '../state/snapshot.ts';
 import { type Context, passphraseOf } from './context.ts';
 import { locateState } from './locate.ts';
 import { withState } from './session.ts';
 
-/** Decrypted and unmasked. */
-export async function pullState(context: Context): Promise<string> {
+/** Decrypted and unmasked. It comes in pieces, since a large state does not fit in one string. */
+export async function pullState(context: Context): Promise<Iterable<string>> {
   const location = locateState(context);
   return withState(context, location, { access: 'peek' }, async (state) => {
     if (!state.exists) throw new UserError(noState(location));
-    return serializeState(state.current);
+    return snapshotPieces(state.current);
   });
 }
 
@@ -25,8 +24,7 @@ export async function pushState(
   { name, bytes, force }: { name: string; bytes: Buffer; force?: boolean },
 ): Promise<{ location: StateLocation; instances: number }> {
   const location = locateState(context);
-  const stored = decodeText(bytes) ?? bytes.toString();
-  const incoming = parseState(await unseal(stored, passphraseOf(context), 'state', name), name);
+  const { state: incoming } = await readSnapshot(bytes, passphraseOf(context), name);
   await withState(context, location, { access: 'write', discardDamaged: force }, async (state) => {
     if (state.exists && !force) checkSuccession(incoming, state.current, name, location);
     await state.replace(incoming);

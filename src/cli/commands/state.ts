@@ -43,7 +43,9 @@ export const moveCommand: Handler = async (context, [from = '', to = '']) => {
     context.view.message(`Moved ${before} to ${after}.`);
 };
 
-export const pullCommand: Handler = async (context) => context.view.raw(await pullState(context));
+export const pullCommand: Handler = async (context) => {
+  for (const piece of await pullState(context)) context.view.raw(piece);
+};
 
 export const pushCommand: Handler = async (context, [file = '-']) => {
   const { machine, options, stop, view } = context;
