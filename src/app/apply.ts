@@ -32,7 +32,7 @@ export async function apply(
   project = locateToPlan(context, request),
 ): Promise<Applied> {
   const options = planOptions(request);
-  return withRun(context, project, 'write', async (run) => {
+  return withRun(context, project, { access: 'write', targeted: options.targets.length > 0 }, async (run) => {
     const planned = await makePlan(run, options);
     const { plan } = planned;
     await showPlan(context, run, planned);
@@ -48,7 +48,7 @@ export async function applySaved(
   request: Omit<ApplyRequest, 'approve'>,
 ): Promise<Applied> {
   const saved = await readPlan(context, file);
-  return withRun(context, restoreProject(context, saved, file), 'write', async (run) => {
+  return withRun(context, restoreProject(context, saved, file), { access: 'write' }, async (run) => {
     const planned = await replayPlan(run, saved);
     await showPlan(context, run, planned);
     // Taking a serial uses the plan up, even if it then changes nothing.

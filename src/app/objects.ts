@@ -11,7 +11,7 @@ import { withRun } from './session.ts';
 
 export async function refresh(context: Context, request: PlanRequest): Promise<Refreshed & { interrupted: boolean }> {
   const selection = selectionOf(request);
-  return withRun(context, locateProjectOrState(context), 'write', async (run) => ({
+  return withRun(context, locateProjectOrState(context), { access: 'write' }, async (run) => ({
     ...(await refreshRecords(run, selection)),
     interrupted: run.signal.aborted,
   }));
@@ -34,7 +34,7 @@ export async function importObject(
         : `Name a resource in it, as in ${address}.NAME.`,
     });
   }
-  const answer = await withRun(context, locateProject(context), 'write', (run) =>
+  const answer = await withRun(context, locateProject(context), { access: 'write' }, (run) =>
     importInstance(run, address, outputs),
   );
   return { address, answer };

@@ -30,7 +30,8 @@ export async function plan(
   const { out, lock = true } = request;
   const options = planOptions(request);
   if (out !== undefined) checkPlanPath(context, project, out);
-  return withRun(context, project, lock ? 'lock' : 'peek', async (run) => {
+  const access = lock ? 'lock' : 'peek';
+  return withRun(context, project, { access, targeted: options.targets.length > 0 }, async (run) => {
     const planned = await makePlan(run, options);
     await showPlan(context, run, planned);
     if (out !== undefined && planned.plan.errors.length === 0) await savePlan(context, project, run, planned, out);

@@ -53,7 +53,7 @@ export async function withState<T>(
 export function withRun<T>(
   context: Context,
   project: LocatedProject,
-  access: OpenOptions['access'],
+  { access, targeted }: Pick<OpenOptions, 'access'> & Pick<WorkspaceOptions, 'targeted'>,
   use: (run: Run) => Promise<T>,
 ): Promise<T> {
   const { view, machine, options, stop, kill } = context;
@@ -69,6 +69,8 @@ export function withRun<T>(
     const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
       stateIdentity: location.identity,
       environment: variablesForScripts(context, project),
+      holdsLock: access !== 'peek',
+      targeted,
       signal,
       emit: (event) => view.emit(event),
     });
@@ -83,7 +85,7 @@ export function withRun<T>(
         leftovers: workspace.leftovers,
         observer: view,
         variables: machine.variables,
-        parallelism: options.parallelism ?? DEFAULT_PARALLELISM,
+        parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
         signal,
       });
     } finally {

@@ -1,7 +1,7 @@
 import { blockOf } from '../model/address.ts';
 import { type Dict, mapDict } from '../model/dict.ts';
 import { sameJson } from '../model/json.ts';
-import type { InstanceRecord, SecretReference, StateEdit } from '../model/record.ts';
+import type { InstanceRecord, SecretReference, StateEdit, UpdateTarget } from '../model/record.ts';
 import { type Records, revisionsOf } from './record-graph.ts';
 
 /** The records after moves (old address to new), with all that refers to a moved instance following it. */
@@ -32,15 +32,23 @@ export function applyMoves(records: Records, moves: ReadonlyMap<string, string>)
   const followSecret = (secret: SecretReference): SecretReference =>
     'from' in secret ? { ...secret, from: moves.get(secret.from) ?? secret.from } : secret;
 
-  for (const [address, record] of moved) {
+  const followLinks = <T extends UpdateTarget>(record: T, address: string): T => {
     const { secrets } = record.settings;
-    const next: InstanceRecord = {
+    return {
       ...record,
       dependencies: [...new Set(record.dependencies.flatMap(follow))]
         .filter((block) => block !== blockOf(address))
         .sort(),
       seen_revisions: record.seen_revisions && followSeen(record.seen_revisions),
       settings: { ...record.settings, secrets: secrets && mapDict(secrets, followSecret) },
+    };
+  };
+
+  for (const [address, record] of moved) {
+    const { running } = record;
+    const next: InstanceRecord = {
+      ...followLinks(record, address),
+      running: running?.target ? { ...running, target: followLinks(running.target, address) } : running,
     };
     if (!sameJson(next, record)) moved.set(address, next);
   }

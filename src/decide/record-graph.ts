@@ -93,6 +93,15 @@ export function revisionsOf(records: Records): Map<string, number> {
   return revisions;
 }
 
+/** The highest revision so far. A deleted instance may have had it, so what others have seen counts too. */
+export function lastRevision(records: Records): number {
+  let last = 0;
+  for (const { revision, seen_revisions: seen = {}, running } of records.values()) {
+    last = Math.max(last, revision, ...Object.values(seen), ...Object.values(running?.target?.seen_revisions ?? {}));
+  }
+  return last;
+}
+
 /**
  * The spec has no cycle, but a removed instance that stays on record keeps its old dependencies.
  * Gives those records without the edges that would close a cycle once `block` has these dependencies.

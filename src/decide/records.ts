@@ -99,11 +99,11 @@ export function asReady(record: InstanceRecord): InstanceRecord {
   return { ...record, status: 'ready', cause: undefined, running: undefined };
 }
 
-function isResultPath(path: string): boolean {
+export function isResultPath(path: string): boolean {
   return path === 'text' || path.startsWith('outputs.');
 }
 
-function sortedPaths(paths: readonly string[]): string[] | undefined {
+export function sortedPaths(paths: readonly string[]): string[] | undefined {
   return paths.length > 0 ? [...new Set(paths)].sort() : undefined;
 }
 

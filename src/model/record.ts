@@ -82,12 +82,7 @@ export interface InstanceRecord extends Result {
   /** Why it is not ready, such as "its create exited with 1". */
   readonly cause?: string;
   /** Names the script run that was about to start. Still here later, it means a crash. */
-  readonly running?: {
-    readonly script: ScriptName;
-    readonly token: string;
-    /** It was given sensitive values that this record lacks, so there is no telling what in its result is one. */
-    readonly confidential?: true;
-  };
+  readonly running?: Running;
   readonly scripts: Scripts;
   readonly inputs: Inputs;
   readonly settings: Settings;
@@ -105,6 +100,20 @@ export interface InstanceRecord extends Result {
   /** For each block in `*_triggered_by`, its highest revision when this instance last saw it. */
   readonly seen_revisions?: Dict<number>;
 }
+
+/** All that it takes to record how a script ended, even in a later run. */
+export interface Running {
+  readonly script: ScriptName;
+  readonly token: string;
+  /** It was given sensitive values that the record lacks, so there is no telling what in its result is one. */
+  readonly confidential?: true;
+  /** For an update: what the record becomes if it succeeds. */
+  readonly target?: UpdateTarget;
+  /** For a delete: what the record goes back to if it refuses. */
+  readonly was?: Pick<InstanceRecord, 'status' | 'cause' | 'running'>;
+}
+
+export type UpdateTarget = Omit<InstanceRecord, 'text' | 'outputs' | 'baseline' | 'running'>;
 
 export interface RecordedOutput {
   readonly value: Json;

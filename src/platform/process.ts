@@ -46,6 +46,23 @@ export function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean
   }
 }
 
+/** How many files this process may have open, and how many processes its user or container may run. */
+export function resourceLimits(): { openFiles: number; processes: number } {
+  const asLimit = (text: string | undefined): number => Number(text) || Number.POSITIVE_INFINITY;
+  if (!IS_LINUX) {
+    const [openFiles, processes] = outputOf('/bin/sh', ['-c', 'ulimit -n; ulimit -u'])?.split('\n') ?? [];
+    return { openFiles: asLimit(openFiles), processes: asLimit(processes) };
+  }
+  const limits = readText('/proc/self/limits') ?? '';
+  return {
+    openFiles: asLimit(/^Max open files +(\d+)/m.exec(limits)?.[1]),
+    processes: Math.min(
+      asLimit(/^Max processes +(\d+)/m.exec(limits)?.[1]),
+      asLimit(readText('/sys/fs/cgroup/pids.max')),
+    ),
+  };
+}
+
 /** Identifies a running process of this machine. On macOS each call starts `ps`. */
 export function identifyProcess(pid: number = process.pid): ProcessIdentity {
   return { ...ownScope(), pid, started: inspect(pid)?.started, seen: Date.now() };

@@ -1,98 +1,146 @@
+// Finds what earlier runs against the same state left on this machine: running scripts, and results.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, UserError } from '../model/diagnostic.ts';
+import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { RunEvent } from '../model/events.ts';
-import { livenessOf, type ProcessIdentity } from '../platform/process.ts';
-import { type Channel, RESULT_PREFIX, readResult } from './result-files.ts';
-import { checkPrivate, LEDGER, type LedgerEntry, removeFile, removeRunFolder } from './run-folder.ts';
-import type { Leftovers } from './runner.ts';
+import { append } from '../model/maps.ts';
+import type { Capture } from '../model/record.ts';
+import { livenessOf } from '../platform/process.ts';
+import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
+import { parseResult } from './result.ts';
+import { type Channel, RESULT_PREFIX, type ResultFiles, readResult, type StoredResult } from './result-files.ts';
+import { checkPrivate, removeFile, removeRunFolder } from './run-folder.ts';
+import type { Leftovers, Recovered } from './runner.ts';
 
-/** The last script that a carrier was given. */
-interface Assignment {
-  readonly carrier: ProcessIdentity;
-  address?: string;
-  script?: ProcessIdentity;
+export interface RecoveryOptions {
+  /** This run holds the state's lock. So any other run that is still changing an object has lost it. */
+  readonly holdsLock?: boolean;
+  /** This run has `--target`, so it may have nothing to do with the scripts of a run that lost the lock. */
+  readonly targeted?: boolean;
+  /** Ends waiting, for another run's scripts (with a UserError) or for a host. Running scripts go on. */
+  readonly signal: AbortSignal;
+  emit(event: RunEvent): void;
+}
+
+interface RunningScript {
+  readonly address: string;
+  readonly pid: number;
+}
+
+interface FoundResult extends ResultFiles {
+  /** From the ledger, for a script that ran on this machine. */
+  readonly status: number | undefined;
+  readonly timedOut: boolean;
 }
 
 const POLL_MS = 100;
 
-/** Waits for the scripts of dead runs against one state, removes their inputs, and offers their results. */
+/**
+ * Waits for the scripts of earlier runs, removes their inputs, and offers their results. `busy` has
+ * the pid of each script that was not waited for, by its address.
+ */
 export async function collectLeftovers(
   stateFolder: string,
-  signal: AbortSignal,
-  emit: (event: RunEvent) => void,
-): Promise<Leftovers> {
-  const folders: string[] = [];
-  const results = new Map<string, { folder: string; channels: Channel[] }>();
-  for (const run of checkPrivate(dirname(stateFolder)) ? list(stateFolder) : []) {
-    const folder = join(stateFolder, run);
-    const { owner, assignments } = readLedger(folder);
+  options: RecoveryOptions,
+): Promise<{ leftovers: Leftovers; busy: ReadonlyMap<string, number> }> {
+  const finishedFolders: string[] = [];
+  const results = new Map<string, FoundResult>();
+  const busy = new Map<string, number>();
+  for (const name of checkPrivate(dirname(stateFolder)) ? list(stateFolder) : []) {
+    const folder = join(stateFolder, name);
+    const ledger = readLedger(folder);
     // Without an owner it is being made this instant, or never ran anything.
-    if (!owner || livenessOf(owner) !== 'dead') continue;
-    await Promise.all(assignments.map((assignment) => outlast(assignment, signal, emit)));
+    const liveness = ledger.closed ? 'dead' : ledger.owner && livenessOf(ledger.owner);
+    const isOver = liveness === 'dead';
+    if (!isOver && !(liveness === 'alive' && options.holdsLock)) continue;
 
-    const before = results.size;
-    for (const name of list(folder)) {
-      if (name.startsWith(RESULT_PREFIX)) {
-        const [token = '', channel] = name.slice(RESULT_PREFIX.length).split('.');
-        results.set(token, { folder, channels: [...(results.get(token)?.channels ?? []), channel as Channel] });
-      } else if (name !== LEDGER) {
-        removeFile(join(folder, name));
-      }
-    }
-    if (results.size > before) folders.push(folder);
+    const unfinished = !isOver && options.targeted ? runningScripts(ledger, isOver) : [];
+    for (const { address, pid } of unfinished) busy.set(address, pid);
+    if (unfinished.length > 0) continue;
+    await waitForScripts(folder, isOver, options);
+    const found = resultsIn(folder);
+    for (const result of found) results.set(result.token, result);
+    if (!isOver) continue;
+    removeInputs(folder);
+    if (found.length > 0) finishedFolders.push(folder);
     else removeRunFolder(folder);
   }
-  return {
+  const leftovers: Leftovers = {
     recover(token, capture) {
       const found = results.get(token);
-      return found && readResult(found.folder, token, found.channels, capture);
+      return found && recover(found, capture);
     },
     discard() {
       results.clear();
-      for (const folder of folders.splice(0)) removeRunFolder(folder);
+      for (const folder of finishedFolders.splice(0)) removeRunFolder(folder);
     },
   };
+  return { leftovers, busy };
 }
 
-async function outlast(assignment: Assignment, signal: AbortSignal, emit: (event: RunEvent) => void): Promise<void> {
-  const { carrier, address = 'a resource', script } = assignment;
-  const running = (): ProcessIdentity | undefined =>
-    [script, carrier].find((identity) => identity && livenessOf(identity) === 'alive');
-  let told = false;
-  for (let polls = 0, found = running(); found; polls++, found = running()) {
-    const what = `a script of ${address} (pid ${found.pid}), which an interrupted run left running`;
-    if (signal.aborted) throw new UserError({ message: `Interrupted while waiting for ${what}.` });
-    // An idle carrier needs a moment to notice that its run is dead.
-    if (!told && (found === script || polls >= 3)) {
-      emit({ type: 'note', message: `Waiting for ${what}.` });
-      told = true;
-    }
+/** A live run's reads do not count, because `plan --no-lock` may run them at any time. */
+function runningScripts({ latest }: Ledger, isOver: boolean): RunningScript[] {
+  return [...latest.values()].flatMap((script) => {
+    if (script.status !== undefined || (!isOver && (script.action ?? 'read') === 'read')) return [];
+    const alive = [script.process, script.supervisor].find((each) => each && livenessOf(each) === 'alive');
+    return alive ? { address: script.address, pid: alive.pid } : [];
+  });
+}
+
+async function waitForScripts(folder: string, isOver: boolean, { signal, emit }: RecoveryOptions): Promise<void> {
+  const whose = isOver ? 'an interrupted run left running' : 'a run that lost the lock is still running';
+  const describe = ({ address, pid }: RunningScript): string => `a script of ${address} (pid ${pid}), which ${whose}`;
+  let [first, ...others] = runningScripts(readLedger(folder), isOver);
+  for (const script of first ? [first, ...others] : []) {
+    emit({ type: 'note', message: `Waiting for ${describe(script)}.` });
+  }
+  while (first) {
+    if (signal.aborted) throw new UserError({ message: `Interrupted while waiting for ${describe(first)}.` });
     await sleep(POLL_MS);
+    [first] = runningScripts(readLedger(folder), isOver);
   }
 }
 
-function readLedger(folder: string): { owner: ProcessIdentity | undefined; assignments: Assignment[] } {
-  let owner: ProcessIdentity | undefined;
-  const assignments = new Map<number, Assignment>();
-  for (const line of unlessMissing(() => readFileSync(join(folder, LEDGER), 'utf8'), '').split('\n')) {
-    const entry = parseEntry(line);
-    if (!entry) continue;
-    if ('owner' in entry) owner = entry.owner;
-    else if ('carrier' in entry) assignments.set(entry.carrier.pid, entry);
-    else Object.assign(assignments.get(entry.pid) ?? {}, { script: undefined }, entry);
+function resultsIn(folder: string): FoundResult[] {
+  const { scripts, timedOut } = readLedger(folder);
+  const statuses = new Map(scripts.map(({ token, status }) => [token, status]));
+  const channelsByToken = new Map<string, Channel[]>();
+  for (const name of list(folder).filter((each) => each.startsWith(RESULT_PREFIX))) {
+    const [token = '', channel] = name.slice(RESULT_PREFIX.length).split('.');
+    append(channelsByToken, token, channel as Channel);
   }
-  return { owner, assignments: [...assignments.values()] };
+  return Array.from(channelsByToken, ([token, channels]) => {
+    // A script that removed its result file must not pass for one that succeeded and wrote nothing.
+    const status = channels.includes('descriptor') ? statuses.get(token) : undefined;
+    return { folder, token, channels, status, timedOut: timedOut.has(token) };
+  });
 }
 
-/** A crash or a full disk can tear a line, before the step that it announces is taken. */
-function parseEntry(line: string): LedgerEntry | undefined {
+function recover(found: FoundResult, capture: Capture | undefined): Recovered {
+  let stored: StoredResult;
   try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
+    stored = readResult(found);
+  } catch (error) {
+    throw new UserError({
+      message: `A result that an earlier run left cannot be read: ${errorMessage(error)}`,
+      hint: 'It may hold the id of an object. Make the file readable, or remove it to give the result up.',
+    });
   }
+  const status = found.timedOut ? undefined : stored.ending?.kind === 'exit' ? stored.ending.code : found.status;
+  // A shell gives 128 + n for a script that signal n ended.
+  const exitCode = status !== undefined && status <= 128 ? status : undefined;
+  return { ...parseResult(stored, capture, exitCode !== 0), exitCode };
+}
+
+function removeInputs(folder: string): void {
+  for (const name of list(folder)) {
+    if (name !== LEDGER && !name.startsWith(RESULT_PREFIX)) removeFile(join(folder, name));
+  }
+}
+
+function readLedger(folder: string): Ledger {
+  return parseLedger(unlessMissing(() => readFileSync(join(folder, LEDGER), 'utf8'), ''));
 }
 
 function list(folder: string): string[] {

@@ -23,9 +23,11 @@ export class Log {
     return (bytes) => this.#write(decoder.write(bytes));
   }
 
-  finish({ result, flaw }: Written): void {
+  finish({ result, flaw, partial }: Written): void {
     for (const decoder of this.#decoders) this.#write(decoder.end());
     if (result) this.#job.concealResult?.(result);
+    // The outputs leave out part of the text, so that has to be masked by itself.
+    if (result && partial) this.#job.concealResult?.({ text: result.text, outputs: {} });
     if (this.#held === '') return;
     if (flaw) {
       this.#job.log('(The log is not shown: it may hold parts of a sensitive result that could not be read.)\n');

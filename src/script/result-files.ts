@@ -1,12 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { errorCode } from '../model/diagnostic.ts';
 import { LIMITS } from '../model/limits.ts';
-import type { Capture } from '../model/record.ts';
-import type { Sink } from './log.ts';
-import { flawed, parseResult, type RawResult } from './result.ts';
+import type { RawResult } from './result.ts';
 import { removeFile } from './run-folder.ts';
-import type { Job, Written } from './runner.ts';
-import { partBetween } from './transports/ssh/marks.ts';
+import type { Ending, Job } from './runner.ts';
+import { parseResultStream } from './transports/ssh/result-stream.ts';
 
 /** `remote` holds both of the others, as an SSH client received them. */
 export type Channel = 'descriptor' | 'stdout' | 'remote';
@@ -24,37 +22,27 @@ export function channelsOf({ connection, capture }: Job): readonly Channel[] {
   return capture === 'stdout' ? ['descriptor', 'stdout'] : ['descriptor'];
 }
 
-/** `onStdout` gets the captured output as it was written. */
-export function readResult(
-  folder: string,
-  token: string,
-  channels: readonly Channel[],
-  capture: Capture | undefined,
-  onStdout?: Sink,
-): Written {
-  let raw: RawResult;
-  try {
-    raw = readRaw(folder, token, channels);
-  } catch (error) {
-    return flawed('', `cannot be read (${errorCode(error)})`);
-  }
-  onStdout?.(raw.stdout);
-  return parseResult(raw, capture);
+/** The files of one script's result. */
+export interface ResultFiles {
+  readonly folder: string;
+  readonly token: string;
+  readonly channels: readonly Channel[];
 }
 
-/** Reads just enough of an oversized result for the parser to refuse it. */
-function readRaw(folder: string, token: string, channels: readonly Channel[]): RawResult {
+export interface StoredResult extends RawResult {
+  /** As another host sent it, after the result. */
+  readonly ending?: Ending;
+}
+
+/** Reads just enough of an oversized result for the parser to refuse it. Throws if a file cannot be read. */
+export function readResult({ folder, token, channels }: ResultFiles): StoredResult {
   const read = (channel: Channel, most = LIMITS.resultBytes + 1): Buffer =>
     channels.includes(channel) ? readStart(resultPath(folder, token, channel), most) : EMPTY;
   if (!channels.includes('remote')) return { descriptor: read('descriptor'), stdout: read('stdout') };
-  const both = read('remote', 3 * LIMITS.resultBytes);
-  return {
-    descriptor: partBetween(both, token, 'descriptor', 'stdout'),
-    stdout: partBetween(both, token, 'stdout', 'end'),
-  };
+  return parseResultStream(read('remote', 3 * LIMITS.resultBytes), token);
 }
 
-export function removeResult(folder: string, token: string, channels: readonly Channel[]): void {
+export function removeResult({ folder, token, channels }: ResultFiles): void {
   for (const channel of channels) removeFile(resultPath(folder, token, channel));
 }
 

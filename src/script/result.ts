@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type Json, type JsonObject, tryParseJson } from '../model/json.ts';
+import { filterDict } from '../model/dict.ts';
+import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Capture } from '../model/record.ts';
 import type { Written } from './runner.ts';
@@ -14,16 +15,26 @@ export const NOTHING_WRITTEN: Written = { result: undefined, answered: false, fl
 
 const TOO_LARGE = `is larger than ${LIMITS.resultBytes / 1024 / 1024} MiB`;
 const TOO_DEEP = `is nested more than ${LIMITS.nesting} levels deep`;
+const STARTS_AS_JSON = /^\s*\{/;
 const ASSIGNMENT = /^([A-Za-z_][\w.-]*)(=|<<)/;
 
-export function parseResult({ descriptor, stdout }: RawResult, capture: Capture | undefined): Written {
-  if (Math.max(descriptor.length, stdout.length) > LIMITS.resultBytes) return flawed('', TOO_LARGE);
-  const text = trimNewlines(descriptor.toString());
-  if (capture === 'stdout') return parseStdout(trimNewlines(stdout.toString()), text);
+/**
+ * `failed` is true for a script that failed or was cut off. Whatever is complete in its result is
+ * kept, as it is in a flawed result, because `delete` may need an id from there.
+ */
+export function parseResult(raw: RawResult, capture: Capture | undefined, failed = false): Written {
+  if (Math.max(raw.descriptor.length, raw.stdout.length) > LIMITS.resultBytes) {
+    const start = { descriptor: wholeLines(raw.descriptor), stdout: wholeLines(raw.stdout) };
+    return flawed('', TOO_LARGE, parseResult(start, capture, true).result?.outputs);
+  }
+  const text = trimNewlines(raw.descriptor.toString());
+  if (capture === 'stdout') return parseStdout(trimNewlines(raw.stdout.toString()), text, failed);
   if (text === '') return NOTHING_WRITTEN;
-  if (!isUtf8(descriptor)) return flawed(text, 'is not UTF-8 text (pass binary data through base64)');
-  if (capture === 'text') return answer(text, {});
-  return /^\s*\{/.test(text) ? parseObjects(text) : answer(text, parseAssignments(text));
+  if (isUtf8(raw.descriptor)) return parseText(text, capture, failed);
+  // Decoding has put U+FFFD in place of each invalid byte.
+  const outputs = parseText(text, capture, true).result?.outputs ?? {};
+  const intact = filterDict(outputs, (value, key) => !stringifyJson([key, value]).includes('\uFFFD'));
+  return flawed(text, 'is not UTF-8 text (pass binary data through base64)', intact);
 }
 
 export function trimNewlines(text: string): string {
@@ -32,33 +43,68 @@ export function trimNewlines(text: string): string {
   return text.slice(0, end);
 }
 
+/** As much as fits within the limit, up to the end of a line or, in JSON, of an object. */
+function wholeLines(bytes: Buffer): Buffer {
+  if (bytes.length <= LIMITS.resultBytes) return bytes;
+  const start = bytes.subarray(0, LIMITS.resultBytes);
+  return STARTS_AS_JSON.test(start.toString('utf8', 0, 1024)) ? start : start.subarray(0, start.lastIndexOf('\n') + 1);
+}
+
 function answer(text: string, outputs: JsonObject): Written {
   return { result: { text, outputs }, answered: true, flaw: undefined };
 }
 
-export function flawed(text: string, flaw: string): Written {
-  return { ...answer(text, {}), flaw };
+export function flawed(text: string, flaw: string, outputs: JsonObject = {}): Written {
+  return { ...answer(text, outputs), flaw };
+}
+
+function parseText(text: string, capture: Capture | undefined, failed: boolean): Written {
+  if (capture === 'text') return answer(text, {});
+  if (STARTS_AS_JSON.test(text)) return parseObjects(text);
+  const { outputs, strayLine } = parseAssignments(text);
+  if (strayLine === undefined || Object.keys(outputs).length === 0) return answer(text, outputs);
+  return failed ? { ...answer(text, outputs), partial: true } : { ...answer(text, {}), strayLine };
 }
 
 /** Early versions of terraform-provider-shell took the object from descriptor 3, so that counts too. */
-function parseStdout(text: string, descriptorText: string): Written {
+function parseStdout(text: string, descriptorText: string, failed: boolean): Written {
   for (const source of [descriptorText.trimEnd(), text.trimEnd()]) {
-    if (!source.endsWith('}')) continue;
-    const span = matchBracket(source, source.length - 1, -1);
-    const outputs = span && tryParse(source.slice(span.index));
-    if (outputs) return span.deepest > LIMITS.nesting ? flawed(text, TOO_DEEP) : answer(text, outputs);
+    const found = objectEndingAt(source, source.length - 1);
+    if (found) return found.deepest > LIMITS.nesting ? flawed(text, TOO_DEEP) : answer(text, found.outputs);
   }
+  // It does not count as an answer, because it may be a server's error about someone else's object.
+  const outputs = failed ? (lastObject(descriptorText) ?? lastObject(text)) : undefined;
+  if (outputs) return { ...answer(text, outputs), answered: false, partial: true };
   return text === '' ? NOTHING_WRITTEN : { ...answer(text, {}), answered: false };
+}
+
+function objectEndingAt(text: string, end: number): { outputs: JsonObject; deepest: number } | undefined {
+  const span = text[end] === '}' ? matchBracket(text, end, -1) : undefined;
+  const outputs = span && tryParse(text.slice(span.index, end + 1));
+  return outputs && { outputs, deepest: span.deepest };
+}
+
+/** The last whole object that starts a line. */
+function lastObject(text: string): JsonObject | undefined {
+  const starts = Array.from(text.matchAll(/^\{/gm), ({ index }) => index);
+  for (let end = text.length, start = starts.pop(); start !== undefined; end = start, start = starts.pop()) {
+    const part = text.slice(start, end);
+    const span = matchBracket(part, 0, 1);
+    const object = span && span.deepest <= LIMITS.nesting ? tryParse(part.slice(0, span.index + 1)) : undefined;
+    if (object) return object;
+  }
+  return undefined;
 }
 
 function parseObjects(text: string): Written {
   const merged = new Map<string, Json>();
+  const flawedBy = (flaw: string): Written => flawed(text, flaw, Object.fromEntries(merged));
   const visible = /\S/g;
   for (let first = visible.exec(text); first; first = visible.exec(text)) {
     const span = first[0] === '{' ? matchBracket(text, first.index, 1) : undefined;
-    if (span && span.deepest > LIMITS.nesting) return flawed(text, TOO_DEEP);
+    if (span && span.deepest > LIMITS.nesting) return flawedBy(TOO_DEEP);
     const object = span && tryParse(text.slice(first.index, span.index + 1));
-    if (!object) return flawed(text, `is not valid JSON (line ${text.slice(0, first.index).split('\n').length})`);
+    if (!object) return flawedBy(`is not valid JSON (line ${text.slice(0, first.index).split('\n').length})`);
     for (const [key, value] of Object.entries(object)) merged.set(key, value);
     visible.lastIndex = span.index + 1;
   }
@@ -93,24 +139,31 @@ function isEscaped(text: string, index: number): boolean {
   return backslashes % 2 === 1;
 }
 
-/** Empty unless every line is blank, `KEY=value` or part of a `KEY<<END` block. */
-function parseAssignments(text: string): JsonObject {
+/** `strayLine` is the number of the first line that is not blank, `KEY=value` or part of a closed `KEY<<END` block. */
+function parseAssignments(text: string): { outputs: JsonObject; strayLine: number | undefined } {
   const outputs = new Map<string, string>();
   const lines = text.split('\n');
+  let strayLine: number | undefined;
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] ?? '';
     if (line === '') continue;
-    const [head, key, operator] = ASSIGNMENT.exec(line) ?? [];
-    if (head === undefined || key === undefined) return {};
+    const [head = '', key = '', operator] = ASSIGNMENT.exec(line) ?? [];
     const rest = line.slice(head.length);
     if (operator === '=') {
-      outputs.set(key, rest);
+      // The last line of a PEM file ends in `=` or `==`, and is no assignment.
+      if (strayLine === undefined || !/^=?$/.test(rest)) outputs.set(key, rest);
       continue;
     }
-    const end = rest === '' ? -1 : lines.indexOf(rest, index + 1);
-    if (end < 0) return {};
-    outputs.set(key, lines.slice(index + 1, end).join('\n'));
-    index = end;
+    const opensBlock = operator === '<<' && rest !== '';
+    const end = opensBlock ? lines.indexOf(rest, index + 1) : -1;
+    if (end >= 0) {
+      outputs.set(key, lines.slice(index + 1, end).join('\n'));
+      index = end;
+      continue;
+    }
+    strayLine ??= index + 1;
+    // All that follows is inside the open block.
+    if (opensBlock) break;
   }
-  return Object.fromEntries(outputs);
+  return { outputs: Object.fromEntries(outputs), strayLine };
 }

@@ -14,19 +14,9 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { errorCode, UserError } from '../model/diagnostic.ts';
-import { identifyProcess, type ProcessIdentity } from '../platform/process.ts';
-
-/**
- * A line of a run's ledger. A carrier is a process that outlives a killed run exactly as long as
- * the script that it carries: a launcher, or an SSH client.
- */
-export type LedgerEntry =
-  | { readonly owner: ProcessIdentity }
-  | { readonly carrier: ProcessIdentity }
-  | { readonly pid: number; readonly address: string }
-  | { readonly pid: number; readonly script: ProcessIdentity };
-
-export const LEDGER = 'ledger';
+import { identifyProcess } from '../platform/process.ts';
+import { LEDGER, type LedgerEntry } from './ledger.ts';
+import type { Job } from './runner.ts';
 
 /** The same for every run by this user against this state, whatever TMPDIR says. */
 export function stateFolder(stateIdentity: string): string {
@@ -80,23 +70,34 @@ export class RunFolder {
     this.#note({ carrier: identifyProcess(pid) });
   }
 
-  /** Call before the carrier is told anything about the script. */
-  assign(pid: number, address: string): void {
-    this.#note({ pid, address });
+  /** Call before the supervisor is told anything about the script. */
+  assign(pid: number, job: Job | string): void {
+    if (typeof job === 'string') this.#note({ pid, address: job });
+    else this.#note({ pid, address: job.address, action: job.action, token: job.token });
   }
 
-  /** Lets the next run find the script even if its carrier is killed too. */
+  /** Lets the next run find the script even if its supervisor is killed too. */
   started(pid: number, script: number): void {
-    try {
-      this.#note({ pid, script: identifyProcess(script) });
-    } catch {
-      // The disk is full. The carrier is on record, and the script must be seen to its end.
-    }
+    this.#tryNote({ pid, script: identifyProcess(script) });
+  }
+
+  /** Call before the script is signalled. It may catch the signal and exit with 0, which is no success. */
+  timedOut({ token }: Job): void {
+    this.#tryNote({ timedOut: token });
   }
 
   close(keepResults: boolean): void {
+    if (keepResults) this.#tryNote({ closed: true });
     closeSync(this.#ledger);
     if (!keepResults) removeRunFolder(this.path);
+  }
+
+  #tryNote(entry: LedgerEntry): void {
+    try {
+      this.#note(entry);
+    } catch {
+      // The disk is full. A script that is running must still be seen to its end.
+    }
   }
 
   #note(entry: LedgerEntry): void {

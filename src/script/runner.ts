@@ -30,6 +30,10 @@ export interface Job {
   readonly timeoutMs: number | undefined;
   /** `identity_file` is absolute here. */
   readonly connection: Connection | undefined;
+  /** The connection on record. Set if `connection` is the spec's and could lead elsewhere. */
+  readonly recordedConnection?: Connection;
+  /** Tried if `connection`, which is on record, fails. */
+  readonly newerConnection?: Connection;
   /**
    * Set when the result is sensitive. Captured standard output is then never logged, and the rest of
    * the log is held back until this has been called with the result, so that it can be masked.
@@ -52,16 +56,27 @@ export type Ending =
   | { readonly kind: 'not-started'; readonly problem: Diagnostic };
 
 export interface Written {
-  /** Undefined if the script wrote nothing. One that cannot be parsed has text and no outputs. */
+  /** Undefined if the script wrote nothing. One that cannot be parsed has only the outputs that were complete. */
   readonly result: Result | undefined;
   /** True if there is a result; with `capture: stdout`, only if it ends in a JSON object. */
   readonly answered: boolean;
   /** Why the result is unusable, as in "is not valid JSON (line 2)". Quotes none of it. */
   readonly flaw: string | undefined;
+  /** The script failed, and the outputs are only what was complete in its text. */
+  readonly partial?: true;
+  /** The script succeeded, but this line of its result is no assignment, so it has no outputs. */
+  readonly strayLine?: number;
+}
+
+export interface Recovered extends Written {
+  /** Undefined unless the script is known to have exited by itself. */
+  readonly exitCode: number | undefined;
 }
 
 export interface Outcome extends Written {
   readonly ending: Ending;
+  /** The result's file could not be read. It is kept for a later run, even after `release`. */
+  readonly unreadable?: true;
   /** Call once the result is durable elsewhere. Until then a later run can recover it. */
   release(): void;
 }
@@ -75,7 +90,7 @@ export interface ScriptRunner {
 
 /** What dead runs against the same state left on this machine. */
 export interface Leftovers {
-  recover(token: string, capture: Capture | undefined): Written | undefined;
+  recover(token: string, capture: Capture | undefined): Recovered | undefined;
   /** Call once everything recovered is durable. */
   discard(): void;
 }

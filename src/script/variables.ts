@@ -17,9 +17,9 @@ const ENTRY_OVERHEAD = 10;
 
 const NAME = /^[A-Za-z_]\w*$/;
 const KEPT_BY_SHELLS = /^(BASHOPTS|BASHPID|BASH_VERSINFO|OPTIND|PPID|SHELLOPTS)$/;
-const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|KEY$|OUT_|OLD_|TRIGGER_)/;
+const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|STATE$|KEY$|OUT_|OLD_|TRIGGER_)/;
 
-/** shellform's own environment, less its passphrases and what an outer shellform told it. */
+/** shellform's own environment, less its passphrases, the place of its state, and what an outer shellform told it. */
 export function inheritedEnvironment(environment: Dict<string | undefined>): Dict<string> {
   const entries = Object.entries(environment).filter(
     (entry): entry is [string, string] =>
@@ -52,12 +52,6 @@ export function variablesOf(job: Job): Map<string, Variable> {
     variables.set(...entry);
   }
   return variables;
-}
-
-/** Throws the UserError that would stop a job with these inputs from starting. */
-export function checkInputs({ environment, files }: Pick<Job, 'environment' | 'files'>): void {
-  for (const [name, text] of Object.entries(environment)) checked('environment', name, text);
-  for (const [name, content] of Object.entries(files)) checked('files', name, asFile(content));
 }
 
 /** Variables that are left out, rather than stop the script, when they do not fit. The most needed come first. */

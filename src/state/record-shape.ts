@@ -1,5 +1,5 @@
 import { formatAddress, tryParseAddress } from '../model/address.ts';
-import { INPUT_KINDS, type InstanceRecord, SCRIPT_NAMES, type Settings } from '../model/record.ts';
+import { INPUT_KINDS, type InstanceRecord, SCRIPT_NAMES, type Settings, type UpdateTarget } from '../model/record.ts';
 import {
   anything,
   count,
@@ -57,21 +57,37 @@ const SETTINGS: Record<keyof Settings, Shape> = {
   sensitive: optional(either(texts, oneOf(true))),
 };
 
-const RECORD: Record<keyof InstanceRecord, Shape> = {
+const status = oneOf('ready', 'failed', 'tainted', 'updating');
+
+const TARGET: Record<keyof UpdateTarget, Shape> = {
   id: text,
-  status: oneOf('ready', 'failed', 'tainted', 'updating'),
+  status,
   cause: optional(text),
-  running: optional(fields({ script: oneOf(...SCRIPT_NAMES), token: text, confidential: flag })),
   scripts: someOf(SCRIPT_NAMES, text),
   inputs: someOf(INPUT_KINDS, dictOf(either(text, oneOf(null)))),
   settings: fields(SETTINGS),
-  text,
-  outputs: object,
-  baseline: optional(fields({ text, outputs: object })),
   sensitive_paths: optional(texts),
   dependencies: texts,
   revision: count,
   seen_revisions: optional(dictOf(count)),
+};
+
+const running: Shape = optional(
+  fields({
+    script: oneOf(...SCRIPT_NAMES),
+    token: text,
+    confidential: flag,
+    target: optional(fields(TARGET)),
+    was: optional(fields({ status, cause: optional(text), running: (value) => running(value) })),
+  }),
+);
+
+const RECORD: Record<keyof InstanceRecord, Shape> = {
+  ...TARGET,
+  running,
+  text,
+  outputs: object,
+  baseline: optional(fields({ text, outputs: object })),
 };
 
 export const recordShape = fields(RECORD);

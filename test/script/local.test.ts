@@ -8,7 +8,7 @@ import { isRunning, openRig, WAIT } from './rig.ts';
 describe('the protocol', () => describeProtocol(openRig));
 
 test("passes on shellform's environment, less its passphrases and an outer run's variables", async () => {
-  const withheld = ['PASSPHRASE', 'NEW_PASSPHRASE', 'OUT_id', 'OLD_A', 'TRIGGER_a', 'KEY'];
+  const withheld = ['PASSPHRASE', 'NEW_PASSPHRASE', 'STATE', 'OUT_id', 'OLD_A', 'TRIGGER_a', 'KEY'];
   const environment = Object.fromEntries([...withheld, 'VAR_a'].map((name) => [`SHELLFORM_${name}`, 'outer']));
   const { run, workspace, dir } = await openRig({
     environment: { ...environment, LC_ALL: undefined, 'odd.name': 'outer' },
@@ -94,6 +94,13 @@ describe('the log of a sensitive script', () => {
     const { run } = await openRig();
     const { log } = await run(`echo hunter2; echo '{"key": hunter2}' >&3`, { concealResult });
     expect(log).toMatch(/^\(The log is not shown.*\)\n$/);
+  });
+
+  test('has all of a half-written result masked, and not only its outputs', async () => {
+    const { run } = await openRig();
+    const concealed = [];
+    await run(`printf 'id=7\\nkey<<END\\nhunter2' >&3; exit 1`, { concealResult: (each) => concealed.push(each) });
+    expect(concealed.map(({ outputs }) => outputs)).toEqual([{ id: '7' }, {}]);
   });
 
   test('keeps only whole lines from its end', async () => {

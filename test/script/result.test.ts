@@ -4,10 +4,10 @@ import { stringifyJson } from '../../src/model/json.ts';
 import { LIMITS } from '../../src/model/limits.ts';
 import { NOTHING_WRITTEN, parseResult } from '../../src/script/result.ts';
 
-const parse = (text, capture = undefined) =>
-  parseResult({ descriptor: Buffer.from(text), stdout: Buffer.from('') }, capture);
-const parseStdout = (text, descriptor = '') =>
-  parseResult({ descriptor: Buffer.from(descriptor), stdout: Buffer.from(text) }, 'stdout');
+const parse = (text, capture = undefined, failed = false) =>
+  parseResult({ descriptor: Buffer.from(text), stdout: Buffer.from('') }, capture, failed);
+const parseStdout = (text, descriptor = '', failed = false) =>
+  parseResult({ descriptor: Buffer.from(descriptor), stdout: Buffer.from(text) }, 'stdout', failed);
 const nested = (depth) => `${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`;
 
 describe('a result', () => {
@@ -17,12 +17,32 @@ describe('a result', () => {
     ['{"id": 123456789012345678901234567890}', { id: 123456789012345678901234567890n }],
     ['a=1\n\nb.c-d=x=y<<z\nempty=\na=007', { a: '007', 'b.c-d': 'x=y<<z', empty: '' }],
     ['pem<<END\none\n\nb=2\nEND \nEND\nnone<<END\nEND\nc=3', { pem: 'one\n\nb=2\nEND ', none: '', c: '3' }],
-    ['a=1\nnot an assignment', {}],
     ['a<<END\nnever closed', {}],
     ['https://example.com/?a=1', {}],
     ['[1, 2]', {}],
   ])('%j has its outputs', (text, outputs) => {
     expect(parse(text)).toEqual({ result: { text: text.replace(/\n$/, ''), outputs }, answered: true });
+  });
+
+  test.each([
+    ['a=1\nnot an assignment', 2, { a: '1' }],
+    ['Making it\na=1', 1, { a: '1' }],
+    ['a=1\n\npem<<END\nb=2', 3, { a: '1' }],
+    ['a=1\n-----BEGIN KEY-----\nYWJjZA==\n-----END KEY-----\nb=2', 2, { a: '1', b: '2' }],
+  ])('%j has a stray line, and outputs only if its script failed', (text, strayLine, outputs) => {
+    expect(parse(text)).toEqual({ result: { text, outputs: {} }, answered: true, strayLine });
+    expect(parse(text, undefined, true)).toEqual({ result: { text, outputs }, answered: true, partial: true });
+  });
+
+  test.each([
+    ['a=1\nb=caf\xe9\nc=3', { a: '1', c: '3' }],
+    ['{"a": 1, "b": ["caf\xe9"]}', { a: 1 }],
+    [`a=1\nb=${'x'.repeat(LIMITS.resultBytes)}`, { a: '1' }],
+    [`{"a": 1}{"b": "${'x'.repeat(LIMITS.resultBytes)}"}`, { a: 1 }],
+    [`{"b": 1}${nested(LIMITS.nesting + 1)}`, { b: 1 }],
+  ])('that is flawed keeps what was complete (%#)', (text, outputs) => {
+    const { result, flaw } = parse(Buffer.from(text, 'latin1'));
+    expect([result.outputs, typeof flaw]).toEqual([outputs, 'string']);
   });
 
   test.each(['', '\n\n'])('%j is no result', (text) => expect(parse(text)).toBe(NOTHING_WRITTEN));
@@ -33,11 +53,11 @@ describe('a result', () => {
 
   test.each([
     ['{"token": hunter2}', 'is not valid JSON (line 1)'],
-    ['{"a": 1}\n{"token": "hunter2', 'is not valid JSON (line 2)'],
-    ['{"a": 1}\n\ntoken=hunter2', 'is not valid JSON (line 3)'],
+    ['{"a": 1}\n{"token": "hunter2', 'is not valid JSON (line 2)', { a: 1 }],
+    ['{"a": 1}\n\ntoken=hunter2', 'is not valid JSON (line 3)', { a: 1 }],
     [nested(LIMITS.nesting + 1), 'is nested more than 100 levels deep'],
-  ])('%.30s is flawed, and kept as text', (text, flaw) => {
-    expect(parse(text)).toEqual({ result: { text, outputs: {} }, answered: true, flaw });
+  ])('%.30s is flawed, and kept as text', (text, flaw, outputs = {}) => {
+    expect(parse(text)).toEqual({ result: { text, outputs }, answered: true, flaw });
   });
 
   test('may be nested up to the limit', () => expect(parse(nested(LIMITS.nesting)).flaw).toBeUndefined());
@@ -60,6 +80,14 @@ describe('captured standard output', () => {
 
   test.each(['{"a": "1"}\ndone', 'null', '[{"a": "1"}]', '{not json}'])('%j does not', (text) => {
     expect(parseStdout(text)).toEqual({ result: { text, outputs: {} }, answered: false });
+  });
+
+  test.each([
+    ['making\n{\n  "a": "1"\n}\nError: {timeout', ''],
+    ['log', '{"a": "1"}\n{"b": '],
+  ])('of a failed script keeps the last whole object of %j and %j, though not as an answer', (text, descriptor) => {
+    const written = parseStdout(text, descriptor, true);
+    expect(written).toEqual({ result: { text, outputs: { a: '1' } }, answered: false, partial: true });
   });
 
   test('yields to an object on descriptor 3', () => {

@@ -51,6 +51,37 @@ export function describeScenarios(projectWith) {
     expect(project.calls()).toEqual(['delete 7']);
   });
 
+  test.each([
+    ['an open block', 'echo id=7 >&3; echo "cert<<END" >&3; echo id=8 >&3; exit 1'],
+    ['a stray line', 'echo id=7 >&3; echo "curl: (7) failed" >&3; exit 1'],
+    ['torn JSON', `printf '{"id": 7}\\n{"cert": "ab' >&3; exit 1`],
+    ['a Latin-1 byte', `printf 'id=7\\nname=caf\\351\\n' >&3`],
+    ['an oversized tail', 'echo id=7 >&3; head -c 17000000 /dev/zero >&3'],
+  ])('delete gets an id that was followed by %s', async (_, create) => {
+    const project = projectWith({ create, delete: 'echo "delete $SHELLFORM_OUT_id" >>calls' });
+    await project.fails('apply', '-y');
+    await project.destroy();
+    expect(project.calls()).toEqual(['delete 7']);
+  });
+
+  test('a stray line that costs a successful create its outputs is named, but not quoted', async () => {
+    const project = projectWith({ create: 'echo id=7 >&3; echo "hunter$((1 + 1)) done" >&3' });
+    const { all } = await project.apply();
+    expect(all).toMatch(/create script of web has no outputs, because line 2/);
+    expect(all).not.toContain('hunter2');
+  });
+
+  test('a create that succeeds after shellform was killed is not run again', async () => {
+    const project = projectWith({ create: `echo create >>calls; ${WAIT}`, read: 'true' });
+    const first = project.start(['apply', '-y']);
+    await until(() => project.exists('calls'));
+    first.kill('SIGKILL');
+    await first;
+    project.write('go', '');
+    await project.apply();
+    expect(project.calls()).toEqual(['create']);
+  });
+
   test('a second interrupt ends the script', async () => {
     const project = projectWith({ create: `touch began; ${WAIT}` });
     const apply = project.start(['apply', '-y']);

@@ -15,22 +15,27 @@ const LANES = 3;
 
 /** Takes a spec through its life again and again, and kills each step. Gives counts, and a text for each fault. */
 export async function soakKills(wanted, randomFor) {
-  const tally = { kills: 0, applies: 0, updates: 0, destroys: 0, midScript: 0, objects: 0 };
-  const faults = { offRecord: [], unreadable: [], unrepaired: [] };
+  const tally = { kills: 0, applies: 0, updates: 0, destroys: 0, midScript: 0, objects: 0, strict: 0 };
+  const faults = { offRecord: [], unreadable: [], unrepaired: [], repeated: [] };
   const lengths = await measureSteps();
   const work = async (_, lane) => {
     const random = randomFor(lane);
-    for (let left = Math.floor((wanted + lane) / LANES); left > 0; ) {
+    // In a strict life only shellform is killed. A plain run must then finish the step, and repeat no script.
+    for (let left = Math.floor((wanted + lane) / LANES), strict = lane % 2 === 0; left > 0; strict = !strict) {
       const site = newSite();
-      for (const step of LIFE) {
-        if (left > 0 && (await kill(site, step, lengths.get(step), random))) {
+      for (const plain of LIFE) {
+        const step = { ...plain, strict };
+        site.write('calls');
+        if (left > 0 && (await kill(site, step, lengths.get(plain), random))) {
           left--;
           tally.kills++;
           tally[step.name]++;
+          if (strict) tally.strict++;
           await audit(site, step, tally, faults);
         }
-        // Half of the time the next step starts from the wreck.
-        if (step.objects === 0 || random() < 0.5) await repair(site, step, faults);
+        // In other lives, half of the time the next step starts from the wreck.
+        if (strict || step.objects === 0 || random() < 0.5) await repair(site, step, faults);
+        if (strict) faults.repeated.push(...repeatedCalls(site));
       }
       site.remove();
     }
@@ -42,12 +47,13 @@ export async function soakKills(wanted, randomFor) {
 function newSite() {
   const site = new Site(SPEC);
   mkdirSync(site.path('world'));
-  site.write('step.sh', '[ ! -e off ] || kill -9 $$\n');
+  const noteOnce = '[ -n "${noted-}" ] || echo "$SHELLFORM_ACTION $SHELLFORM_ADDRESS" >>calls; noted=1';
+  site.write('step.sh', `${noteOnce}\n[ ! -e off ] || kill -9 $$\n`);
   return site;
 }
 
-function flagsFor({ version }) {
-  return ['--delete-failed', '--var', `version=${version}`];
+function flagsFor({ version, strict }) {
+  return [...(strict ? [] : ['--delete-failed']), '--var', `version=${version}`];
 }
 
 function start(site, step) {
@@ -75,7 +81,7 @@ async function kill(site, step, length, random) {
   const [byClock, scriptsToo, moment, delayMs] = [random() < 0.2, random() < 0.5, random(), random() * 5];
   const run = start(site, step);
   const strike = () => {
-    if (scriptsToo) site.write('off');
+    if (scriptsToo && !step.strict) site.write('off');
     run.kill('SIGKILL');
   };
   let timer = byClock ? setTimeout(strike, moment * length.ms) : undefined;
@@ -114,6 +120,11 @@ async function repair(site, step, faults) {
   const right = new Set(found.filter((content) => content.endsWith(` ${step.version}`)));
   if (failed || found.length !== step.objects || right.size !== step.objects)
     faults.unrepaired.push(`${step.name}: ${failed ? all : `left ${found.sort().join(', ')}`}`);
+}
+
+function repeatedCalls(site) {
+  const calls = readFileSync(site.path('calls'), 'utf8').split('\n');
+  return calls.filter((call, index) => calls.indexOf(call) < index);
 }
 
 function objectsIn(site) {

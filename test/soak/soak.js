@@ -10,11 +10,13 @@ if (kills > 0) {
   const result = await soakKills(kills, (lane) => seeded(`${seed} ${lane}`));
   console.log(
     `${result.kills} kills with seed ${seed}: ${result.applies} in applies, ${result.updates} in updates, ` +
-      `${result.destroys} in destroys; ${result.midScript} left a script unfinished; ${result.objects} objects checked`,
+      `${result.destroys} in destroys; ${result.strict} of shellform alone, repaired by a plain run; ` +
+      `${result.midScript} left a script unfinished; ${result.objects} objects checked`,
   );
   report('objects off the record', result.offRecord);
   report('unreadable states', result.unreadable);
   report('crashes that one run did not repair', result.unrepaired);
+  report('scripts that ran twice, although only shellform was killed', result.repeated);
 }
 if (races > 0) {
   const result = await soakRaces(races);

@@ -6,7 +6,9 @@ const soak = (...args) => execaNode(join(import.meta.dirname, 'soak.js'), args, 
 
 test('kills at random moments leave no object off the record and no unreadable state', async () => {
   const { all, exitCode } = await soak('--kills', '9', '--races', '0');
-  expect(all).toMatch(/^9 kills.*\n {2}0 objects off the record\n {2}0 unreadable states\n {2}0 crashes/);
+  expect(all).toMatch(
+    /^9 kills.*\n {2}0 objects off the record\n {2}0 unreadable states\n {2}0 crashes.*\n {2}0 scripts that ran twice/,
+  );
   expect(exitCode).toBe(0);
 });
 

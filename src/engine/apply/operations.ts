@@ -1,19 +1,31 @@
+import {
+  conclude,
+  type Intent,
+  intendCreate,
+  intendDelete,
+  intendUpdate,
+  judgeChange,
+  type ScriptEnd,
+  showsOwnership,
+} from '../../decide/conclude.ts';
 import type { Links, Reading } from '../../decide/facts.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
 import { asReady, newRecord, withBaseline, withResult, withSpec } from '../../decide/records.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import type { Inputs, InstanceRecord } from '../../model/record.ts';
+import type { Inputs, InstanceRecord, Running } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
 import { read, recordedCall, recordedWaysOut } from '../execution/calls.ts';
-import { type Attempt, judgeExit, type Scripts, scriptError } from '../execution/executor.ts';
+import { type Scripts, scriptError } from '../execution/executor.ts';
 import { newId } from '../execution/id.ts';
 import type { Call } from '../execution/job.ts';
 import { Stopped } from '../execution/limiter.ts';
 import { importCandidate } from '../execution/object-reader.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 import type { Ledger } from './record-store.ts';
+
+const RESULT_KEPT = 'The result is kept, and the next run on this machine reads it again.';
 
 /**
  * Changes one object and its record together. Before a script starts, the record is made to say what
@@ -35,28 +47,18 @@ export class Operations {
     let record = earlier
       ? { ...withSpec(earlier, desired, links), baseline: undefined }
       : newRecord(newId(), desired, links);
-    let hasWritten = earlier?.status === 'tainted';
-    const unfinished = (cause: string): InstanceRecord => {
-      const status = hasWritten || desired.settings.idempotent ? 'tainted' : 'failed';
-      return { ...record, status, cause: `its create ${cause}`, running: undefined };
-    };
+    let isOurs = earlier?.status === 'tainted';
     const script = scripts.create;
     if (script === undefined) await this.#ledger.putChanged(address, asReady(record));
     else {
       await this.#change({
-        call: () => ({
-          ...specCall('create', script, desired, record),
-          outputs: hasWritten ? record.outputs : undefined,
-        }),
-        intent: () => unfinished('was interrupted'),
-        conclude: ({ failure, result, outcome: { answered, ending } }) => {
-          record = withResult(record, result);
-          hasWritten ||= answered || (ending.kind === 'exit' && ending.code === 0);
-          return failure
-            ? this.#ledger.put(address, unfinished(failure))
-            : this.#ledger.putChanged(address, asReady(record));
+        call: () => ({ ...specCall('create', script, desired, record), outputs: isOurs ? record.outputs : undefined }),
+        intent: (running) => intendCreate(record, isOurs, running),
+        concluded: (next, end) => {
+          record = next;
+          isOurs ||= showsOwnership(end);
         },
-        hint: () => hintForCreate(unfinished('failed'), desired),
+        hint: () => hintForCreate(record, desired),
       });
     }
     await this.#readBack(desired, 'create');
@@ -68,10 +70,8 @@ export class Operations {
     // Until it succeeds the object may be as it was or as it will be, and so depend on either set.
     let record: InstanceRecord = {
       ...before,
-      status: 'updating',
       settings: { ...before.settings, sensitive: recipeFor(before, desired).settings.sensitive },
       dependencies: [...new Set([...before.dependencies, ...links.dependencies])].sort(),
-      running: undefined,
     };
     const updated = (): InstanceRecord => asReady({ ...withSpec(record, desired, links), baseline: undefined });
     const script = scripts.update ?? scripts.create;
@@ -79,11 +79,9 @@ export class Operations {
     else {
       await this.#change({
         call: () => ({ ...specCall('update', script, desired, record), previous: before.inputs }),
-        intent: () => ({ ...record, cause: 'its last update was interrupted' }),
-        conclude: ({ failure, result }) => {
-          record = withResult(record, result);
-          if (!failure) return this.#ledger.putChanged(address, updated());
-          return this.#ledger.put(address, { ...record, cause: `its last update ${failure}` });
+        intent: (running) => intendUpdate(record, updated(), running),
+        concluded: (next) => {
+          record = next;
         },
         hint: () => `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`,
       });
@@ -95,23 +93,9 @@ export class Operations {
     const record = this.#ledger.get(address);
     const call = record && recordedCall('delete', address, record, desired);
     if (!record || !call) return this.#ledger.put(address, undefined);
-    const tainted = (cause: string): InstanceRecord => ({
-      ...record,
-      status: 'tainted',
-      cause: `its delete ${cause}`,
-      running: undefined,
-    });
-    let left: InstanceRecord | undefined = record;
     await this.#change({
       call: () => call,
-      judge: (code) => judgeExit(code, { flaw: undefined }),
-      intent: () => tainted('was interrupted'),
-      conclude: ({ failure, outcome }) => {
-        // A delete that exits by itself has refused, and has left the object as it was.
-        if (!failure) left = undefined;
-        else if (outcome.ending.kind !== 'exit') left = tainted(failure);
-        return this.#ledger.put(address, left);
-      },
+      intent: (running) => intendDelete(this.#ledger.get(address) ?? record, running),
       hint: () =>
         call.isRecorded
           ? recordedWaysOut(address, 'delete', desired)
@@ -142,21 +126,34 @@ export class Operations {
     await this.#ledger.put(address, reading?.answer === 'present' ? withBaseline(restated, reading.result) : restated);
   }
 
-  async #change({ call, judge = judgeExit, intent, conclude, hint }: ChangeScript): Promise<void> {
+  async #change({ call, intent, concluded, hint }: ChangeScript): Promise<void> {
     const { address, action, settings, desired } = call();
     const hasNewSensitive = action === 'update' && desired !== undefined && desired.sensitiveTexts.length > 0;
     const confidential = settings.secrets !== undefined || hasNewSensitive || undefined;
     let before: InstanceRecord | undefined;
+    let intended: Intent;
     const attempt = await this.#scripts.run({
       call,
-      judge,
+      judge: (code, outcome) => judgeChange(action, code, outcome.flaw),
       before: (token) => {
         before = this.#ledger.get(address);
-        return this.#ledger.put(address, { ...intent(), running: { script: action, token, confidential } });
+        intended = intent({ script: action, token, confidential });
+        return this.#ledger.put(address, intended);
       },
-      after: (ended) => (ended ? conclude(ended) : this.#ledger.put(address, before)),
+      after: async (ended) => {
+        if (!ended) return this.#ledger.put(address, before);
+        const { ending, answered, unreadable } = ended.outcome;
+        // The intent stays on record, so the next run reads the result again.
+        if (unreadable) return;
+        const exitCode = ending.kind === 'exit' ? ending.code : undefined;
+        const end = { exitCode, failure: ended.failure, result: ended.result, answered };
+        const next = conclude(intended, end, () => this.#ledger.nextRevision(address));
+        if (next) concluded?.(next, end);
+        await this.#ledger.put(address, next);
+      },
     });
-    if (attempt.failure !== undefined) throw scriptError(call(), attempt, hint());
+    if (attempt.failure === undefined) return;
+    throw scriptError(call(), attempt, attempt.outcome.unreadable ? RESULT_KEPT : hint());
   }
 
   async #readBack(desired: Desired, after: 'create' | 'update'): Promise<void> {
@@ -175,11 +172,10 @@ export class Operations {
 
 interface ChangeScript {
   call(): Call;
-  judge?: typeof judgeExit;
   /** The record while the script runs. */
-  intent(): InstanceRecord;
-  /** Stores how an attempt ended. */
-  conclude(attempt: Attempt): Promise<void>;
+  intent(running: Running): Intent;
+  /** Gets the record after each attempt, for the next one to start from. */
+  concluded?(record: InstanceRecord, end: ScriptEnd): void;
   hint(): string;
 }
 

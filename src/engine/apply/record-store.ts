@@ -1,4 +1,4 @@
-import { revisionsOf } from '../../decide/record-graph.ts';
+import { lastRevision, revisionsOf } from '../../decide/record-graph.ts';
 import { blockOf } from '../../model/address.ts';
 import type { InstanceRecord, StateWriter } from '../../model/record.ts';
 
@@ -7,15 +7,12 @@ export class Ledger {
   /** The highest revision in each block. */
   readonly revisions: Map<string, number>;
   readonly #state: StateWriter;
-  #lastRevision = 0;
+  #lastRevision: number;
 
   constructor(state: StateWriter) {
     this.#state = state;
     this.revisions = revisionsOf(state.current.resources);
-    // A deleted instance may have had the highest, and a new one must still exceed what was seen of it.
-    for (const { revision, seen_revisions: seen = {} } of state.current.resources.values()) {
-      this.#lastRevision = Math.max(this.#lastRevision, revision, ...Object.values(seen));
-    }
+    this.#lastRevision = lastRevision(state.current.resources);
   }
 
   get(address: string): InstanceRecord | undefined {
@@ -29,8 +26,11 @@ export class Ledger {
 
   /** Stores a create or update that succeeded. Its new revision is what fires triggers, after a crash too. */
   putChanged(address: string, record: InstanceRecord): Promise<void> {
-    const revision = ++this.#lastRevision;
-    this.revisions.set(blockOf(address), revision);
-    return this.put(address, { ...record, revision });
+    return this.put(address, { ...record, revision: this.nextRevision(address) });
+  }
+
+  nextRevision(address: string): number {
+    this.revisions.set(blockOf(address), ++this.#lastRevision);
+    return this.#lastRevision;
   }
 }

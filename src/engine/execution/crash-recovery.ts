@@ -1,24 +1,40 @@
-import { withResult } from '../../decide/records.ts';
+import { conclude, INTERRUPTED, type Intent, judgeChange, type ScriptEnd } from '../../decide/conclude.ts';
+import { lastRevision } from '../../decide/record-graph.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import type { Run } from '../run.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 import { markResult } from './job.ts';
 
-/** The records, with whatever the scripts of a dead run wrote after it could no longer listen. */
+/** The records, as they would be if an earlier run had lived to see its scripts end. */
 export function recoverRecords(run: Run): Map<string, InstanceRecord> {
-  const records = run.state.current.resources;
-  return new Map(Array.from(records, ([address, record]) => [address, recover(run, record)]));
+  const stored = run.state.current.resources;
+  const records = new Map(stored);
+  let revision: number | undefined;
+  const nextRevision = (): number => {
+    revision = (revision ?? lastRevision(stored)) + 1;
+    return revision;
+  };
+  for (const [address, record] of stored) {
+    if (!record.running) continue;
+    const intent = { ...record, running: record.running };
+    const end = recoverEnd(run, intent);
+    // The token stays while nothing is found: the result may lie on the machine that ran the script.
+    if (!end) continue;
+    const next = conclude(intent, end, nextRevision);
+    if (next) records.set(address, next);
+    else records.delete(address);
+  }
+  return records;
 }
 
-function recover(run: Run, record: InstanceRecord): InstanceRecord {
-  const { running } = record;
-  if (!running || running.script === 'delete') return record;
-  const written = run.leftovers.recover(running.token, record.settings.capture);
-  // The token stays while nothing is found: the result may lie on the machine that ran the script.
-  if (!written?.result) return record;
-  const { result, answered } = written;
+function recoverEnd({ leftovers }: Run, intent: Intent): ScriptEnd | undefined {
+  const { script, token, confidential, target = intent } = intent.running;
+  const found = leftovers.recover(token, target.settings.capture);
+  if (!found || (!found.result && found.exitCode === undefined)) return undefined;
+  const { result, answered, flaw, exitCode } = found;
+  const failure = exitCode === undefined ? INTERRUPTED : judgeChange(script, exitCode, flaw);
+  if (!result) return { exitCode, failure, result, answered };
   const everything = ['text', ...Object.keys(result.outputs).map((key) => `outputs.${key}`)];
-  const marked = running.confidential ? { ...result, marks: everything } : markResult(result, hiddenInRecord(record));
-  const status = record.status === 'failed' && answered ? 'tainted' : record.status;
-  return { ...withResult(record, marked), status, running: undefined };
+  const marked = confidential ? { ...result, marks: everything } : markResult(result, hiddenInRecord(intent));
+  return { exitCode, failure, result: marked, answered };
 }

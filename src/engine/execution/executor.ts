@@ -199,11 +199,13 @@ function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0
 
 /** A script that exits with 0 has done its work, however wrong its result: doing it again could do it twice. */
 function isRetried(
-  { failure, outcome: { ending } }: Attempt,
+  { failure, outcome: { ending, unreadable } }: Attempt,
   { action, settings }: Call,
   { on_exit: codes }: Retry,
 ): boolean {
   if (failure === undefined || ending.kind === 'killed') return false;
+  // Another attempt would take the place on record of the one whose result is still to be read.
+  if (unreadable) return false;
   // It may still be running on the host.
   if (ending.kind === 'lost' && action !== 'read' && !settings.idempotent) return false;
   if (ending.kind !== 'exit') return codes === undefined || asListedExit(ending, codes).kind === 'exit';

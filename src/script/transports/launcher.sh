@@ -8,10 +8,10 @@ shellform_path=$PATH:/usr/bin:/bin
 [ -n "${LC_ALL+set}" ] || LC_ALL=C
 
 PATH=$shellform_path mkfifo -m 600 "$shellform_log" || exit
-exec 7<>"$shellform_log" 8<"$shellform_log" 7>&-
+exec 7<>"$shellform_log" 8<"$shellform_log" 7>&- 6>>"$shellform_folder/ledger"
 
 # Once shellform has hung up or died, this drains the log for as long as a script or daemon writes to it.
-PATH=$shellform_path /bin/sh -c 'read -r _ <&9; exec cat <&8 8<&- 9>&-' >/dev/null 2>&1 &
+PATH=$shellform_path /bin/sh -c 'read -r _ <&9; exec cat <&8 8<&- 9>&-' >/dev/null 2>&1 6>&- &
 
 # Reporting to a dead shellform raises SIGPIPE. The script is over by then, and its inputs must go.
 trap '[ -z "$shellform_inputs" ] || PATH=$shellform_path rm -f "$shellform_inputs"*; exit' PIPE
@@ -26,15 +26,16 @@ else
   }
 fi
 
+# A later run takes a status above 128 as "not known".
 shellform_refuse() {
   echo "refused $1" >&9
-  exit
+  exit 255
 }
 
 # The report fails if shellform is dead, so no script starts after the log has lost its reader.
 shellform_exec() {
   echo "started ${BASHPID:-$(exec /bin/sh -c 'echo $PPID')}" >&9 &&
-    exec ${shellform_detach:+"$shellform_detach"} "$@" 8>&- 9>&-
+    exec ${shellform_detach:+"$shellform_detach"} "$@" 6>&- 8>&- 9>&-
 }
 
 # Takes names in the folder rather than paths, since bash reads its commands a byte at a time.
@@ -45,5 +46,8 @@ shellform_run() {
   # With job control left on, `wait` would also return for a script that is merely stopped.
   set +m
   wait $!
-  echo "ended $?"
+  shellform_status=$?
+  # The ledger comes first, because the report ends this shell if shellform is dead.
+  echo "{\"pid\":$$,\"status\":$shellform_status}" >&6
+  echo "ended $shellform_status"
 }

@@ -3,12 +3,13 @@ import { basename, delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { UserError } from '../../model/diagnostic.ts';
+import { errorMessage } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { shellQuote } from '../../model/text.ts';
 import type { Sink } from '../log.ts';
 import program from './launcher.sh?raw';
 import { LogPipe } from './log-pipe.ts';
+import { Exhausted } from './transport.ts';
 
 export interface Report {
   /** As the shell gave it. Undefined if the launcher died first. */
@@ -38,7 +39,7 @@ export class Launcher {
       this.#dead = true;
       this.#usable = false;
       // Its last words may still be on their way.
-      setTimeout(() => this.#onDeath?.(), 20).unref();
+      if (this.#onDeath) setTimeout(() => this.#onDeath?.(), 20);
     };
     this.#shell.on('exit', died);
     this.#shell.then(died);
@@ -46,17 +47,22 @@ export class Launcher {
   }
 
   static async start(logPath: string, environment: Dict<string>): Promise<Launcher> {
-    const launcher = new Launcher(logPath, environment);
-    const placeholders = ['UID', 'EUID'].filter((name) => environment[name] === undefined);
-    const forget = placeholders.map((name) => `unset ${name}\n`).join('');
-    const { status, remarks } = await launcher.#send(`${program}${forget}echo ended 0\n`);
-    if (status === undefined) {
-      launcher.close();
-      const cause = remarks || (await launcher.#shell).originalMessage || 'it exited';
-      throw new UserError({ message: `the shell that starts scripts could not be started: ${cause}` });
+    let launcher: Launcher | undefined;
+    try {
+      launcher = new Launcher(logPath, environment);
+      const placeholders = ['UID', 'EUID'].filter((name) => environment[name] === undefined);
+      const forget = placeholders.map((name) => `unset ${name}\n`).join('');
+      const { status, remarks } = await launcher.#send(`${program}${forget}echo ended 0\n`);
+      if (status === undefined) {
+        launcher.close();
+        throw new Error(remarks || (await launcher.#shell).originalMessage || 'it exited');
+      }
+      launcher.#pipe = new LogPipe(logPath);
+      return launcher;
+    } catch (error) {
+      launcher?.close();
+      throw new Exhausted(`the shell that starts scripts could not be started: ${errorMessage(error)}`);
     }
-    launcher.#pipe = new LogPipe(logPath);
-    return launcher;
   }
 
   get pid(): number {
@@ -98,7 +104,7 @@ export class Launcher {
   }
 
   #send(commands: string, started?: (pid: number) => void): Promise<Report> {
-    return new Promise((resolve) => {
+    return new Promise<Report>((resolve) => {
       let refusal: string | undefined;
       let remarks = '';
       this.#onDeath = () => resolve({ status: undefined, refusal, remarks });
@@ -111,6 +117,8 @@ export class Launcher {
       };
       if (this.#dead) this.#onDeath();
       else this.#shell.stdin.write(commands);
+    }).finally(() => {
+      this.#onDeath = undefined;
     });
   }
 }

@@ -8,7 +8,15 @@ import { resultPath } from '../result-files.ts';
 import { removeFile, writePrivateFile } from '../run-folder.ts';
 import type { Ending, Job } from '../runner.ts';
 import { Launcher } from './launcher.ts';
-import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, startTimeout, type Transport } from './transport.ts';
+import {
+  beforeStart,
+  type Context,
+  Exhausted,
+  INTERRUPTED,
+  RESULT_REMOVED,
+  startTimeout,
+  type Transport,
+} from './transport.ts';
 
 /** Its launcher is on record before a script starts. Identifying the script too takes a process on macOS. */
 const REGISTER_AFTER_MS = process.platform === 'linux' ? 10 : 500;
@@ -43,7 +51,7 @@ export class LocalTransport implements Transport {
           writePrivateFile(stdout, '');
           if (!job.concealResult) stopFollowing = follow(stdout, log.sink());
         }
-        folder.assign(launcher.pid, job.address);
+        folder.assign(launcher.pid, job);
       });
       const ending = await this.#supervise(job, launcher, definition, [inputs, result, stdout], log);
       return ending.kind === 'exit' && !existsSync(result) ? RESULT_REMOVED : ending;
@@ -57,6 +65,11 @@ export class LocalTransport implements Transport {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.closeIdle();
+  }
+
+  /** Gives their descriptors and processes back to the system. */
+  closeIdle(): void {
     for (const launcher of this.#idle.splice(0)) launcher.close();
   }
 
@@ -88,7 +101,9 @@ export class LocalTransport implements Transport {
       registration = setTimeout(() => folder.started(launcher.pid, pid), REGISTER_AFTER_MS);
       if (kill.aborted) signalGroup(group, 'SIGKILL');
       timer = startTimeout(job, () => {
-        if (launcher.busy) termination = terminateGroup(group);
+        if (!launcher.busy) return;
+        folder.timedOut(job);
+        termination = terminateGroup(group);
       });
     });
     clearTimeout(timer);
@@ -99,6 +114,8 @@ export class LocalTransport implements Transport {
     this.#groups.delete(group);
 
     if (refusal) return { kind: 'not-started', problem: refusalOf(job, refusal) };
+    // A shell that cannot fork says so, and exits.
+    if (!group && /fork/.test(remarks)) throw new Exhausted('no process could be made for it');
     if (status === undefined) return { kind: 'lost', detail: 'the shell that started it was killed' };
     if (termination) return { kind: 'timeout' };
     if (!group) return { kind: 'not-started', problem: { message: `no process could be made for it. ${remarks}` } };

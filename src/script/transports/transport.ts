@@ -27,6 +27,13 @@ export interface Context extends Controls {
   readonly environment: Dict<string>;
 }
 
+/** A script did not start, perhaps for want of a descriptor or a process. It may once others have ended. */
+export class Exhausted extends UserError {
+  constructor(message: string) {
+    super({ message, hint: 'Check the limits on open files and processes (`ulimit -n` and `ulimit -u`).' });
+  }
+}
+
 export const INTERRUPTED = { kind: 'not-started', problem: { message: 'shellform was interrupted' } } as const;
 
 /** Silence must not be read as "it wrote nothing". */
@@ -45,6 +52,7 @@ export function beforeStart<T>(step: () => T): T {
     return step();
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
+    if (errorCode(error) === 'EMFILE' || errorCode(error) === 'ENFILE') throw new Exhausted('too many files are open');
     throw new UserError(filesNotWritten(` (${errorMessage(error)})`));
   }
 }

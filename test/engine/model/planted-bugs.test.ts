@@ -19,7 +19,7 @@ const BUGS = [
   },
   {
     bug: 'a failed create counts as ours',
-    file: 'engine/apply/operations.ts',
+    file: 'decide/conclude.ts',
     swap: ["? 'tainted' : 'failed'", "? 'tainted' : 'tainted'"],
     caught: /something foreign was deleted/,
     seed: 5,

@@ -105,7 +105,9 @@ describe('a script that outlives its run', () => {
     await says(/Waiting for a script of web \(pid \d+\)/);
     world.release('web.create.start');
     expect((await run).exitCode).toBe(0);
-    expect(world.calls()).toEqual(['ended', 'probe', 'delete late', 'create web', 'ended']);
+    expect(world.calls()).toEqual(['ended', 'probe']);
+    await world.destroy();
+    expect(world.calls()).toContain('delete late');
   });
 
   test('is left alone when the wait for it is interrupted, and is waited for again', async () => {

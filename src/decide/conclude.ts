@@ -1,0 +1,76 @@
+// What a record says while a `create`, `update` or `delete` runs, and what it says afterwards.
+// A live run and the recovery after a crash both go through `conclude`.
+import type { InstanceRecord, Running, ScriptName, UpdateTarget } from '../model/record.ts';
+import type { MarkedResult } from './facts.ts';
+import { asReady, isResultPath, sortedPaths, withResult } from './records.ts';
+
+/** A record as it is stored just before a script starts. It says what is true if nothing more is learned. */
+export type Intent = InstanceRecord & { readonly running: Running };
+
+export interface ScriptEnd {
+  /** Undefined unless the script exited by itself. */
+  readonly exitCode: number | undefined;
+  /** What went wrong, as in "exited with 1". Undefined if the script succeeded. */
+  readonly failure: string | undefined;
+  readonly result: MarkedResult | undefined;
+  /** It wrote a result, which shows that it got as far as making an object. */
+  readonly answered: boolean;
+}
+
+export const INTERRUPTED = 'was interrupted';
+
+/** `isOurs` is true if an earlier attempt has shown that the object is this instance's own. */
+export function intendCreate(record: InstanceRecord, isOurs: boolean, running: Running): Intent {
+  const status = isOurs || record.settings.idempotent ? 'tainted' : 'failed';
+  return { ...record, status, cause: `its create ${INTERRUPTED}`, running };
+}
+
+/** `updated` is the record as the spec now describes it. It takes effect only if the script succeeds. */
+export function intendUpdate(record: InstanceRecord, updated: InstanceRecord, running: Running): Intent {
+  const { text, outputs, baseline, ...target } = asReady(updated);
+  return { ...record, status: 'updating', cause: `its last update ${INTERRUPTED}`, running: { ...running, target } };
+}
+
+export function intendDelete(record: InstanceRecord, running: Running): Intent {
+  const earlier = record.running?.script === 'delete' ? undefined : record.running;
+  const was = { status: record.status, cause: record.cause, running: earlier };
+  return { ...record, status: 'tainted', cause: `its delete ${INTERRUPTED}`, running: { ...running, was } };
+}
+
+/** What went wrong with a script that exited by itself, if anything. Nothing uses the result of a `delete`. */
+export function judgeChange(script: ScriptName, code: number, flaw: string | undefined): string | undefined {
+  if (code !== 0) return `exited with ${code}`;
+  return flaw && script !== 'delete' ? `wrote a result that ${flaw}` : undefined;
+}
+
+/**
+ * The record once its script has ended, or undefined if the object is deleted. `nextRevision` is
+ * called for a create or update that succeeded: the new revision is what fires triggers.
+ */
+export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => number): InstanceRecord | undefined {
+  const { script, target, was } = intent.running;
+  const { exitCode, failure, result, answered } = end;
+  const record = { ...intent, running: undefined };
+  if (script === 'delete') {
+    if (!failure) return undefined;
+    // A delete that exits by itself has refused, and has left the object as it was.
+    if (exitCode !== undefined && was) return { ...record, status: was.status, cause: was.cause, running: was.running };
+    return { ...record, cause: `its delete ${failure}` };
+  }
+  if (!failure) {
+    return { ...asReady(withResult(target ? atTarget(record, target) : record, result)), revision: nextRevision() };
+  }
+  if (script === 'update') return { ...withResult(record, result), cause: `its last update ${failure}` };
+  const status = showsOwnership({ exitCode, answered }) ? 'tainted' : record.status;
+  return { ...withResult(record, result), status, cause: `its create ${failure}` };
+}
+
+/** A create that wrote nothing and did not exit with 0 may have stumbled on someone else's object. */
+export function showsOwnership({ exitCode, answered }: Pick<ScriptEnd, 'exitCode' | 'answered'>): boolean {
+  return answered || exitCode === 0;
+}
+
+function atTarget(record: InstanceRecord, target: UpdateTarget): InstanceRecord {
+  const paths = [...(target.sensitive_paths ?? []), ...(record.sensitive_paths ?? []).filter(isResultPath)];
+  return { ...target, text: record.text, outputs: record.outputs, sensitive_paths: sortedPaths(paths) };
+}
