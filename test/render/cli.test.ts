@@ -87,7 +87,7 @@ test.each(['github/plan.yml github/apply.yml github/drift.yml', 'gitlab/gitlab-c
   async (files) => {
     const read = (path) => readFileSync(join(REPOSITORY, 'docs', path), 'utf8');
     const workflows = files.split(' ').map((file) => read(`examples/ci/${file}`));
-    const commands = [...workflows.join('').matchAll(/npx --no-install shellform ([^>\n]+)/g)];
+    const commands = [...workflows.join('').matchAll(/node_modules\/\.bin\/shellform ([^>\n]+)/g)];
     const project = new Project(/```yaml\n(.*?)```/s.exec(read('ci.md'))[1], {
       'staging.yaml': { site: 'staging.example.com' },
       'production.yaml': { site: 'example.com' },

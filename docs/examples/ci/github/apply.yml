@@ -22,19 +22,28 @@ jobs:
     env:
       SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/staging.json
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: npm ci
-      - uses: aws-actions/configure-aws-credentials@v5
+      - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.AWS_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
+      # GitHub sends a cancellation only to the step's first process. `exec` makes that shellform.
       - name: Apply
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: npx --no-install shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
+        run: exec node_modules/.bin/shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
+      # If the state cannot be written, as when the credentials expire, this file is the only record of the run.
+      - name: Keep the rescue file
+        if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: staging-rescue-${{ github.run_attempt }}
+          path: "*.rescue-*"
+          if-no-files-found: ignore
 
   plan-production:
     needs: staging
@@ -43,12 +52,12 @@ jobs:
     env:
       SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/production.json
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: npm ci
-      - uses: aws-actions/configure-aws-credentials@v5
+      - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.AWS_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
@@ -56,8 +65,8 @@ jobs:
       - name: Plan
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: npx --no-install shellform plan --var-file production.yaml --no-lock --out production.plan
-      - uses: actions/upload-artifact@v4
+        run: exec node_modules/.bin/shellform plan --var-file production.yaml --no-lock --out production.plan
+      - uses: actions/upload-artifact@v7
         with:
           name: production-plan
           path: production.plan
@@ -70,19 +79,26 @@ jobs:
     env:
       SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/production.json
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: npm ci
-      - uses: aws-actions/configure-aws-credentials@v5
+      - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.AWS_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: production-plan
       - name: Apply
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: npx --no-install shellform apply production.plan --lock-timeout 5m
+        run: exec node_modules/.bin/shellform apply production.plan --lock-timeout 5m
+      - name: Keep the rescue file
+        if: always()
+        uses: actions/upload-artifact@v7
+        with:
+          name: production-rescue-${{ github.run_attempt }}
+          path: "*.rescue-*"
+          if-no-files-found: ignore

@@ -25,12 +25,12 @@ jobs:
       STAGE: ${{ matrix.stage }}
       SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/${{ matrix.stage }}.json
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: npm ci
-      - uses: aws-actions/configure-aws-credentials@v5
+      - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.AWS_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
@@ -40,7 +40,7 @@ jobs:
         id: plan
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: npx --no-install shellform plan --var-file "$STAGE.yaml" --no-lock --markdown > plan.md
+        run: exec node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock --markdown > plan.md
 
       - name: Write or update the comment
         if: ${{ !cancelled() && steps.plan.outcome != 'skipped' }}

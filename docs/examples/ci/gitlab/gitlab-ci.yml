@@ -23,13 +23,21 @@ variables:
   rules:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
 
+# If the state cannot be written, the rescue file is the only record of the run.
+.apply:
+  extends: .on-merge
+  artifacts:
+    when: on_failure
+    paths: ["*.rescue-*"]
+    expire_in: 90 days
+
 plan:
   extends: .each-stage
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   interruptible: true
   script:
-    - npx --no-install shellform plan --var-file "$STAGE.yaml" --no-lock
+    - node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock
 
 # Runs from a pipeline schedule. Exits with 2 on changes or drift, and with 1 on an error.
 drift:
@@ -37,15 +45,15 @@ drift:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
-    - npx --no-install shellform plan --var-file "$STAGE.yaml" --no-lock --detailed-exitcode
+    - node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock --detailed-exitcode
 
 apply-staging:
-  extends: .on-merge
+  extends: .apply
   stage: staging
   environment: staging
   resource_group: staging
   script:
-    - npx --no-install shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
+    - node_modules/.bin/shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
 
 plan-production:
   extends: .on-merge
@@ -54,18 +62,20 @@ plan-production:
     name: production
     action: prepare
   script:
-    - npx --no-install shellform plan --var-file production.yaml --no-lock --out production.plan
+    - node_modules/.bin/shellform plan --var-file production.yaml --no-lock --out production.plan
   artifacts:
     paths: [production.plan]
     expire_in: 7 days
 
 # Read the log of plan-production, then start this job by hand. It applies that very plan.
 apply-production:
-  extends: .on-merge
+  extends: .apply
   stage: production
   when: manual
+  # Without this, the pipeline passes even if a manual job fails.
+  allow_failure: false
   needs: [plan-production]
   environment: production
   resource_group: production
   script:
-    - npx --no-install shellform apply production.plan --lock-timeout 5m
+    - node_modules/.bin/shellform apply production.plan --lock-timeout 5m
