@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markOf, partBetween, splitMarks } from '../../src/script/transports/ssh/marks.ts';
+import { markOf, splitMarks } from '../../src/script/transports/ssh/marks.ts';
 
 const mark = (words) => `${markOf('token')}${words}\n`;
 
@@ -22,10 +22,4 @@ test('finds marks, and passes on every other byte, wherever the stream is cut', 
     }),
     { seed: 1, numRuns: 500 },
   );
-});
-
-test('takes a part only if it is whole', () => {
-  const part = (text) => partBetween(Buffer.from(text), 'token', 'first', 'last').toString();
-  expect(part(`Welcome\n${mark('first')}id=12${mark('last')}`)).toBe('id=12');
-  expect(part(`${mark('first')}id=1`)).toBe('');
 });

@@ -1,14 +1,15 @@
 import { chmodSync, copyFileSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { stateFolder } from '../../src/script/run-folder.ts';
 import { temporaryFolder, until } from '../support/project.ts';
 import { requireProgram, startServer } from '../support/services/server.ts';
 import { makeKey, startSshd } from '../support/services/sshd.ts';
-import { describeCrashes } from './crashes.ts';
+import { describeCrashes, everythingKept } from './crashes.ts';
 import { describeProtocol } from './protocol.ts';
-import { openRig, WAIT } from './rig.ts';
+import { WAIT } from './rig.ts';
+import { fewPrograms, openRigOn, ownSshd, startRelay } from './ssh-support.ts';
 
 const connection = { host: 'box' };
 let sshd: Awaited<ReturnType<typeof startSshd>>;
@@ -17,42 +18,11 @@ beforeAll(async () => {
 });
 afterAll(() => sshd?.stop());
 
-const open = (server = sshd, options = {}) =>
-  openRig({ environment: server.env, defaults: { connection }, ...options });
+const open = (server = sshd, options = {}) => openRigOn(server, options);
 
-async function ownSshd(options) {
-  const server = await startSshd(options);
-  onTestFinished(server.stop);
-  return server;
-}
-
-/** A host whose PATH has the given program as `sh`, and few others. */
-function bareHost(shell) {
-  const bin = temporaryFolder();
-  symlinkSync(shell, join(bin, 'sh'));
-  for (const name of ['cat', 'dd', 'env', 'mkdir', 'mkfifo', 'rm', 'sleep']) {
-    symlinkSync(requireProgram(name, 'coreutils'), join(bin, name));
-  }
-  return ownSshd({ settings: [`ForceCommand PATH=${bin}; eval "$SSH_ORIGINAL_COMMAND"`] });
-}
-
-/** Stands for the network between ssh and sshd. */
-async function startRelay(port) {
-  const sockets = new Set();
-  const relay = createServer((client) => {
-    const server = connect(port, '127.0.0.1');
-    for (const socket of [client, server]) sockets.add(socket.on('error', () => undefined));
-    client.pipe(server).pipe(client);
-  });
-  await new Promise((listening) => relay.listen(0, '127.0.0.1', listening));
-  const cut = () => {
-    for (const socket of sockets) socket.destroy();
-  };
-  onTestFinished(() => {
-    cut();
-    relay.close();
-  });
-  return { port: relay.address().port, cut };
+/** A host whose PATH has few programs. */
+function bareHost() {
+  return ownSshd({ settings: [`ForceCommand PATH=${fewPrograms()}; eval "$SSH_ORIGINAL_COMMAND"`] });
 }
 
 describe('the protocol', () => describeProtocol(() => open()));
@@ -60,7 +30,8 @@ describe('the protocol', () => describeProtocol(() => open()));
 describe('the protocol where sh is bash', () => {
   let host: typeof sshd;
   beforeAll(async () => {
-    host = await startSshd({ settings: ['ForceCommand exec env UID= EUID= bash --posix --norc'] });
+    host = await startSshd({ settings: ['ForceCommand PATH=$HOME:$PATH; eval "$SSH_ORIGINAL_COMMAND"'] });
+    symlinkSync(requireProgram('bash', 'bash'), host.path('sh'));
   });
   afterAll(() => host?.stop());
   describeProtocol(() => open(host));
@@ -75,7 +46,7 @@ test("starts in the login folder, with the host's environment and not shellform'
 });
 
 test('needs no bash, and few utilities', async () => {
-  const { run } = await open(await bareHost(requireProgram('sh', 'a shell')));
+  const { run } = await open(await bareHost());
   const outcome = await run('command -v bash || cat "$F" >&3; false; echo reached', { files: { F: 'a=1' } });
   expect(outcome).toMatchObject({
     ending: { code: 1 },
@@ -211,4 +182,26 @@ test('calls a dropped connection lost, lets the script finish and clean up, and 
   await line('finished');
   await until(() => !existsSync(dirname(path)), 'the private folder to go');
   expect((await run('echo again')).log).toBe('again\n');
+});
+
+test('keeps an id that was written before the connection dropped', async () => {
+  const relay = await startRelay(sshd.port);
+  const options = { HostKeyAlias: `[127.0.0.1]:${sshd.port}` };
+  const { run, dir, write } = await open(sshd, {
+    defaults: { connection: { host: 'box', port: relay.port, options } },
+  });
+  const running = run(`printf 'id=7\\nsize=1' >&3; ${WAIT}`);
+  await until(() => existsSync(stateFolder(dir)) && everythingKept(dir).includes('end-draft'), 'a draft');
+  relay.cut();
+  const { ending, result } = await running;
+  expect([ending.kind, result.outputs]).toEqual(['lost', { id: '7' }]);
+  write('go');
+});
+
+test('takes the final result over a draft', async () => {
+  const { run, dir, write } = await open();
+  const running = run(`echo draft=1 >&3; ${WAIT}; echo id=7 >"$SHELLFORM_OUTPUT"`);
+  await until(() => existsSync(stateFolder(dir)) && everythingKept(dir).includes('end-draft'), 'a draft');
+  write('go');
+  expect((await running).result.outputs).toEqual({ id: '7' });
 });

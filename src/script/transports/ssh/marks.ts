@@ -1,8 +1,9 @@
+// A mark is a line that remote.sh puts among a script's own bytes, such as `\x01TOKEN ended 0`.
 import type { Sink } from '../../log.ts';
 
 const LONGEST_MARK = 200;
 
-/** What starts each line that remote.sh puts among a script's bytes. No script is told its token. */
+/** The start of every mark. No script is told its token, so none can write one by chance. */
 export function markOf(token: string): string {
   return `\x01${token} `;
 }
@@ -34,12 +35,4 @@ function partialStart(bytes: Buffer, mark: Buffer): number {
   const start = bytes.lastIndexOf(mark.subarray(0, 1));
   const isPartial = start >= 0 && bytes.subarray(start).equals(mark.subarray(0, bytes.length - start));
   return isPartial ? start : bytes.length;
-}
-
-/** The bytes between two marks. A part that was cut short does not count. */
-export function partBetween(bytes: Buffer, token: string, first: string, last: string): Buffer {
-  const opening = `${markOf(token)}${first}\n`;
-  const start = bytes.indexOf(opening);
-  const end = start < 0 ? -1 : bytes.indexOf(`${markOf(token)}${last}\n`, start);
-  return end < 0 ? Buffer.alloc(0) : bytes.subarray(start + opening.length, end);
 }

@@ -32,13 +32,15 @@ export function parseResultStream(bytes: Buffer, token: string): RemoteResult {
 
   const part = (name: string): Buffer => Buffer.concat(parts.get(name) ?? []);
   if (parts.has('stdout')) {
-    const stdout = parts.has('end') ? part('stdout') : wholeLines(part('stdout'));
+    const stdout = parts.has('end') ? part('stdout') : withoutTornLine(part('stdout'));
     return { descriptor: part('descriptor'), stdout, ending };
   }
-  const [sent, drafted] = [wholeLines(part('descriptor')), wholeLines(Buffer.concat(draft))];
+  const [sent, drafted] = [withoutTornLine(part('descriptor')), withoutTornLine(Buffer.concat(draft))];
   return { descriptor: sent.length > drafted.length ? sent : drafted, stdout: EMPTY, ending };
 }
 
-function wholeLines(bytes: Buffer): Buffer {
+function withoutTornLine(bytes: Buffer): Buffer {
+  // A JSON object shows by itself whether it is whole, and often has no final newline.
+  if (/^\s*\{/.test(bytes.toString('latin1', 0, 100))) return bytes;
   return bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
 }

@@ -1,160 +1,220 @@
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync } from 'node:fs';
-import { execa } from 'execa';
-import { shellQuote } from '../../../model/text.ts';
-import { signalGroup } from '../../../platform/process.ts';
+import { existsSync } from 'node:fs';
+import { UserError } from '../../../model/diagnostic.ts';
+import { formatDuration } from '../../../model/duration.ts';
 import { endingOf, refusalOf } from '../../endings.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Sink } from '../../log.ts';
 import { GRACE_MS } from '../../process-group.ts';
 import { resultPath } from '../../result-files.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { beforeStart, type Context, RESULT_REMOVED, startTimeout } from '../transport.ts';
-import { markOf, splitMarks } from './marks.ts';
-import program from './remote.sh?raw';
+import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, startTimeout } from '../transport.ts';
+import { SshClient } from './client.ts';
+import { failedLogin, silentLogin } from './failures.ts';
+import { greeting, programFor } from './program.ts';
 
-/** Any login shell can run this. bash makes the two names read-only unless it inherits them. */
-const REMOTE_COMMAND = 'exec env UID= EUID= sh';
-/**
- * The second cat takes over the log if shellform is killed. With nobody reading it, ssh would stop
- * taking data from the host, the result included. `$1` is a mark for a session that ended well.
- */
-const CLIENT = `closed=$1; shift; exec 3>&1
-{ ssh "$@" 2>&1 >&3 3>&- && echo "$closed"; } | { PATH=$PATH:/usr/bin:/bin; cat >&2; cat >/dev/null; }`;
+/** How long ssh may take to authenticate, which can involve a person. It is also sshd's default LoginGraceTime. */
+const AUTHENTICATION_MS = 120_000;
 /** How long a host has to confirm that it has killed a script. */
 const CONFIRM_MS = 5000;
+/** How long the rest of a result may keep shellform waiting without a byte. */
+const STALL_MS = 60_000;
+/** The time to send a job is reckoned for a link of 128 kbit/s. */
+const SLOWEST_BYTES_PER_MS = 16;
+const TICK_MS = 250;
 
-/**
- * One `ssh` process, for one script. remote.sh is its other half. The result goes straight to a
- * file, so it arrives even if shellform is killed.
- */
+export interface SessionOptions {
+  readonly host: string;
+  readonly args: readonly string[];
+  /** The socket of the shared connection, which appears once ssh has authenticated. */
+  readonly socket: string | undefined;
+  /** How long the host's shell has to answer, and then to start the script. */
+  readonly answerMs: number;
+}
+
+/** One SSH session, which runs one script: `open`, then `run`. remote.sh is its other half. */
 export class SshSession {
   readonly #job: Job;
   readonly #context: Context;
-  readonly #ssh: ReturnType<typeof startSsh>;
+  readonly #options: SessionOptions;
+  /** The marks that have come on standard error, each with its further words. */
+  readonly #marks = new Map<string, readonly string[]>();
   readonly #timers: NodeJS.Timeout[] = [];
-  #onBytes: Sink;
-  #onMark: (words: string[]) => void = () => undefined;
+  /** It may have made the shared connection, whose proxy is then in its process group. */
+  readonly #mayOwnProxy: boolean;
+  #client!: SshClient;
+  #hasExited = false;
+  #onChange: () => void = () => undefined;
+  #log: Sink | undefined;
   /** What ssh and the login shell printed before the script started. */
-  #preamble = '';
+  #loginOutput = '';
+  #timedOut = false;
 
-  constructor(job: Job, args: readonly string[], context: Context) {
-    this.#job = job;
-    this.#context = context;
-    const results = beforeStart(() => openSync(resultPath(context.folder.path, job.token, 'remote'), 'w', 0o600));
-    const ssh = startSsh(job.token, args, results, context);
-    closeSync(results);
-    this.#ssh = ssh;
-    this.#onBytes = (bytes) => {
-      this.#preamble = (this.#preamble + bytes).slice(-4000);
-    };
-    const split = splitMarks(
-      job.token,
-      (bytes) => this.#onBytes(bytes),
-      (words) => this.#onMark(words),
-    );
-    ssh.stderr.on('data', split);
+  /** Logs in and waits for a shell. Throws a LoginError if none answers, or a UserError if interrupted. */
+  static async open(job: Job, context: Context, options: SessionOptions): Promise<SshSession> {
+    const session = new SshSession(job, context, options);
+    await session.#startClient();
+    try {
+      await session.#greet();
+      return session;
+    } catch (error) {
+      session.hangUp();
+      session.#client.close();
+      throw error;
+    }
   }
 
-  /** Undefined once the host's shell has answered, else what ssh said. Nothing of the job has been sent. */
-  async connect(): Promise<string | undefined> {
-    const { signal, kill } = this.#context;
-    const hangUp = (): void => this.#hangUp();
-    for (const each of [signal, kill]) each.addEventListener('abort', hangUp);
-    const ready = await new Promise<boolean>((resolve) => {
-      this.#onMark = ([word]) => word === 'ready' && resolve(true);
-      this.#ssh.then(() => resolve(false));
-      this.#ssh.stdin.write(`unset UID EUID; echo ${shellQuote(`${markOf(this.#job.token)}ready`)} >&2\n`);
-    });
-    for (const each of [signal, kill]) each.removeEventListener('abort', hangUp);
-    return ready ? undefined : this.#preamble;
+  private constructor(job: Job, context: Context, options: SessionOptions) {
+    this.#job = job;
+    this.#context = context;
+    this.#options = options;
+    this.#mayOwnProxy = options.socket !== undefined && !existsSync(options.socket);
+  }
+
+  /** True while its ssh runs, which may be after `run` has returned. */
+  get isOpen(): boolean {
+    return !this.#hasExited;
+  }
+
+  hangUp(): void {
+    this.#client.hangUp();
   }
 
   async run(invocation: Invocation, log: Sink): Promise<Ending> {
     const { folder, kill } = this.#context;
-    const marks = new Map<string, string[]>();
-    let timedOut = false;
-    let timeout: NodeJS.Timeout | undefined;
-    const killScript = (): void => {
-      // Earlier, the shell could read an order as part of its program.
-      if (marks.has('started')) this.#order('KILL');
-      this.#timers.push(setTimeout(() => this.#hangUp(), CONFIRM_MS));
-    };
-    this.#onMark = ([word = '', ...details]) => {
-      marks.set(word, details);
-      if (word === 'started') {
-        this.#onBytes = log;
-        if (kill.aborted) killScript();
-        timeout = startTimeout(this.#job, () => {
-          timedOut = true;
-          this.#order('TERM');
-          this.#timers.push(setTimeout(killScript, GRACE_MS));
-        });
-      } else if (word === 'ended') {
-        clearTimeout(timeout);
-        this.#onBytes = () => undefined;
-        // After a timeout, what is left of the process group has yet to be killed.
-        if (!timedOut) this.#ssh.stdin.end();
-      }
-    };
-
+    const killScript = (): void => this.#killScript();
+    this.#log = log;
     try {
       beforeStart(() => {
-        folder.addCarrier(this.#ssh.pid ?? 0);
-        folder.assign(this.#ssh.pid ?? 0, this.#job.address);
+        folder.addCarrier(this.#client.pid);
+        folder.assign(this.#client.pid, this.#job);
       });
+      if (kill.aborted) return INTERRUPTED;
       kill.addEventListener('abort', killScript);
-      this.#ssh.stdin.write(programFor(this.#job, invocation));
-      await this.#ssh;
+      const program = programFor(this.#job.token, invocation);
+      const startMs = this.#options.answerMs + program.length / SLOWEST_BYTES_PER_MS;
+      this.#client.send(program);
+      if (!(await this.#waitFor(() => this.#hasAny('started', 'refused', 'ended'), startMs))) {
+        this.hangUp();
+        return { kind: 'lost', detail: `${this.#options.host} did not start it within ${formatDuration(startMs)}` };
+      }
+      await this.#waitFor(() => this.#hasAny('refused', 'killed') || (this.#hasAny('ended') && !this.#timedOut));
+      await this.#receiveResult();
+      return this.#ending();
     } finally {
-      this.#ssh.stdin.destroy();
       kill.removeEventListener('abort', killScript);
-      for (const timer of [timeout, ...this.#timers]) clearTimeout(timer);
+      for (const timer of this.#timers) clearTimeout(timer);
+      this.#log = undefined;
+      if (!this.#mayOwnProxy) this.hangUp();
+      this.#client.close();
     }
-    return this.#endingFrom(marks, timedOut);
   }
 
-  #endingFrom(marks: ReadonlyMap<string, readonly string[]>, timedOut: boolean): Ending {
-    const [refusal] = marks.get('refused') ?? [];
-    const [status, remarked] = marks.get('ended') ?? [];
+  async #startClient(): Promise<void> {
+    const { token } = this.#job;
+    this.#client = await SshClient.start({
+      token,
+      args: this.#options.args,
+      resultPath: resultPath(this.#context.folder.path, token, 'remote'),
+      environment: this.#context.environment,
+      onBytes: (bytes) => this.#onBytes(bytes),
+      onMark: (words) => this.#onMark(words),
+    });
+    this.#client.exited.then(() => {
+      this.#hasExited = true;
+      this.#onChange();
+    });
+  }
+
+  async #greet(): Promise<void> {
+    const { host, socket, answerMs } = this.#options;
+    const isInterrupted = (): boolean => this.#context.signal.aborted || this.#context.kill.aborted;
+    const isOver = (): boolean => this.#hasAny('ready') || isInterrupted();
+    this.#client.send(greeting(this.#job.token));
+    const authenticated = await this.#waitFor(() => isOver() || !socket || existsSync(socket), AUTHENTICATION_MS);
+    if (!authenticated) throw silentLogin(host, this.#loginOutput, AUTHENTICATION_MS);
+    if (!(await this.#waitFor(isOver, answerMs))) throw silentLogin(host, this.#loginOutput, answerMs);
+    if (isInterrupted()) throw new UserError(INTERRUPTED.problem);
+    if (!this.#hasAny('ready')) throw failedLogin(host, this.#loginOutput);
+  }
+
+  #onBytes(bytes: Buffer): void {
+    if (!this.#hasAny('started')) this.#loginOutput = (this.#loginOutput + bytes).slice(-4000);
+    else if (!this.#hasAny('ended')) this.#log?.(bytes);
+  }
+
+  #onMark([word = '', ...details]: string[]): void {
+    this.#marks.set(word, details);
+    if (word === 'started' && this.#log) {
+      if (this.#context.kill.aborted) this.#killScript();
+      const timeout = startTimeout(this.#job, () => this.#timeOut());
+      if (timeout) this.#timers.push(timeout);
+    }
+    this.#onChange();
+  }
+
+  #timeOut(): void {
+    if (this.#hasAny('ended')) return;
+    this.#timedOut = true;
+    this.#context.folder.timedOut(this.#job);
+    this.#client.send('TERM\n');
+    // Even if the script ends in between, something that it started may have ignored the signal.
+    this.#timers.push(setTimeout(() => this.#killScript(), GRACE_MS));
+  }
+
+  #killScript(): void {
+    // Before the start, the shell could read an order as part of its program.
+    if (this.#hasAny('started')) this.#client.send('KILL\n');
+    this.#timers.push(setTimeout(() => this.hangUp(), CONFIRM_MS));
+  }
+
+  /** ssh normally exits by itself. It does not while something that the login started holds the session open. */
+  async #receiveResult(): Promise<void> {
+    this.#client.endInput();
+    const expectsResult = !this.#hasAny('refused') && this.#marks.get('ended')?.[0] !== 'unknown';
+    for (let known = -1, silentMs = 0; silentMs < STALL_MS; silentMs += TICK_MS) {
+      if (await this.#waitFor(() => this.#hasExited, TICK_MS)) return;
+      const { bytes, isComplete } = this.#client.received();
+      if (isComplete || !expectsResult) return;
+      if (bytes > known) [known, silentMs] = [bytes, 0];
+    }
+  }
+
+  #ending(): Ending {
+    const [refusal] = this.#marks.get('refused') ?? [];
+    const [status, remarked] = this.#marks.get('ended') ?? [];
     if (refusal) return { kind: 'not-started', problem: refusalOf(this.#job, refusal) };
-    if (marks.has('killed')) return { kind: timedOut ? 'timeout' : 'killed' };
-    // The result has arrived in full only if the session ended well.
-    if (status === undefined || !marks.has('closed')) {
-      return { kind: 'lost', detail: `the connection to ${this.#job.connection?.host} was lost` };
-    }
-    if (!marks.has('started')) return { kind: 'not-started', problem: { message: this.#preamble } };
-    return status === 'unknown' ? RESULT_REMOVED : endingOf(Number(status), remarked !== undefined);
+    if (this.#hasAny('killed')) return { kind: this.#timedOut ? 'timeout' : 'killed' };
+    const lost: Ending = { kind: 'lost', detail: `the connection to ${this.#options.host} was lost` };
+    if (status === undefined) return lost;
+    if (!this.#hasAny('started')) return { kind: 'not-started', problem: { message: this.#loginOutput } };
+    if (this.#timedOut) return { kind: 'timeout' };
+    if (status === 'unknown') return RESULT_REMOVED;
+    return this.#client.received().isComplete ? endingOf(Number(status), remarked !== undefined) : lost;
   }
 
-  #order(signal: 'TERM' | 'KILL'): void {
-    if (this.#ssh.stdin.writable) this.#ssh.stdin.write(`${signal}\n`);
+  #hasAny(...marks: string[]): boolean {
+    return marks.some((mark) => this.#marks.has(mark));
   }
 
-  #hangUp(): void {
-    if (this.#ssh.exitCode === null) signalGroup(this.#ssh.pid ?? 0, 'SIGTERM');
+  /**
+   * Waits until the condition holds or ssh has exited. False if the limit passed first. It counts ticks and not
+   * the clock, so that time in which shellform itself was busy or suspended is not held against the host.
+   */
+  async #waitFor(condition: () => boolean, limitMs = Infinity): Promise<boolean> {
+    let ticker: NodeJS.Timeout | undefined;
+    let waitedMs = 0;
+    const inTime = await new Promise<boolean>((resolve) => {
+      this.#onChange = () => {
+        if (this.#hasExited || condition()) resolve(true);
+        else if (waitedMs >= limitMs) resolve(false);
+      };
+      ticker = setInterval(() => {
+        waitedMs += TICK_MS;
+        this.#onChange();
+      }, TICK_MS);
+      this.#onChange();
+    });
+    clearInterval(ticker);
+    return inTime;
   }
-}
-
-function startSsh(token: string, args: readonly string[], results: number, { environment }: Context) {
-  return execa('/bin/sh', ['-c', CLIENT, 'sh', `${markOf(token)}closed`, ...args, REMOTE_COMMAND], {
-    // BatchMode does not reach a jump host's ssh.
-    env: { ...environment, SSH_ASKPASS_REQUIRE: 'never' },
-    extendEnv: false,
-    detached: true,
-    // execa takes any descriptor, but its types list only the first ten.
-    stdout: results as 3,
-    buffer: false,
-    reject: false,
-  });
-}
-
-/** Only its last line does anything, so a program that is cut short starts nothing. */
-function programFor({ token }: Job, { files, definition }: Invocation): string {
-  const writes = [...files].map(([suffix, content]) => {
-    const pieces = content.split('\0').map((piece) => `shellform_put ${shellQuote(piece)} || return`);
-    return `{\n${pieces.join("\nprintf '\\000' || return\n")}\n} >input-${suffix} || return\n`;
-  });
-  const call = `{ shellform_main ${shellQuote(markOf(token))} .shellform-${randomUUID()}; }\n`;
-  return `${program}shellform_write_files() {\n${writes.join('')}:\n}\n${definition}${call}`;
 }

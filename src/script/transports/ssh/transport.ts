@@ -1,109 +1,121 @@
-import { existsSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
-import pLimit, { type LimitFunction } from 'p-limit';
+import { isSameRoute } from '../../../decide/connections.ts';
 import { UserError } from '../../../model/diagnostic.ts';
-import { formatDuration } from '../../../model/duration.ts';
 import { stringifyJson } from '../../../model/json.ts';
-import type { Connection, ScriptName } from '../../../model/record.ts';
+import type { Connection } from '../../../model/record.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { type Context, INTERRUPTED, type Transport } from '../transport.ts';
-import { sshArguments } from './arguments.ts';
-import { failureOf } from './failures.ts';
-import { SshSession } from './session.ts';
+import type { Context, Transport } from '../transport.ts';
+import { overruledOptions } from './arguments.ts';
+import { LoginError } from './failures.ts';
+import { SshHost } from './host.ts';
+import { withRecordedHostKey } from './host-key.ts';
 
-/** sshd's default MaxSessions. Where it is lower, ssh itself opens further connections. */
-const SESSIONS = 10;
-const LONGEST_PAUSE_MS = 5000;
-/** On a shared connection ssh discards what a jump host's client says, so the reason takes a second try. */
-const PROXY_GAVE_UP = /UNKNOWN port|_exchange_identification: Connection closed/;
+/** Runs the job over one connection. */
+type RunOn = (connection: Connection, options?: { waitsForBoot: boolean }) => Promise<Ending>;
 
-interface Host {
-  readonly name: string;
-  readonly socket: string;
-  readonly args: readonly string[];
-  readonly limit: LimitFunction;
-  /** Settles when the first session has made the shared connection, or has failed to. */
-  first?: Promise<SshSession>;
-  /** It was waited for in vain, for this kind of script. Those that follow try just once. */
-  gaveUpOn?: ScriptName;
-}
-
-/** Runs scripts through the system's OpenSSH client, over one shared connection for each host. */
+/** Runs scripts through the system's OpenSSH client, and chooses between the spec's connection and the record's. */
 export class SshTransport implements Transport {
   readonly #context: Context;
-  readonly #hosts = new Map<string, Host>();
+  readonly #hosts = new Map<string, SshHost>();
+  readonly #checkedConnections = new Map<string, Promise<Connection>>();
+  /** Recorded connections that failed where a newer one worked. They are not tried again. */
+  readonly #outdated = new Set<string>();
+  readonly #notes = new Set<string>();
 
   constructor(context: Context) {
     this.#context = context;
   }
 
   async run(job: Job, invocation: Invocation, log: Log): Promise<Ending> {
-    const host = this.#hostOf(job.connection as Connection);
-    return host.limit(async () => (await this.#open(host, job)).run(invocation, log.sink()));
+    const connection = job.connection as Connection;
+    const runOn: RunOn = (chosen, options) => this.#hostFor(chosen).run(job, invocation, log, options);
+    for (const message of overruledOptions(connection)) this.#noteOnce(message);
+    if (job.recordedConnection) return this.#onRecordedMachine(runOn, connection, job.recordedConnection);
+    if (job.newerConnection) return this.#withFallback(runOn, connection, job.newerConnection);
+    return runOn(connection);
   }
 
   async close(): Promise<void> {
-    const options = { env: this.#context.environment, extendEnv: false, stdio: 'ignore', reject: false } as const;
-    const shared = [...this.#hosts.values()].filter(({ socket }) => existsSync(socket));
-    await Promise.all(shared.map(({ args }) => execa('ssh', ['-O', 'exit', ...args], { ...options, timeout: 5000 })));
+    await Promise.all(Array.from(this.#hosts.values(), (host) => host.close()));
   }
 
-  #hostOf(connection: Connection): Host {
-    const key = stringifyJson(connection);
-    let host = this.#hosts.get(key);
-    if (!host) {
-      const socket = `${this.#context.folder.privatePrefix()}ssh`;
-      host = { name: connection.host, socket, args: sshArguments(connection, socket), limit: pLimit(SESSIONS) };
-      this.#hosts.set(key, host);
+  /** Follows the spec's connection, unless the host key shows that it leads to another machine. */
+  async #onRecordedMachine(runOn: RunOn, newer: Connection, recorded: Connection): Promise<Ending> {
+    try {
+      return await runOn(await this.#checked(newer, recorded));
+    } catch (error) {
+      const kind = error instanceof LoginError ? error.cause.kind : undefined;
+      // With no key on file for the recorded connection, there is nothing to hold against the spec.
+      if (kind === 'unknown-key') return runOn(newer);
+      if (kind !== 'changed-key') throw error;
+      this.#noteOnce(
+        `The spec's connection to ${newer.host} leads to another host key, so deletes use the connection on record.`,
+      );
+      return runOn(recorded);
     }
+  }
+
+  /** Uses the newer connection only if the recorded one fails, and only to the same machine. */
+  async #withFallback(runOn: RunOn, recorded: Connection, newer: Connection): Promise<Ending> {
+    const pair = stringifyJson([recorded, newer]);
+    if (this.#outdated.has(pair)) return runOn(await this.#checked(newer, recorded));
+    const first = await orLoginError(runOn(recorded, { waitsForBoot: false }));
+    if (!(first instanceof LoginError)) return first;
+    const second = await orLoginError(runOn(await this.#checked(newer, recorded)));
+    if (second instanceof LoginError) {
+      // The recorded host may only have been booting.
+      const last = await orLoginError(runOn(recorded, { waitsForBoot: isAboutHostKey(second) }));
+      if (last instanceof LoginError) throw neitherWorks(last, second);
+      return last;
+    }
+    this.#outdated.add(pair);
+    this.#noteOnce(`The connection on record to ${recorded.host} fails, so the spec's newer one is used.`);
+    return second;
+  }
+
+  /** `newer`, with a check of the host key if it could lead elsewhere than `recorded`. */
+  async #checked(newer: Connection, recorded: Connection): Promise<Connection> {
+    if (isSameRoute(newer, recorded)) return newer;
+    const pair = stringifyJson([recorded, newer]);
+    const checked =
+      this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context.environment);
+    this.#checkedConnections.set(pair, checked);
+    return checked;
+  }
+
+  #hostFor(connection: Connection): SshHost {
+    const key = stringifyJson(connection);
+    const host = this.#hosts.get(key) ?? new SshHost(connection, this.#context);
+    this.#hosts.set(key, host);
     return host;
   }
 
-  async #open(host: Host, job: Job): Promise<SshSession> {
-    if (host.first) {
-      await host.first;
-      return this.#connect(host, job);
-    }
-    host.first = this.#connect(host, job).catch((error: unknown) => {
-      host.first = undefined;
-      throw error;
-    });
-    return host.first;
+  #noteOnce(message: string): void {
+    if (!this.#notes.has(message)) this.#context.emit({ type: 'note', message });
+    this.#notes.add(message);
   }
+}
 
-  /** Trying again is safe here, because nothing of the job has been sent. */
-  async #connect(host: Host, job: Job): Promise<SshSession> {
-    const { signal, kill, emit } = this.#context;
-    const isInterrupted = (): boolean => signal.aborted || kill.aborted;
-    const began = performance.now();
-    for (let attempt = 0; !isInterrupted(); attempt++) {
-      let session = new SshSession(job, host.args, this.#context);
-      let said = await session.connect();
-      if (said !== undefined && PROXY_GAVE_UP.test(said) && !isInterrupted()) {
-        session = new SshSession(job, ['-o', 'ControlPath=none', ...host.args], this.#context);
-        said = await session.connect();
-      }
-      if (said === undefined) {
-        host.gaveUpOn = undefined;
-        return session;
-      }
-      if (isInterrupted()) break;
+function orLoginError(running: Promise<Ending>): Promise<Ending | LoginError> {
+  return running.catch((error: unknown) => {
+    if (error instanceof LoginError) return error;
+    throw error;
+  });
+}
 
-      const { problem, patienceMs, onlyAfterBoot } = failureOf(host.name, said);
-      const patience = Math.min(patienceMs, job.timeoutMs ?? patienceMs);
-      const left = began + patience - performance.now();
-      if (left <= 0 || (attempt === 0 && (onlyAfterBoot || host.gaveUpOn === job.action))) {
-        if (attempt > 0) host.gaveUpOn = job.action;
-        throw new UserError(problem);
-      }
-      if (attempt === 0) {
-        emit({ type: 'note', message: `Waiting up to ${formatDuration(patience)} for a host: ${problem.message}` });
-      }
-      await sleep(Math.min(250 * 2 ** attempt, LONGEST_PAUSE_MS, left), 0, { signal }).catch(() => undefined);
-    }
-    throw new UserError(INTERRUPTED.problem);
-  }
+function isAboutHostKey({ cause }: LoginError): boolean {
+  return cause.kind === 'changed-key' || cause.kind === 'unknown-key';
+}
+
+function neitherWorks(recorded: LoginError, newer: LoginError): UserError {
+  const isOtherKey = isAboutHostKey(newer);
+  const outcome = isOtherKey ? 'was not used, since it may lead to another machine' : `fails too: ${newer.reason}`;
+  return new UserError({
+    message: `${recorded.message.replace(/\.$/, '')}. The spec's newer connection ${outcome}`,
+    hint: isOtherKey
+      ? 'Its host key is not one that ssh knows for the connection on record. If the machine is the same, put the ' +
+        'resource back in the spec with "enabled: false". If it is gone, use "shellform state rm".'
+      : newer.cause.hint,
+  });
 }

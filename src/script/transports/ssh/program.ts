@@ -1,0 +1,34 @@
+// The shell text that a host gets, in three steps: the command of the session, a greeting, and the job's program.
+import { randomUUID } from 'node:crypto';
+import { shellQuote } from '../../../model/text.ts';
+import type { Invocation } from '../../invocation.ts';
+import { markOf } from './marks.ts';
+import library from './remote.sh?raw';
+
+/** Any login shell can run this. bash makes the two names read-only unless it inherits them. */
+export const START_SH = 'exec env UID= EUID= sh';
+
+/**
+ * A timeout signals the shell's process group. OpenSSH gives each session its own, but Dropbear shares one among a
+ * connection's sessions, and a forced command may keep the session's for itself.
+ */
+const IN_OWN_GROUP =
+  'if kill -0 -$$ 2>/dev/null; then :; elif command -v setsid >/dev/null; then exec setsid sh; fi; exec sh';
+
+/**
+ * One line, which makes the host answer with the mark `ready`. It starts `sh` anew, since a login that runs
+ * `exec zsh` never gets to the session's command.
+ */
+export function greeting(token: string): string {
+  return `${START_SH} -c 'echo "$1" >&2; ${IN_OWN_GROUP}' sh ${shellQuote(`${markOf(token)}ready`)}\n`;
+}
+
+/** Only its last line does anything, so a program that is cut short starts nothing. */
+export function programFor(token: string, { files, definition }: Invocation): string {
+  const writes = [...files].map(([suffix, content]) => {
+    const pieces = content.split('\0').map((piece) => `shellform_put ${shellQuote(piece)} || return`);
+    return `{\n${pieces.join("\nprintf '\\000' || return\n")}\n} >input-${suffix} || return\n`;
+  });
+  const call = `{ shellform_main ${shellQuote(markOf(token))} .shellform-${randomUUID()}; }\n`;
+  return `${library}shellform_write_files() {\n${writes.join('')}:\n}\n${definition}${call}`;
+}
