@@ -11,7 +11,11 @@ const outdir = resolve(process.argv[2] ?? join(root, 'dist'));
 rmSync(outdir, { recursive: true, force: true });
 const options = {
   absWorkingDir: root,
-  entryPoints: ['src/cli/main.ts'],
+  // One bundle serves both front ends. The command line never sets up the library's part.
+  stdin: {
+    contents: "export { main } from './src/cli/main.ts'; export const loadLibrary = () => import('./src/index.ts');",
+    resolveDir: root,
+  },
   bundle: true,
   // bin/bundle.js can cache the bytecode only of a script. What `import()` names is still set up on demand.
   format: 'cjs',

@@ -20,14 +20,15 @@ const LAYERS = [
   'render',
   'convert',
   'cli',
+  'index.ts',
 ];
 
 /** What the bundler takes from outside src/. cel-js is pinned because it does not export its parser. */
-const OUTSIDE = /^(package\.json|node_modules\/@marcbachmann\/cel-js\/.*|docs\/examples\/.*\?raw)$/;
+const OUTSIDE = /^(package\.json|lib\/index\.cjs|node_modules\/@marcbachmann\/cel-js\/.*|docs\/examples\/.*\?raw)$/;
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*['"`](\.[^'"`]*)['"`]/g;
 
-const rankOf = (path) => LAYERS.indexOf(/^src\/([^/]+)\//.exec(path)?.[1]);
+const rankOf = (path) => LAYERS.indexOf(/^src\/([^/]+)/.exec(path)?.[1]);
 
 function forbiddenImports(file, text) {
   return Array.from(text.matchAll(RELATIVE_IMPORT), ([, path]) => posix.join(posix.dirname(file), path))

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -93,6 +93,9 @@ describe.each([
       'dist/LICENSES.txt',
       'dist/debug.cjs',
       'dist/main.cjs',
+      'lib',
+      'lib/index.cjs',
+      'lib/index.d.cts',
       'package.json',
     ]);
     const notices = readFileSync(installed('shellform/dist/LICENSES.txt'), 'utf8');
@@ -106,6 +109,26 @@ describe.each([
   test('it applies and destroys', () => lifeCycle());
 
   test('it does so under SHELLFORM_DEBUG too', () => lifeCycle([], { SHELLFORM_DEBUG: '1' }));
+
+  test('a TypeScript program type-checks against it, and runs two projects at once', async () => {
+    // Each create waits for the other's to start, so one after the other they would never end.
+    const create = `touch started; until [ -e "$OTHER/started" ]; do sleep 0.02; done; echo "dir=$PWD" >&3`;
+    const outputs = { dir: '${{ resources.r.outputs.dir }}', next: '${{ vars.n + 1 }}' };
+    const spec = { vars: { n: {} }, resources: { r: { create, delete: 'rm started' } }, outputs };
+    const [a, b] = [new Project(spec), new Project(spec)];
+    writeFileSync(join(home, 'two.mts'), readFileSync(join(import.meta.dirname, 'two-projects.mts')));
+    const flags = '--strict --module nodenext --target es2023 --lib es2023 --types node --typeRoots'.split(' ');
+    await run(home, [join(clone, 'node_modules/.bin/tsc'), ...flags, join(clone, 'node_modules/@types'), 'two.mts']);
+    const { stdout, stderr } = await run(home, [process.execPath, 'two.mjs', a.dir, b.dir]);
+    expect([JSON.parse(stdout), stderr]).toEqual([
+      [
+        { dir: a.dir, next: 1 },
+        { dir: b.dir, next: 2 },
+      ],
+      '',
+    ]);
+    expect([a.exists('started'), await b.addresses()]).toEqual([false, []]);
+  });
 
   test('it keeps a state in PostgreSQL', async () => {
     const postgres = await startPostgres();

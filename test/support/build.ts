@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execaNode } from 'execa';
@@ -9,9 +9,8 @@ export const REPOSITORY = join(import.meta.dirname, '..', '..');
 export default async function buildPackage() {
   if (process.env.SHELLFORM_TEST_BIN) return undefined;
   const copy = mkdtempSync(join(tmpdir(), 'shellform-build-'));
-  mkdirSync(join(copy, 'bin'));
-  cpSync(join(REPOSITORY, 'bin'), join(copy, 'bin'), { recursive: true });
-  cpSync(join(REPOSITORY, 'package.json'), join(copy, 'package.json'));
+  for (const name of ['bin', 'lib', 'package.json'])
+    cpSync(join(REPOSITORY, name), join(copy, name), { recursive: true });
   symlinkSync(join(REPOSITORY, 'node_modules'), join(copy, 'node_modules'));
   await execaNode(join(REPOSITORY, 'esbuild.config.js'), [join(copy, 'dist')], { stdio: 'inherit' });
   process.env.SHELLFORM_TEST_BIN = join(copy, 'bin', 'shellform.js');
