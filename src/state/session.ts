@@ -28,6 +28,8 @@ export interface OpenOptions extends LockOptions {
 }
 
 export interface StateSession extends StateWriter {
+  /** The location's identity, plus what only the store can tell, such as the schema. */
+  readonly identity: string;
   /** Whether there was a state when the session opened. */
   readonly exists: boolean;
   /** Whether what this session writes is encrypted. */
@@ -98,6 +100,7 @@ interface Opened {
 }
 
 class Session implements StateSession {
+  readonly identity: string;
   readonly current: State;
   readonly exists: boolean;
   readonly lost: AbortSignal;
@@ -118,6 +121,7 @@ class Session implements StateSession {
     this.#store = store;
     this.#queue = new CommitQueue(new PartWriter(store, loaded), loaded, key, location.display, failed);
     this.#damaged = found ? undefined : stored;
+    this.identity = store.namespace === undefined ? location.identity : `${location.identity}#${store.namespace}`;
     this.current = this.#queue.current;
     this.exists = loaded.exists;
     this.lost = failed.signal;
@@ -224,6 +228,7 @@ async function explained<T>(verb: string, location: StateLocation, action: () =>
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError({
+      code: verb === 'open' || verb === 'read' ? 'state_unreadable' : 'state_unwritable',
       message: `Cannot ${verb} the state ${location.display}: ${reasonOf(error)}.`,
       hint: WHAT_TO_CHECK[location.kind],
     });

@@ -1,11 +1,10 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
 import { Project } from '../support/project.ts';
+import { makeCertificate } from '../support/services/certificate.ts';
 import { startPostgres } from '../support/services/postgres.ts';
-import { requireProgram } from '../support/services/server.ts';
 import { postgresBackend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';
 import { sessionConformance } from './session-conformance.ts';
@@ -14,8 +13,6 @@ import { addressesOf, put, refusal, TestState } from './support.ts';
 const backend = postgresBackend();
 sessionConformance(backend);
 cliConformance(backend);
-
-afterEach(() => vi.unstubAllEnvs());
 
 test('a plan creates no table, and the first writers may race to', async () => {
   await backend.server.query('CREATE DATABASE fresh');
@@ -70,12 +67,8 @@ test('a password in the URL is never printed or saved in a plan', async () => {
 
 test('sslmode asks for what it does in psql', async () => {
   const folder = new Project();
-  for (const name of ['server', 'other']) {
-    const args = `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=db -keyout ${name}.key -out ${name}.crt`;
-    const extension = ['-addext', 'subjectAltName=IP:127.0.0.1'];
-    await execa(requireProgram('openssl', 'OpenSSL'), [...args.split(' '), ...extension], { cwd: folder.dir });
-  }
-  const server = await startPostgres({ tls: { cert: folder.read('server.crt'), key: folder.read('server.key') } });
+  await makeCertificate(folder.dir, 'other');
+  const server = await startPostgres({ tls: await makeCertificate(folder.dir) });
   onTestFinished(server.stop);
   const usesTls = async (env) => {
     const session = await new TestState('postgres://', { ...server.env, ...env }).open();

@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createServer, request } from 'node:http';
-import { buffer } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { forceUnlock } from '../../src/state/session.ts';
 import { S3Client } from '../../src/state/stores/s3/client.ts';
 import { Project, until } from '../support/project.ts';
+import { startInterceptor } from '../support/services/http-proxy.ts';
 import { s3Backend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';
 import { sessionConformance } from './session-conformance.ts';
@@ -14,30 +12,9 @@ const backend = s3Backend();
 sessionConformance(backend);
 cliConformance(backend);
 
-/**
- * Stands between shellform and the server. `interfere` gets each request and a function that forwards it,
- * and gives the answer, or nothing to drop the connection. Gives the environment that leads here.
- */
+/** The variables that lead to the server by way of an interceptor. */
 async function proxy(interfere) {
-  const server = createServer(async (incoming, outgoing) => {
-    const { method, url, headers } = incoming;
-    const body = await buffer(incoming);
-    const forward = async () => {
-      const [reply] = await once(
-        request(backend.env.AWS_ENDPOINT_URL + url, { method, headers }).end(body),
-        'response',
-      );
-      return { status: reply.statusCode, headers: reply.headers, body: await buffer(reply) };
-    };
-    const answer = await interfere({ method, url, headers, body }, forward);
-    if (answer) outgoing.writeHead(answer.status, answer.headers).end(answer.body);
-    else outgoing.destroy();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    server.close().closeAllConnections();
-  });
-  return { ...backend.env, AWS_ENDPOINT_URL: `http://127.0.0.1:${server.address().port}` };
+  return { ...backend.env, AWS_ENDPOINT_URL: await startInterceptor(backend.env.AWS_ENDPOINT_URL, interfere) };
 }
 
 test.each([

@@ -7,7 +7,8 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 
 // What the machine running the tests has set must not change what shellform does or prints.
-const AMBIENT = /^(SHELLFORM_|GITHUB_|AWS_|PG|KUBE|SSH_|CI$|FORCE_COLOR$|NO_COLOR$|NODE_EXTRA_CA_CERTS$)/;
+const AMBIENT =
+  /^(SHELLFORM_|GITHUB_|AWS_|PG|KUBE|SSH_|(HTTPS?|NO)_PROXY$|(https?|no)_proxy$|CI$|FORCE_COLOR$|NO_COLOR$|NODE_EXTRA_CA_CERTS$)/;
 export const cleanEnvironment = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !AMBIENT.test(name))),
   AWS_EC2_METADATA_DISABLED: 'true',

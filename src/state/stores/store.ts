@@ -19,6 +19,8 @@ export interface StoredBytes {
  * resolves, comes after `tryLock` and `read`, and throws a LockLostError if the lock has since been lost.
  */
 export interface Store {
+  /** Tells apart states that one location can lead to, such as those in two schemas. Absent for the usual one. */
+  readonly namespace?: string | undefined;
   /** For messages. */
   nameOf(part: Part | 'journal'): string;
   /** Gives undefined once the lock is ours, or else describes who has it. Throws if the store cannot lock. */

@@ -8,8 +8,8 @@ import { freePort, requireProgram, restartable, startServer } from './server.ts'
 
 const NOBODY = { uid: 65534, gid: 65534 };
 
-/** PostgreSQL refuses to run as root. Where another user cannot reach it, root poses as one in a user namespace. */
-async function unprivileged(program) {
+/** PostgreSQL and PgBouncer refuse to run as root. Where another user cannot reach them, root poses as one in a user namespace. */
+export async function unprivileged(program) {
   if (process.getuid() !== 0) return { prefix: [], options: {} };
   const { failed } = await execa(program, ['--version'], { ...NOBODY, cwd: '/', reject: false });
   if (!failed) return { prefix: [], options: NOBODY };
@@ -18,9 +18,10 @@ async function unprivileged(program) {
 
 /**
  * Starts an empty server on loopback. `env` holds the PG* variables of its superuser, and `url` says the same
- * without the password. `halt` and `resume` keep its data; `stop` removes it. `tls` is a `{cert, key}` in PEM.
+ * without the password. `halt` and `resume` keep its data; `stop` removes it. `tls` is a `{cert, key}` in PEM,
+ * and `hba` holds lines that go before the others in pg_hba.conf.
  */
-export async function startPostgres({ tls } = {}) {
+export async function startPostgres({ tls, hba = '' } = {}) {
   const postgres = realpathSync(requireProgram('postgres', 'PostgreSQL'));
   const { prefix, options } = await unprivileged(postgres);
   const dir = mkdtempSync(join(tmpdir(), 'shellform-postgres-'));
@@ -69,6 +70,7 @@ export async function startPostgres({ tls } = {}) {
     };
     const lines = Object.entries(settings).map(([name, value]) => `${name} = '${value}'\n`);
     appendFileSync(join(data, 'postgresql.conf'), lines.join(''));
+    writeFileSync(join(data, 'pg_hba.conf'), `${hba}\nhost all all 127.0.0.1/32 scram-sha-256\n`);
     await resume();
   } catch (error) {
     await stop();

@@ -59,6 +59,10 @@ export class PostgresStore implements Store {
     this.#machine = machine;
   }
 
+  get namespace(): string | undefined {
+    return this.#table.schema === 'public' ? undefined : this.#table.schema;
+  }
+
   nameOf(part: Part | 'journal'): string {
     const { publicUrl, name } = this.#url;
     return part === 'snapshot' ? publicUrl : `part '${part}' of '${name}' in the table ${TABLE_NAME}`;

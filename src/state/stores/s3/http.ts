@@ -3,6 +3,7 @@
 import { setMaxListeners } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import { checkServerIdentity } from 'node:tls';
 import { errorCode } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/dict.ts';
 import type { Variables } from '../../../platform/machine.ts';
@@ -95,7 +96,14 @@ export class HttpClient {
     const options = { keepAlive: true, ca: this.#ca };
     if (!proxy) return isSecure ? new https.Agent(options) : new http.Agent(options);
     const proxyOptions = { ...options, signal: this.#closed.signal };
-    if (isSecure) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, proxyOptions);
-    return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, proxyOptions);
+    if (!isSecure) return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, proxyOptions);
+    const agent = new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, proxyOptions);
+    // For a server that is given by its address, this agent would check the certificate against `localhost`.
+    const connect = agent.connect.bind(agent);
+    agent.connect = (request, target) => {
+      const check: typeof checkServerIdentity = (_, certificate) => checkServerIdentity(target.host ?? '', certificate);
+      return connect(request, Object.assign({ checkServerIdentity: check }, target));
+    };
+    return agent;
   }
 }
