@@ -33,3 +33,15 @@ export function shellQuote(word: string): string {
 export function withFinalNewline(text: string): string {
   return text.endsWith('\n') ? text : `${text}\n`;
 }
+
+/** Keeps the start of a long text, and says how much is missing. */
+export function shorten(text: string, most: number): string {
+  if (text.length <= most + 30) return text;
+  const kept = text.slice(0, most).replace(/\p{Cs}$/u, '');
+  return `${kept}… (${text.length - kept.length} more characters)`;
+}
+
+/** A final line feed ends the last line; it does not start another. */
+export function linesOf(text: string): string[] {
+  return text === '' ? [] : text.replace(/\n$/, '').split('\n');
+}

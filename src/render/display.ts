@@ -1,25 +1,25 @@
 import { type Diagnostic, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
-import type { Json } from '../model/json.ts';
-import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
-import { isMap, type Value } from '../model/value.ts';
-import { SecretRegistry } from '../redaction/registry.ts';
-import type { Block } from './block.ts';
-import { EventStream } from './event-stream.ts';
+import type { ApplySummary, Plan } from '../model/plan.ts';
+import type { Value } from '../model/value.ts';
+import type { LogFolder } from '../platform/log-files.ts';
+import type { MaskedPlan, MaskedSummary } from '../redaction/plan.ts';
+import type { Problem } from '../redaction/problem.ts';
+import { type MaskedEvent, Redactor } from '../redaction/redactor.ts';
 import { GitHubStep } from './github.ts';
-import { JobLog, LogFolder } from './job-log.ts';
-import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson } from './json.ts';
-import { markdownReport } from './markdown.ts';
+import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson } from './json/documents.ts';
+import { EventStream } from './json/event-stream.ts';
+import { type Progress, TextProgress } from './live/progress.ts';
+import { Screen } from './live/screen.ts';
+import { markdownComment } from './markdown/comment.ts';
 import { Output } from './output.ts';
-import { planText } from './plan-text.ts';
 import { printable } from './printable.ts';
-import { type Problem, problemText, type Severity, toProblem } from './problem.ts';
-import { type Progress, TextProgress } from './progress.ts';
-import { Redactor } from './redact.ts';
-import { Screen } from './screen.ts';
-import { summaryText } from './summary-text.ts';
-import { outline } from './values.ts';
+import type { Block } from './text/block.ts';
+import { planText } from './text/plan.ts';
+import { problemText } from './text/problem.ts';
+import { summaryText } from './text/summary.ts';
+import { outline } from './text/values.ts';
 
 export interface DisplayOptions {
   readonly stdout: NodeJS.WriteStream;
@@ -34,7 +34,7 @@ export interface DisplayOptions {
   readonly showSensitive: boolean;
 }
 
-/** All that shellform prints goes through here, and is masked on the way. */
+/** All that shellform prints goes through here. Each method passes its input through the Redactor first. */
 export interface Display extends Observer {
   /** With its warnings and errors, but not its `unresolved`. */
   plan(plan: Plan): Promise<void>;
@@ -47,9 +47,14 @@ export interface Display extends Observer {
   value(value: Value, style: 'bare' | 'text' | 'json'): void;
   /** To standard output, unmasked and unchanged. */
   raw(text: string): void;
+  /** For a command with many runs: forgets this run's secrets, plan and problems, so that memory stays flat. */
+  nextRun(): void;
   /** Flushes everything. Rejects with a UserError if standard output lost text, as on a full disk. */
   close(): Promise<void>;
 }
+
+/** The saved logs of so many failed runs of one command stay on disk. */
+const MOST_LOG_FOLDERS = 20;
 
 export function createDisplay(options: DisplayOptions): Display {
   return new RunDisplay(options);
@@ -57,89 +62,76 @@ export function createDisplay(options: DisplayOptions): Display {
 
 class RunDisplay implements Display {
   readonly #options: DisplayOptions;
-  readonly #masker = new SecretRegistry();
-  readonly #redactor: Redactor;
+  #redactor: Redactor;
   readonly #screen: Screen;
   /** Where lines for people go, other than diagnostics. */
   readonly #people: Output;
   readonly #progress: Progress;
   readonly #events: EventStream | undefined;
   readonly #github: GitHubStep | undefined;
-  /** Those that are running or have failed. */
-  readonly #jobs = new Map<number, JobLog>();
-  readonly #logFolder = new LogFolder();
+  readonly #earlierLogs: LogFolder[] = [];
   #problems: Problem[] = [];
-  #plan: Plan | undefined;
-  #summary: ApplySummary | undefined;
+  #plan: MaskedPlan | undefined;
+  /** For the step summary, which stays masked under `--show-sensitive`. */
+  #publishedPlan: MaskedPlan | undefined;
+  #summary: MaskedSummary | undefined;
   /** Standard output has its one document. */
   #answered = false;
 
   constructor(options: DisplayOptions) {
-    const { stdout, stderr, environment, color, format, verbose, showSensitive } = options;
+    const { stdout, stderr, environment, color, format, verbose } = options;
     const [out, err] = [new Output(stdout, environment, color), new Output(stderr, environment, color)];
     this.#options = options;
-    this.#redactor = new Redactor(showSensitive ? undefined : this.#masker);
+    this.#redactor = this.#newRedactor();
     this.#screen = new Screen(out, err);
     this.#people = format === 'text' ? out : err;
-    if (format === 'events') this.#events = new EventStream(out, this.#masker, (each) => this.#explain('error', each));
-    this.#progress = this.#events ?? new TextProgress(this.#screen, this.#people, this.#masker, verbose);
+    if (format === 'events') this.#events = new EventStream(out);
+    this.#progress = this.#events ?? new TextProgress(this.#screen, this.#people, verbose);
     if (out.onGitHub) this.#github = new GitHubStep(environment);
   }
 
   conceal(text: string): void {
-    this.#masker.add(text);
+    this.#redactor.conceal(text);
   }
 
   emit(event: RunEvent): void {
-    if (event.type === 'script-started') {
-      const job = new JobLog(event.job, event.address, event.script, this.#masker);
-      this.#jobs.set(job.id, job);
-      this.#progress.scriptStarted(job);
-    } else if (event.type === 'script-log' || event.type === 'script-finished') {
-      this.#follow(event);
-    } else if (event.type === 'note') {
-      this.#say(this.#screen.err, event.message);
-    } else if (event.type === 'warning') {
-      this.#announce('warning', [event.diagnostic]);
-      this.#screen.gap();
-    } else {
-      this.#progress.step(event);
-    }
+    this.#redactor.emit(event);
   }
 
-  async plan(plan: Plan): Promise<void> {
+  async plan(unmasked: Plan): Promise<void> {
+    const plan = this.#redactor.plan(unmasked);
     this.#progress.stop?.();
     this.#plan = plan;
-    this.#events?.send('plan', planJson(plan, this.#redactor));
+    this.#publishedPlan = this.#github && this.#redactor.plan(unmasked, { published: true });
+    this.#events?.send('plan', planJson(plan));
     if (this.#options.format === 'text') {
       const { out } = this.#screen;
       const columns = (out.interactive && out.stream.columns) || Infinity;
-      this.#screen.paragraph(out, planText(plan, await this.#blocks(this.#redactor), out.chalk, columns));
+      this.#screen.paragraph(out, planText(plan, await this.#blocks(plan), out.chalk, columns));
     }
-    this.#announce('warning', plan.warnings);
-    this.#announce('error', plan.errors);
+    for (const problem of [...plan.warnings, ...plan.errors]) this.#announce(problem);
   }
 
-  summary(summary: ApplySummary): void {
+  summary(unmasked: ApplySummary): void {
+    const summary = this.#redactor.summary(unmasked);
     this.#progress.stop?.();
     this.#summary = summary;
-    const failures = this.#report('error', summary.failures);
-    const output = this.#people;
-    if (this.#events) this.#events.send('summary', summaryJson(summary, failures, this.#redactor));
-    else this.#screen.paragraph(output, summaryText(summary, this.#redactor, this.#options.verbose, output.chalk));
+    for (const failure of summary.failures) this.#print(failure);
+    if (this.#events) this.#events.send('summary', summaryJson(summary));
+    else this.#screen.paragraph(this.#people, summaryText(summary, this.#options.verbose, this.#people.chalk));
   }
 
   errors(diagnostics: readonly Diagnostic[]): void {
-    this.#announce('error', diagnostics);
+    for (const diagnostic of diagnostics) this.#announce(this.#redactor.problem('error', diagnostic));
   }
 
   message(text: string): void {
-    this.#say(this.#people, text);
+    this.#say(this.#people, this.#redactor.text(text));
   }
 
   value(value: Value, style: 'bare' | 'text' | 'json'): void {
     const { out } = this.#screen;
-    const json: Json = isMap(value) ? this.#redactor.view(value) : this.#redactor.value(value);
+    const json = this.#redactor.value(value);
     this.#answered = true;
     if (style === 'json') this.#screen.write(out, jsonText(json, 2));
     else if (style === 'text' || typeof json !== 'string') this.#screen.print(out, `${outline(json).join('\n')}\n`);
@@ -151,91 +143,96 @@ class RunDisplay implements Display {
     this.#screen.write(this.#screen.out, text);
   }
 
+  nextRun(): void {
+    const { logFolder } = this.#redactor;
+    if (!logFolder.isEmpty && this.#earlierLogs.push(logFolder) > MOST_LOG_FOLDERS) this.#earlierLogs.shift()?.remove();
+    this.#progress.stop?.();
+    this.#forgetRun();
+    this.#redactor = this.#newRedactor();
+  }
+
   async close(): Promise<void> {
     const { out, err } = this.#screen;
     this.#progress.stop?.();
-    if (this.#plan || this.#problems.some(isError)) await this.#writeReports();
-    this.#plan = undefined;
-    this.#problems = [];
-    for (const job of this.#jobs.values()) job.discard();
+    if (this.#plan || this.#problems.some(isError)) await this.#writeDocuments();
+    this.#forgetRun();
     await Promise.all([out.flushed(), err.flushed()]);
     if (out.failure) throw new UserError({ message: `Could not write the output: ${errorMessage(out.failure)}` });
   }
 
-  #follow(event: Extract<RunEvent, { type: 'script-log' | 'script-finished' }>): void {
-    const job = this.#jobs.get(event.job);
-    if (!job) return;
-    const text = event.type === 'script-log' ? job.write(event.text) : job.end();
-    if (text !== '') this.#progress.log(job, text);
-    if (event.type === 'script-log') return;
-    this.#progress.scriptFinished(job, event.ok);
-    if (event.ok) {
-      job.discard();
-      this.#jobs.delete(job.id);
+  #newRedactor(): Redactor {
+    return new Redactor((event) => this.#show(event), this.#options.showSensitive);
+  }
+
+  #forgetRun(): void {
+    this.#plan = this.#publishedPlan = this.#summary = undefined;
+    this.#problems = [];
+    this.#redactor.close();
+  }
+
+  #show(event: MaskedEvent): void {
+    if (event.type === 'script-started') this.#progress.scriptStarted(event.job);
+    else if (event.type === 'script-log') this.#progress.log(event.job, event.text);
+    else if (event.type === 'script-finished') this.#progress.scriptFinished(event.job, event.ok);
+    else if (event.type === 'note') this.#say(this.#screen.err, event.message);
+    else if (event.type !== 'warning') this.#progress.step(event);
+    else {
+      this.#announce(event.problem);
+      this.#screen.gap();
     }
   }
 
-  #say(output: Output, text: string): void {
-    const message = this.#masker.mask(text);
+  #say(output: Output, message: string): void {
     this.#events?.send('note', { message });
     this.#screen.print(output, `${printable(message)}\n`);
   }
 
-  #explain(severity: Severity, diagnostic: Diagnostic): Problem {
-    const job = diagnostic.job === undefined ? undefined : this.#jobs.get(diagnostic.job);
-    const lines = job?.tail() ?? [];
-    const log = lines.length > 0 ? { lines, file: job?.keep(this.#logFolder) } : undefined;
-    return toProblem(severity, diagnostic, this.#masker, log);
-  }
-
-  #report(severity: Severity, diagnostics: readonly Diagnostic[]): Problem[] {
+  #print(problem: Problem): void {
     const { err } = this.#screen;
-    return diagnostics.map((diagnostic) => {
-      const problem = this.#explain(severity, diagnostic);
-      this.#problems.push(problem);
-      this.#screen.paragraph(err, problemText(problem, err.chalk));
-      if (this.#github) this.#screen.write(err, this.#github.annotation(problem));
-      return problem;
-    });
+    this.#problems.push(problem);
+    this.#screen.paragraph(err, problemText(problem, err.chalk));
+    if (this.#github) this.#screen.write(err, this.#github.annotation(problem));
   }
 
-  #announce(severity: Severity, diagnostics: readonly Diagnostic[]): void {
-    for (const problem of this.#report(severity, diagnostics)) this.#events?.send(severity, problemJson(problem));
+  /** Prints it, and sends it as an event. */
+  #announce(problem: Problem): void {
+    this.#print(problem);
+    this.#events?.send(problem.severity, problemJson(problem));
   }
 
-  async #blocks(redactor: Redactor): Promise<Block[]> {
-    const plan = this.#plan;
+  async #blocks(plan: MaskedPlan | undefined): Promise<Block[]> {
     if (!plan || !hasEntries(plan)) return [];
-    const { planBlocks } = await import('./plan-blocks.ts');
-    return planBlocks(plan, redactor, this.#options.verbose);
+    const { planBlocks } = await import('./text/plan-blocks.ts');
+    return planBlocks(plan, this.#options.verbose);
   }
 
-  async #markdown(redactor: Redactor): Promise<string> {
-    const blocks = await this.#blocks(redactor);
-    return markdownReport({ plan: this.#plan, blocks, summary: this.#summary, problems: this.#problems });
+  async #markdown(plan: MaskedPlan | undefined): Promise<string> {
+    const blocks = await this.#blocks(plan);
+    return markdownComment({ plan, blocks, summary: this.#summary, problems: this.#problems });
   }
 
   /** These come last, so that they hold every error. */
-  async #writeReports(): Promise<void> {
+  async #writeDocuments(): Promise<void> {
     const { format } = this.#options;
-    if (format === 'markdown' && !this.#answered) this.raw(await this.#markdown(this.#redactor));
+    if (format === 'markdown' && !this.#answered) this.raw(await this.#markdown(this.#plan));
     if (format === 'json' && !this.#answered) {
       const errors = this.#problems.filter(isError).map(problemJson);
-      const plan = this.#plan ? planJson(this.#plan, this.#redactor) : NO_PLAN;
+      const plan = this.#plan ? planJson(this.#plan) : NO_PLAN;
       this.raw(jsonText({ format_version: FORMAT_VERSION, ...plan, ...(errors.length > 0 && { errors }) }, 2));
     }
     if (!this.#github) return;
-    const summary = await this.#markdown(new Redactor(this.#masker));
+    const summary = await this.#markdown(this.#publishedPlan);
     try {
       this.#github.addSummary(summary);
     } catch (error) {
-      this.#announce('warning', [{ message: `Could not write the step summary: ${errorMessage(error)}` }]);
+      const message = `Could not write the step summary: ${errorMessage(error)}`;
+      this.#announce(this.#redactor.problem('warning', { message }));
     }
   }
 }
 
-function hasEntries(plan: Plan): boolean {
-  return hasChanges(plan) || plan.notices.length + plan.skipped.length + plan.laterReads.length > 0;
+function hasEntries(plan: MaskedPlan): boolean {
+  return plan.hasChanges || plan.notices.length + plan.skipped.length + plan.laterReads.length > 0;
 }
 
 function isError(problem: Problem): boolean {

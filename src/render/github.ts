@@ -1,9 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Dict } from '../model/dict.ts';
+import type { Excerpt, Problem } from '../redaction/problem.ts';
 import { printable } from './printable.ts';
-import { type Problem, problemTitle } from './problem.ts';
-import type { Excerpt } from './source-line.ts';
+import { problemTitle } from './text/problem.ts';
 
 /** GitHub shows no more than this many annotations of each severity for a step. */
 const MOST_ANNOTATIONS = 10;
@@ -42,10 +42,8 @@ export class GitHubStep {
   }
 
   #placeOf({ file, line, column }: Excerpt): string {
-    const path = relative(
-      this.#environment.GITHUB_WORKSPACE ?? this.#environment.PWD ?? '.',
-      resolve(this.#environment.PWD ?? '.', file),
-    );
+    const { PWD: cwd = '.', GITHUB_WORKSPACE: workspace = cwd } = this.#environment;
+    const path = relative(workspace, resolve(cwd, file));
     return `file=${escapeProperty(path)},line=${line},col=${column},`;
   }
 }

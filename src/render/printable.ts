@@ -18,13 +18,6 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n');
 }
 
-/** Keeps the start of a long text, and says how much is missing. */
-export function shorten(text: string, most: number): string {
-  if (text.length <= most + 30) return text;
-  const kept = text.slice(0, most).replace(/\p{Cs}$/u, '');
-  return `${kept}… (${text.length - kept.length} more characters)`;
-}
-
 /** The columns that printable text without tabs takes in a terminal. */
 export function widthOf(text: string): number {
   if (PLAIN.test(text)) return text.length;

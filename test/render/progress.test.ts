@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { describe, expect, test, vi } from 'vitest';
@@ -190,4 +190,19 @@ describe('closing', () => {
     await display.close();
     expect(received).toEqual(['a', 'b', 'c']);
   });
+});
+
+test('a command with many runs forgets each, and keeps the logs of only the last that failed', async () => {
+  const folder = privateTemporaryFolder();
+  const { display, stdout } = open({ format: 'events' });
+  for (let job = 1; job <= 30; job++) {
+    display.conceal(`token-${job}-x`);
+    runScript(display, job, 'web', [`token-${job}-x token-${job - 1}-x\n`], false);
+    display.errors([{ message: 'It failed.', job }]);
+    display.nextRun();
+  }
+  await display.close();
+  const last = JSON.parse(stdout.text.trimEnd().split('\n').at(-1));
+  expect(readFileSync(last.log_file, 'utf8')).toBe('(sensitive) token-29-x\n');
+  expect(readdirSync(folder)).toHaveLength(20);
 });

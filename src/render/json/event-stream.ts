@@ -1,22 +1,15 @@
-import type { Diagnostic } from '../model/diagnostic.ts';
-import type { SecretRegistry } from '../redaction/registry.ts';
-import type { JobLog } from './job-log.ts';
-import { FORMAT_VERSION, jsonText, problemJson } from './json.ts';
-import type { Output } from './output.ts';
-import type { Problem } from './problem.ts';
-import { BACKED_UP, logLines, type Progress, type StepEvent } from './progress.ts';
+import type { ScriptLog } from '../../redaction/script-log.ts';
+import { BACKED_UP, logLines, type Progress, type StepEvent } from '../live/progress.ts';
+import type { Output } from '../output.ts';
+import { FORMAT_VERSION, jsonText, problemJson } from './documents.ts';
 
 /** Progress for programs: one JSON event a line. */
 export class EventStream implements Progress {
   readonly #output: Output;
-  readonly #masker: SecretRegistry;
-  readonly #explain: (diagnostic: Diagnostic) => Problem;
-  readonly #skipping = new WeakSet<JobLog>();
+  readonly #skipping = new WeakSet<ScriptLog>();
 
-  constructor(output: Output, masker: SecretRegistry, explain: (diagnostic: Diagnostic) => Problem) {
+  constructor(output: Output) {
     this.#output = output;
-    this.#masker = masker;
-    this.#explain = explain;
   }
 
   send(type: string, fields: object): void {
@@ -27,11 +20,11 @@ export class EventStream implements Progress {
     this.send(event.type, this.#fieldsOf(event));
   }
 
-  scriptStarted(job: JobLog): void {
+  scriptStarted(job: ScriptLog): void {
     this.send('script-started', identify(job));
   }
 
-  log(job: JobLog, text: string): void {
+  log(job: ScriptLog, text: string): void {
     if (this.#output.backedUp) {
       if (!this.#skipping.has(job)) this.send('note', { message: `${job.address}: ${BACKED_UP}` });
       this.#skipping.add(job);
@@ -42,7 +35,7 @@ export class EventStream implements Progress {
     this.#output.write(events.join(''));
   }
 
-  scriptFinished(job: JobLog, ok: boolean): void {
+  scriptFinished(job: ScriptLog, ok: boolean): void {
     this.send('script-finished', { ...identify(job), ok });
   }
 
@@ -58,7 +51,7 @@ export class EventStream implements Progress {
       case 'change-finished':
         return { address: event.address, action: event.action, elapsed_ms: Math.round(event.elapsedMs) };
       case 'change-failed':
-        return { address: event.address, error: problemJson(this.#explain(event.diagnostic)) };
+        return { address: event.address, error: problemJson(event.problem) };
       case 'change-skipped':
         return { address: event.address, reason: event.reason };
       case 'change-unneeded':
@@ -67,7 +60,7 @@ export class EventStream implements Progress {
         return {
           address: event.address,
           script: event.script,
-          cause: this.#masker.mask(event.cause),
+          cause: event.cause,
           next_attempt: event.nextAttempt,
           attempts: event.attempts,
           delay_ms: Math.round(event.delayMs),
@@ -76,7 +69,7 @@ export class EventStream implements Progress {
   }
 }
 
-function identify({ id, address, script }: JobLog): object {
+function identify({ id, address, script }: ScriptLog): object {
   return { job: id, address, script };
 }
 

@@ -1,15 +1,15 @@
-import { formatDuration } from '../model/duration.ts';
-import type { JobLog } from './job-log.ts';
-import type { Output } from './output.ts';
-import { clip, oneLine, widthOf } from './printable.ts';
+import { formatDuration } from '../../model/duration.ts';
+import type { ScriptLog } from '../../redaction/script-log.ts';
+import type { Output } from '../output.ts';
+import { clip, oneLine, widthOf } from '../printable.ts';
 
-export interface Status {
+export interface LiveStatus {
   readonly label: string;
   readonly startedAt: number;
   readonly done: number;
   readonly failed: number;
   readonly total: number;
-  readonly running: readonly JobLog[];
+  readonly running: readonly ScriptLog[];
 }
 
 const FRAME_MS = 100;
@@ -32,12 +32,12 @@ const NEXT_ROW = '\x1b[9999G  \r';
  */
 export class LiveView {
   readonly output: Output;
-  readonly #status: () => Status;
+  readonly #status: () => LiveStatus;
   readonly #timer: NodeJS.Timeout;
   #queued = '';
   #drawn = '';
 
-  constructor(output: Output, status: () => Status) {
+  constructor(output: Output, status: () => LiveStatus) {
     this.output = output;
     this.#status = status;
     this.#timer = setInterval(() => this.#draw(), FRAME_MS).unref();
@@ -85,7 +85,7 @@ export class LiveView {
     return lines.slice(0, height);
   }
 
-  #bar({ label, startedAt, done, failed, total }: Status, width: number): string {
+  #bar({ label, startedAt, done, failed, total }: LiveStatus, width: number): string {
     const { chalk } = this.output;
     const counts = `${done}/${total}${failed > 0 ? `, ${failed} failed` : ''}  ${secondsSince(startedAt)}`;
     const size = Math.min(30, width - label.length - counts.length - 4);
@@ -94,7 +94,7 @@ export class LiveView {
     return `${chalk.bold(label)} [${chalk.green('='.repeat(filled))}${' '.repeat(size - filled)}] ${counts}`;
   }
 
-  #row(job: JobLog, addressWidth: number, width: number): string {
+  #row(job: ScriptLog, addressWidth: number, width: number): string {
     const address = clipStart(oneLine(job.address), addressWidth);
     const padding = ' '.repeat(addressWidth - widthOf(address));
     const head = clip(

@@ -1,12 +1,12 @@
-import type { Change, Deferral, Notice, Plan, Skip } from '../model/plan.ts';
-import { INPUT_KINDS } from '../model/record.ts';
-import { isMap, unwrap, type Value, type ValueMap } from '../model/value.ts';
-import { ACTIONS } from './actions.ts';
+import type { Deferral, Skip } from '../../model/plan.ts';
+import { INPUT_KINDS } from '../../model/record.ts';
+import type { Comparison } from '../../redaction/comparison.ts';
+import type { MaskedChange, MaskedNotice, MaskedPlan } from '../../redaction/plan.ts';
+import { ACTIONS } from '../actions.ts';
+import { oneLine, printable } from '../printable.ts';
 import { type Block, type Line, remark } from './block.ts';
 import { Differences } from './differences.ts';
 import { foldAlike, groupBy, listAddresses } from './fold.ts';
-import { oneLine, printable } from './printable.ts';
-import type { Redactor } from './redact.ts';
 
 /** What a record and the spec both have. */
 const COMPARED = [...INPUT_KINDS, 'scripts', 'settings', 'dependencies'];
@@ -14,10 +14,10 @@ const COMPARED = [...INPUT_KINDS, 'scripts', 'settings', 'dependencies'];
 const MOST_APART = 5;
 
 /** Everything that a plan shows, but for its diagnostics and its last line. */
-export function planBlocks(plan: Plan, redactor: Redactor, verbose: boolean): Block[] {
-  const differences = new Differences(redactor, verbose);
+export function planBlocks(plan: MaskedPlan, verbose: boolean): Block[] {
+  const differences = new Differences(verbose);
   const entries = plan.changes.map((change) => ({ change, block: changeBlock(change, differences, verbose) }));
-  const notices = plan.notices.map((notice) => noticeBlock(notice, differences, redactor));
+  const notices = plan.notices.map((notice) => noticeBlock(notice, differences));
   return [
     ...(verbose ? entries.map((entry) => entry.block) : foldAlike(entries)),
     ...plan.deferred.map(deferralBlock),
@@ -28,72 +28,49 @@ export function planBlocks(plan: Plan, redactor: Redactor, verbose: boolean): Bl
   ];
 }
 
-function outputBlocks({ outputs }: Plan, differences: Differences): Block[] {
+function outputBlocks({ outputs }: MaskedPlan, differences: Differences): Block[] {
   const lines = outputs
     .filter((output) => output.changed)
-    .flatMap(({ name, before, after }): Line[] => {
-      const found = differences.between(oneLine(name), before, after);
+    .flatMap(({ name, value }): Line[] => {
+      const found = differences.describe(oneLine(name), value);
       // Only its sensitive mark can have changed.
       return found.length > 0 ? found : [{ mark: '~', text: `${oneLine(name)} (same value)` }];
     });
   return lines.length > 0 ? [{ symbol: '', tone: 'cyan', verb: 'Outputs', subject: '', lines }] : [];
 }
 
-function changeBlock(change: Change, differences: Differences, verbose: boolean): Block {
+function changeBlock(change: MaskedChange, differences: Differences, verbose: boolean): Block {
   const { action, address, conditional, movedFrom, drift } = change;
   const lines = change.reasons.map((reason) => remark(oneLine(reason)));
   if (movedFrom !== undefined && !change.reasons.some((reason) => reason.includes(movedFrom))) {
     lines.unshift(remark(`moved from ${oneLine(movedFrom)}`));
   }
-  const [before, after] = shownViews(change, verbose);
-  const compared = COMPARED.flatMap((section) =>
-    section === 'watch'
-      ? differences.files(before?.get(section), after?.get(section))
-      : differences.between(section, before?.get(section), after?.get(section)),
+  const compared = shownParts(change, verbose).flatMap(([path, part]) =>
+    path === 'watch' ? differences.files(part) : differences.describe(path, part),
   );
-  const drifted = drift ? differences.between('drift', drift.before, drift.after) : [];
+  const drifted = drift ? differences.describe('drift', drift) : [];
   const { symbol, tone } = ACTIONS[action];
   const verb = conditional ? `may ${action}` : action;
   return { symbol, tone, verb, subject: oneLine(address), lines: [...lines, ...drifted, ...compared] };
 }
 
 /** An instance that comes or goes shows its inputs, its host and the one script that will run. */
-function shownViews({ action, before, after }: Change, verbose: boolean): [ValueMap | null, ValueMap | null] {
-  if (verbose || (before && after)) return [before, after];
-  if (action === 'forget' || action === 'move' || action === 'record') return [null, null];
+function shownParts({ action, instance }: MaskedChange, verbose: boolean): [path: string, part: Comparison][] {
+  if (verbose || instance.mark === '~') return COMPARED.map((section) => [section, instance.field(section)]);
+  if (action === 'forget' || action === 'move' || action === 'record') return [];
   const script = action === 'import' ? 'read' : action;
-  const essentials = (view: ValueMap | null): ValueMap | null =>
-    view &&
-    new Map([
-      ...INPUT_KINDS.flatMap((kind) => whatIsSet(view, kind)),
-      ...only(view, 'scripts', script),
-      ...only(view, 'settings', 'connection'),
-    ]);
-  return [essentials(before), essentials(after)];
+  return [
+    ...INPUT_KINDS.map((kind): [string, Comparison] => [kind, instance.field(kind).withoutNulls()]),
+    [`scripts.${script}`, instance.field('scripts').field(script)],
+    ['settings.connection', instance.field('settings').field('connection')],
+  ];
 }
 
-function whatIsSet(view: ValueMap, section: string): [string, Value][] {
-  const entries = view.get(section);
-  if (!isMap(entries)) return entries === undefined ? [] : [[section, entries]];
-  const set = [...entries].filter(([, value]) => unwrap(value) !== null);
-  return set.length > 0 ? [[section, new Map(set)]] : [];
-}
-
-function only(view: ValueMap, section: string, key: string): [string, Value][] {
-  const entries = view.get(section);
-  const value = isMap(entries) ? entries.get(key) : undefined;
-  return value === undefined ? [] : [[section, new Map([[key, value]])]];
-}
-
-function noticeBlock(
-  { address, kind, message, difference }: Notice,
-  differences: Differences,
-  redactor: Redactor,
-): Block {
+function noticeBlock({ address, kind, message, difference }: MaskedNotice, differences: Differences): Block {
   const path = kind === 'script' ? 'scripts.create' : 'drift';
   const lines: Line[] = [
-    ...printable(redactor.text(message)).split('\n').map(remark),
-    ...(difference ? differences.between(path, difference.before, difference.after) : []),
+    ...printable(message).split('\n').map(remark),
+    ...(difference ? differences.describe(path, difference) : []),
   ];
   return { symbol: '!', tone: 'yellow', verb: 'notice', subject: oneLine(address), lines };
 }

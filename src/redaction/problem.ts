@@ -1,8 +1,49 @@
-import type { Location, SourceFile } from '../model/diagnostic.ts';
-import type { SecretRegistry } from '../redaction/registry.ts';
-import { oneLine } from './printable.ts';
+import { codeOf, type Diagnostic, type ErrorCode, type Location, type SourceFile } from '../model/diagnostic.ts';
+import type { SecretRegistry } from './registry.ts';
 
-/** A place in a file, with its line split around the part at fault. The parts are masked and printable. */
+export type Severity = 'error' | 'warning';
+
+export interface LogEnd {
+  readonly lines: readonly string[];
+  readonly file: string | undefined;
+}
+
+/** A diagnostic that is masked, located and joined with its log: ready for any format. */
+export interface Problem {
+  readonly severity: Severity;
+  /** Undefined for a warning. */
+  readonly code: ErrorCode | undefined;
+  readonly message: string;
+  readonly hint: string | undefined;
+  readonly address: string | undefined;
+  readonly excerpt: Excerpt | undefined;
+  readonly related: readonly { readonly message: string; readonly excerpt: Excerpt }[];
+  readonly log: LogEnd | undefined;
+}
+
+export function toProblem(
+  severity: Severity,
+  diagnostic: Diagnostic,
+  secrets: SecretRegistry,
+  log: LogEnd | undefined,
+): Problem {
+  const { message, hint, address, location, related = [] } = diagnostic;
+  return {
+    severity,
+    code: severity === 'error' ? codeOf(diagnostic) : undefined,
+    message: secrets.mask(message),
+    hint: hint && secrets.mask(hint),
+    address,
+    excerpt: location && excerptOf(location, secrets),
+    related: related.map((place) => ({
+      message: secrets.mask(place.message),
+      excerpt: excerptOf(place.location, secrets),
+    })),
+    log,
+  };
+}
+
+/** A place in a file, with its line split around the part at fault. The parts are masked. */
 export interface Excerpt {
   readonly file: string;
   readonly line: number;
@@ -17,7 +58,7 @@ const WINDOW = { before: 70, marked: 80, after: 40 };
 
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
-export function excerptOf({ file, start: wanted, end }: Location, masker: SecretRegistry): Excerpt {
+function excerptOf({ file, start: wanted, end }: Location, secrets: SecretRegistry): Excerpt {
   const { text } = file;
   const start = Math.min(wanted, text.length);
   const starts = startsOf(file);
@@ -29,8 +70,7 @@ export function excerptOf({ file, start: wanted, end }: Location, masker: Secret
   const from = whole(Math.max(lineStart, start - WINDOW.before));
   const markEnd = whole(Math.min(Math.max(start, end), lineEnd, start + WINDOW.marked));
   const to = whole(Math.min(lineEnd, Math.max(markEnd + WINDOW.after, from + WINDOW.before + WINDOW.after)));
-  const part = (left: number, right: number): string =>
-    oneLine(masker.maskPart(text, left, right)).replaceAll('\t', '    ');
+  const part = (left: number, right: number): string => secrets.maskPart(text, left, right);
   return {
     file: file.name,
     line: index + 1,

@@ -1,5 +1,5 @@
-import { LiveView, type Status } from './live-view.ts';
-import type { Output } from './output.ts';
+import type { Output } from '../output.ts';
+import { type LiveStatus, LiveView } from './live-view.ts';
 
 /** Standard output and error together: at a terminal they share the rows that the live view draws on. */
 export class Screen {
@@ -42,7 +42,7 @@ export class Screen {
     output.write(text);
   }
 
-  startLive(output: Output, status: () => Status): void {
+  startLive(output: Output, status: () => LiveStatus): void {
     this.stopLive();
     this.#live = new LiveView(output, status);
   }

@@ -1,4 +1,4 @@
-import type { Tone } from './actions.ts';
+import type { Tone } from '../actions.ts';
 
 /** One line under a heading. Its text is masked and printable. */
 export interface Line {

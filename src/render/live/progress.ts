@@ -1,29 +1,29 @@
-import { formatDuration } from '../model/duration.ts';
-import type { Phase, RunEvent } from '../model/events.ts';
-import { plural } from '../model/text.ts';
-import type { SecretRegistry } from '../redaction/registry.ts';
-import { ACTIONS } from './actions.ts';
-import { SEE_ALL } from './block.ts';
-import { logGroup } from './github.ts';
-import type { JobLog } from './job-log.ts';
-import { type Status, secondsSince } from './live-view.ts';
-import type { Output } from './output.ts';
-import { oneLine, printable } from './printable.ts';
+import { formatDuration } from '../../model/duration.ts';
+import type { Phase } from '../../model/events.ts';
+import { plural } from '../../model/text.ts';
+import type { MaskedEvent } from '../../redaction/redactor.ts';
+import type { ScriptLog } from '../../redaction/script-log.ts';
+import { ACTIONS } from '../actions.ts';
+import { logGroup } from '../github.ts';
+import type { Output } from '../output.ts';
+import { oneLine, printable } from '../printable.ts';
+import { SEE_ALL } from '../text/block.ts';
+import { type LiveStatus, secondsSince } from './live-view.ts';
 import type { Screen } from './screen.ts';
 
-/** The events that need neither a log nor a diagnostic looked up. */
+/** The events of phases, changes and retries. */
 export type StepEvent = Exclude<
-  RunEvent,
+  MaskedEvent,
   { type: 'script-started' | 'script-log' | 'script-finished' | 'note' | 'warning' }
 >;
 
 /** Follows a run as it goes. */
 export interface Progress {
   step(event: StepEvent): void;
-  scriptStarted(job: JobLog): void;
+  scriptStarted(job: ScriptLog): void;
   /** Masked lines, or a piece of a very long one. */
-  log(job: JobLog, text: string): void;
-  scriptFinished(job: JobLog, ok: boolean): void;
+  log(job: ScriptLog, text: string): void;
+  scriptFinished(job: ScriptLog, ok: boolean): void;
   /** Takes down whatever is still drawn or ticking. */
   stop?(): void;
 }
@@ -33,7 +33,8 @@ const HEARTBEAT_MS = { first: 10_000, later: 30_000 };
 const MOST_SHOWN = 2 * 1024 * 1024;
 const LARGEST_GROUP = 64 * 1024;
 
-interface Watch {
+/** What is known of a running script's output so far. */
+interface Following {
   nextBeat: number;
   shown: number;
   skipping: boolean;
@@ -45,17 +46,15 @@ interface Watch {
 export class TextProgress implements Progress {
   readonly #screen: Screen;
   readonly #applyOutput: Output;
-  readonly #masker: SecretRegistry;
   readonly #verbose: boolean;
-  readonly #running = new Map<JobLog, Watch>();
+  readonly #running = new Map<ScriptLog, Following>();
   #phase: Phase | undefined;
   #counts = { startedAt: 0, done: 0, failed: 0, total: 0 };
   #heartbeat: NodeJS.Timeout | undefined;
 
-  constructor(screen: Screen, applyOutput: Output, masker: SecretRegistry, verbose: boolean) {
+  constructor(screen: Screen, applyOutput: Output, verbose: boolean) {
     this.#screen = screen;
     this.#applyOutput = applyOutput;
-    this.#masker = masker;
     this.#verbose = verbose;
   }
 
@@ -93,44 +92,44 @@ export class TextProgress implements Progress {
       case 'script-retrying': {
         const { address, script, cause, nextAttempt, attempts, delayMs } = event;
         const retry = `attempt ${nextAttempt} of ${attempts} in ${formatDuration(delayMs)}`;
-        this.#line(address, chalk.yellow(`${script} will be retried (${oneLine(this.#masker.mask(cause))}): ${retry}`));
+        this.#line(address, chalk.yellow(`${script} will be retried (${oneLine(cause)}): ${retry}`));
       }
     }
   }
 
-  scriptStarted(job: JobLog): void {
+  scriptStarted(job: ScriptLog): void {
     this.#running.set(job, { nextBeat: job.startedAt + HEARTBEAT_MS.first, shown: 0, skipping: false, group: '' });
     if (!this.#output.interactive) this.#heartbeat ??= setInterval(() => this.#beat(), 1000).unref();
   }
 
-  log(job: JobLog, text: string): void {
+  log(job: ScriptLog, text: string): void {
     const output = this.#output;
-    const watch = this.#running.get(job);
-    if (!watch || (output.interactive && !this.#verbose)) return;
-    const isLong = watch.shown > MOST_SHOWN && !this.#verbose;
+    const following = this.#running.get(job);
+    if (!following || (output.interactive && !this.#verbose)) return;
+    const isLong = following.shown > MOST_SHOWN && !this.#verbose;
     if (isLong || output.backedUp) {
-      if (!watch.skipping) this.#skip(job, watch, isLong);
+      if (!following.skipping) this.#skip(job, following, isLong);
       return;
     }
     const prefix = output.chalk.dim(`${oneLine(job.address)} |`);
     const lines = logLines(text).map((line) => `${prefix} ${printable(line)}\n`);
     const shown = lines.join('');
-    watch.skipping = false;
-    watch.shown += shown.length;
-    if (output.onGitHub) watch.group += shown;
+    following.skipping = false;
+    following.shown += shown.length;
+    if (output.onGitHub) following.group += shown;
     else this.#screen.print(output, shown);
-    if (watch.group.length > LARGEST_GROUP) this.#flushGroup(job, watch);
+    if (following.group.length > LARGEST_GROUP) this.#flushGroup(job, following);
   }
 
-  scriptFinished(job: JobLog): void {
-    const watch = this.#running.get(job);
-    if (watch) this.#flushGroup(job, watch);
+  scriptFinished(job: ScriptLog): void {
+    const following = this.#running.get(job);
+    if (following) this.#flushGroup(job, following);
     this.#running.delete(job);
     if (this.#phase === 'refresh') this.#counts.done++;
   }
 
   stop(): void {
-    for (const [job, watch] of this.#running) this.#flushGroup(job, watch);
+    for (const [job, following] of this.#running) this.#flushGroup(job, following);
     this.#screen.stopLive();
     clearInterval(this.#heartbeat);
     this.#heartbeat = undefined;
@@ -149,7 +148,7 @@ export class TextProgress implements Progress {
     }
   }
 
-  #status(): Status {
+  #status(): LiveStatus {
     const running = [...this.#running.keys()];
     const total = Math.max(this.#counts.total, this.#counts.done + running.length);
     return { ...this.#counts, total, running, label: this.#phase === 'apply' ? 'Applying' : 'Refreshing' };
@@ -164,25 +163,25 @@ export class TextProgress implements Progress {
     this.#line(address, text);
   }
 
-  #skip(job: JobLog, watch: Watch, isLong: boolean): void {
-    watch.skipping = true;
-    this.#flushGroup(job, watch);
+  #skip(job: ScriptLog, following: Following, isLong: boolean): void {
+    following.skipping = true;
+    this.#flushGroup(job, following);
     const why = isLong ? `the rest of this long log is left out (${SEE_ALL})` : BACKED_UP;
     this.#line(job.address, why);
   }
 
-  #flushGroup(job: JobLog, watch: Watch): void {
-    if (watch.group !== '') {
-      this.#screen.write(this.#output, logGroup(`${job.address}: ${job.script} log`, watch.group));
+  #flushGroup(job: ScriptLog, following: Following): void {
+    if (following.group !== '') {
+      this.#screen.write(this.#output, logGroup(`${job.address}: ${job.script} log`, following.group));
     }
-    watch.group = '';
+    following.group = '';
   }
 
   #beat(): void {
-    for (const [job, watch] of this.#running) {
-      if (Date.now() < watch.nextBeat) continue;
-      watch.nextBeat = Date.now() + HEARTBEAT_MS.later;
-      this.#flushGroup(job, watch);
+    for (const [job, following] of this.#running) {
+      if (Date.now() < following.nextBeat) continue;
+      following.nextBeat = Date.now() + HEARTBEAT_MS.later;
+      this.#flushGroup(job, following);
       this.#line(job.address, `${job.script} is still running (${secondsSince(job.startedAt)})`);
     }
   }

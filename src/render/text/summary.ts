@@ -1,29 +1,28 @@
 import type { ChalkInstance } from 'chalk';
-import { formatDuration } from '../model/duration.ts';
-import type { ApplySummary } from '../model/plan.ts';
-import { listSome } from '../model/text.ts';
-import { ACTIONS, byAction } from './actions.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { listSome } from '../../model/text.ts';
+import type { MaskedSummary } from '../../redaction/plan.ts';
+import { ACTIONS, byAction } from '../actions.ts';
+import { oneLine } from '../printable.ts';
 import { groupBy } from './fold.ts';
-import { oneLine } from './printable.ts';
-import type { Redactor } from './redact.ts';
 import { outline } from './values.ts';
 
-export function succeeded(summary: ApplySummary): boolean {
+function succeeded(summary: MaskedSummary): boolean {
   return summary.failures.length === 0 && !summary.interrupted;
 }
 
-export function summaryText(summary: ApplySummary, redactor: Redactor, verbose: boolean, chalk: ChalkInstance): string {
+export function summaryText(summary: MaskedSummary, verbose: boolean, chalk: ChalkInstance): string {
   const headline = chalk.bold[succeeded(summary) ? 'green' : 'red'](summaryHeadline(summary));
   const text = `${headline}\n${indented(summaryDetails(summary, verbose))}`;
-  if (summary.outputs.size === 0 || !succeeded(summary)) return text;
-  return `${text}\n${chalk.bold('Outputs:')}\n${indented(outline(redactor.named(summary.outputs)))}`;
+  if (Object.keys(summary.outputs).length === 0 || !succeeded(summary)) return text;
+  return `${text}\n${chalk.bold('Outputs:')}\n${indented(outline(summary.outputs))}`;
 }
 
 function indented(lines: readonly string[]): string {
   return lines.map((line) => `  ${line}\n`).join('');
 }
 
-export function summaryHeadline(summary: ApplySummary): string {
+export function summaryHeadline(summary: MaskedSummary): string {
   const counts = [
     ...byAction(summary.done).map(([action, done]) => `${done.length} ${ACTIONS[action].done}`),
     `${failedAddresses(summary).length} failed`,
@@ -36,7 +35,7 @@ export function summaryHeadline(summary: ApplySummary): string {
 }
 
 /** Where things stand after a run that did not do everything. */
-export function summaryDetails(summary: ApplySummary, verbose: boolean): string[] {
+export function summaryDetails(summary: MaskedSummary, verbose: boolean): string[] {
   if (succeeded(summary) && summary.skipped.length === 0) return [];
   const line = (label: string, addresses: readonly string[]): string[] =>
     addresses.length > 0 ? [oneLine(`${label}: ${listSome(addresses, verbose ? Infinity : 10)}`)] : [];
@@ -51,6 +50,6 @@ export function summaryDetails(summary: ApplySummary, verbose: boolean): string[
   ];
 }
 
-function failedAddresses(summary: ApplySummary): string[] {
+function failedAddresses(summary: MaskedSummary): string[] {
   return [...new Set(summary.failures.flatMap((failure) => failure.address ?? []))];
 }

@@ -1,18 +1,19 @@
 import { Chalk } from 'chalk';
-import type { ApplySummary, Plan } from '../model/plan.ts';
-import { ACTIONS, byAction, isDestructive } from './actions.ts';
-import type { Block, Line } from './block.ts';
-import { defuseCommands } from './github.ts';
-import { planHeadline } from './plan-text.ts';
-import { oneLine, shorten, wrap } from './printable.ts';
-import { type Problem, problemText } from './problem.ts';
-import { summaryDetails, summaryHeadline } from './summary-text.ts';
-import { linesOf } from './values.ts';
+import { linesOf, shorten } from '../../model/text.ts';
+import type { MaskedPlan, MaskedSummary } from '../../redaction/plan.ts';
+import type { Problem } from '../../redaction/problem.ts';
+import { ACTIONS, byAction, isDestructive } from '../actions.ts';
+import { defuseCommands } from '../github.ts';
+import { oneLine, wrap } from '../printable.ts';
+import type { Block, Line } from '../text/block.ts';
+import { planHeadline } from '../text/plan.ts';
+import { problemText } from '../text/problem.ts';
+import { summaryDetails, summaryHeadline } from '../text/summary.ts';
 
-export interface Report {
-  readonly plan: Plan | undefined;
+interface CommentParts {
+  readonly plan: MaskedPlan | undefined;
   readonly blocks: readonly Block[];
-  readonly summary: ApplySummary | undefined;
+  readonly summary: MaskedSummary | undefined;
   readonly problems: readonly Problem[];
 }
 
@@ -20,10 +21,10 @@ export interface Report {
 const MOST_BYTES = 64_000;
 /** A code block scrolls sideways, which suits values but not sentences. */
 const REMARK_WIDTH = 100;
-const SHARE = { summary: 4000, problems: 12_000, destroyed: 30_000, block: 10_000, lastWords: 200 };
+const SHARE = { summary: 4000, problems: 12_000, destroyed: 30_000, block: 10_000, cutNotice: 200 };
 
 /** A pull-request comment. Whatever comes from a spec or a script stands in a code block or in `<code>`. */
-export function markdownReport({ plan, blocks, summary, problems }: Report): string {
+export function markdownComment({ plan, blocks, summary, problems }: CommentParts): string {
   const parts = [`### ${plan ? planHeadline(plan) : 'shellform failed.'}\n`];
   if (plan && plan.changes.length > 0) parts.push(table(plan));
   if (summary) {
@@ -35,10 +36,10 @@ export function markdownReport({ plan, blocks, summary, problems }: Report): str
   parts.push(fenced('text', problemLines.slice(0, -1), SHARE.problems));
   if (plan) parts.push(destroyed(plan));
   const head = parts.filter((part) => part !== '').join('\n');
-  return head + foldedBlocks(blocks, MOST_BYTES - SHARE.lastWords - Buffer.byteLength(head));
+  return head + foldedBlocks(blocks, MOST_BYTES - SHARE.cutNotice - Buffer.byteLength(head));
 }
 
-function table(plan: Plan): string {
+function table(plan: MaskedPlan): string {
   const rows = byAction(plan.changes).map(([action, changes]) => {
     const conditional = changes.filter((change) => change.conditional).length;
     const count = conditional > 0 ? `${changes.length} (${conditional} conditional)` : changes.length;
@@ -48,7 +49,7 @@ function table(plan: Plan): string {
 }
 
 /** Never folded, and given room before any diff. */
-function destroyed(plan: Plan): string {
+function destroyed(plan: MaskedPlan): string {
   const lines = byAction(plan.changes)
     .filter(([action]) => isDestructive(action))
     .flatMap(([action, changes]) =>

@@ -1,9 +1,7 @@
-import { stringifyJson } from '../model/json.ts';
-import type { ApplySummary, Plan } from '../model/plan.ts';
-import { printable } from './printable.ts';
-import type { Problem } from './problem.ts';
-import type { Redactor } from './redact.ts';
-import type { Excerpt } from './source-line.ts';
+import { stringifyJson } from '../../model/json.ts';
+import type { MaskedPlan, MaskedSummary } from '../../redaction/plan.ts';
+import type { Excerpt, Problem } from '../../redaction/problem.ts';
+import { printable } from '../printable.ts';
 
 // These shapes are a contract: docs/output.md describes them. A property that is undefined is left out.
 
@@ -16,33 +14,30 @@ export function jsonText(data: unknown, indent = 0): string {
 
 export const NO_PLAN = { changes: [], deferred: [], notices: [], outputs: {} };
 
-export function planJson(plan: Plan, redactor: Redactor): object {
+export function planJson(plan: MaskedPlan): object {
   return {
-    changes: plan.changes.map(({ address, action, conditional, reasons, before, after, movedFrom, drift }) => ({
-      address,
-      action,
-      conditional,
-      reasons,
-      before: before && redactor.view(before),
-      after: after && redactor.view(after),
-      moved_from: movedFrom,
-      drift: drift && { before: redactor.value(drift.before), after: redactor.value(drift.after) },
-    })),
+    changes: plan.changes.map(({ address, action, conditional, reasons, instance, movedFrom, drift }) => {
+      const { before = null, after = null } = instance.sides('view');
+      return { address, action, conditional, reasons, before, after, moved_from: movedFrom, drift: drift?.sides() };
+    }),
     deferred: plan.deferred.map((deferral) => deferral.address),
-    notices: plan.notices.map(({ address, message }) => ({ address, message: redactor.text(message) })),
-    outputs: redactor.named(
-      new Map(plan.outputs.flatMap(({ name, after }) => (after === undefined ? [] : [[name, after] as const]))),
+    notices: plan.notices.map(({ address, message }) => ({ address, message })),
+    outputs: Object.fromEntries(
+      plan.outputs.flatMap(({ name, value }) => {
+        const { after } = value.sides();
+        return after === undefined ? [] : [[name, after]];
+      }),
     ),
   };
 }
 
-export function summaryJson(summary: ApplySummary, failures: readonly Problem[], redactor: Redactor): object {
+export function summaryJson(summary: MaskedSummary): object {
   return {
     done: summary.done.map(({ address, action }) => ({ address, action })),
-    failures: failures.map(problemJson),
+    failures: summary.failures.map(problemJson),
     skipped: summary.skipped.map(({ address, reason }) => ({ address, reason })),
     unneeded: summary.unneeded,
-    outputs: redactor.named(summary.outputs),
+    outputs: summary.outputs,
     interrupted: summary.interrupted,
     elapsed_ms: Math.round(summary.elapsedMs),
   };

@@ -1,50 +1,6 @@
 import type { ChalkInstance } from 'chalk';
-import { codeOf, type Diagnostic, type ErrorCode } from '../model/diagnostic.ts';
-import type { SecretRegistry } from '../redaction/registry.ts';
-import { oneLine, printable, widthOf } from './printable.ts';
-import { type Excerpt, excerptOf } from './source-line.ts';
-
-export type Severity = 'error' | 'warning';
-
-export interface LogEnd {
-  readonly lines: readonly string[];
-  readonly file: string | undefined;
-}
-
-/** A diagnostic that is masked, located and joined with its log: ready for any format. */
-export interface Problem {
-  readonly severity: Severity;
-  /** Undefined for a warning. */
-  readonly code: ErrorCode | undefined;
-  readonly message: string;
-  readonly hint: string | undefined;
-  readonly address: string | undefined;
-  readonly excerpt: Excerpt | undefined;
-  readonly related: readonly { readonly message: string; readonly excerpt: Excerpt }[];
-  readonly log: LogEnd | undefined;
-}
-
-export function toProblem(
-  severity: Severity,
-  diagnostic: Diagnostic,
-  masker: SecretRegistry,
-  log: LogEnd | undefined,
-): Problem {
-  const { message, hint, address, location, related = [] } = diagnostic;
-  return {
-    severity,
-    code: severity === 'error' ? codeOf(diagnostic) : undefined,
-    message: masker.mask(message),
-    hint: hint && masker.mask(hint),
-    address,
-    excerpt: location && excerptOf(location, masker),
-    related: related.map((place) => ({
-      message: masker.mask(place.message),
-      excerpt: excerptOf(place.location, masker),
-    })),
-    log,
-  };
-}
+import type { Excerpt, Problem } from '../../redaction/problem.ts';
+import { oneLine, printable, widthOf } from '../printable.ts';
 
 /** The message, led by its address unless it names that already. */
 export function problemTitle({ address, message }: Problem): string {
@@ -76,7 +32,9 @@ function hanging(text: string, indent: number): string {
 }
 
 function excerptLines(excerpt: Excerpt, note: string, paint: ChalkInstance, chalk: ChalkInstance): string[] {
-  const { file, line, column, before, marked, after } = excerpt;
+  const { file, line, column } = excerpt;
+  const show = (part: string): string => oneLine(part).replaceAll('\t', '    ');
+  const [before, marked, after] = [show(excerpt.before), show(excerpt.marked), show(excerpt.after)];
   const number = String(line);
   const carets = ' '.repeat(widthOf(before)) + paint('^'.repeat(Math.max(1, widthOf(marked))));
   return [

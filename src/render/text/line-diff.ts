@@ -2,7 +2,8 @@ import { diffArrays } from 'diff/lib/diff/array.js';
 
 export interface DiffLine {
   readonly mark: '+' | '-' | ' ';
-  readonly text: string;
+  /** Stands for its text: equal lines have equal numbers. */
+  readonly line: number;
 }
 
 /** A line, or the number of unchanged lines left out at that place. */
@@ -13,7 +14,7 @@ const CONTEXT = 3;
 const MOST_STEPS = 20_000_000;
 const MOST_EDITS = 1000;
 
-export function diffLines(before: readonly string[], after: readonly string[]): DiffRow[] {
+export function diffLines(before: readonly number[], after: readonly number[]): DiffRow[] {
   const shorter = Math.min(before.length, after.length);
   let head = 0;
   while (head < shorter && before[head] === after[head]) head++;
@@ -32,11 +33,11 @@ export function diffLines(before: readonly string[], after: readonly string[]): 
   ];
 }
 
-export function marked(mark: DiffLine['mark'], lines: readonly string[]): DiffLine[] {
-  return lines.map((text) => ({ mark, text }));
+export function marked(mark: DiffLine['mark'], lines: readonly number[]): DiffLine[] {
+  return lines.map((line) => ({ mark, line }));
 }
 
-function withContext(lines: readonly string[], first: number, last: number): DiffRow[] {
+function withContext(lines: readonly number[], first: number, last: number): DiffRow[] {
   const hidden = lines.length - first - last;
   if (hidden < 2) return marked(' ', lines);
   return [...marked(' ', lines.slice(0, first)), hidden, ...marked(' ', lines.slice(first + hidden))];

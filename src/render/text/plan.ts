@@ -1,9 +1,9 @@
 import type { ChalkInstance } from 'chalk';
-import { hasChanges, type Plan } from '../model/plan.ts';
-import { plural } from '../model/text.ts';
-import { byAction, type Tone } from './actions.ts';
+import { plural } from '../../model/text.ts';
+import type { MaskedPlan } from '../../redaction/plan.ts';
+import { byAction, type Tone } from '../actions.ts';
+import { wrap } from '../printable.ts';
 import type { Block, Line } from './block.ts';
-import { wrap } from './printable.ts';
 
 const NARROWEST = 12;
 
@@ -16,7 +16,7 @@ const TONES: Readonly<Record<Line['mark'], Tone | undefined>> = {
 };
 
 /** `columns` is the terminal's width. Long lines wrap within their indent, so none can pose as a heading. */
-export function planText(plan: Plan, blocks: readonly Block[], chalk: ChalkInstance, columns: number): string {
+export function planText(plan: MaskedPlan, blocks: readonly Block[], chalk: ChalkInstance, columns: number): string {
   const headline = wrap(planHeadline(plan), Math.max(NARROWEST, columns)).join('\n');
   return [...blocks.map((block) => blockText(block, chalk, columns)), `${chalk.bold(headline)}\n`].join('\n');
 }
@@ -38,10 +38,10 @@ function lineText({ mark, text, nested }: Line, margin: number, chalk: ChalkInst
 }
 
 /** The plan in one line. */
-export function planHeadline(plan: Plan): string {
+export function planHeadline(plan: MaskedPlan): string {
   const notices = plan.notices.length > 0 ? ` ${plural(plan.notices.length, 'notice')}.` : '';
   const errors = plural(plan.errors.length, 'error');
-  if (!hasChanges(plan)) return plan.errors.length > 0 ? `Planning failed with ${errors}.` : `No changes.${notices}`;
+  if (!plan.hasChanges) return plan.errors.length > 0 ? `Planning failed with ${errors}.` : `No changes.${notices}`;
   const outputs = plan.outputs.filter((output) => output.changed).length;
   const counts = [
     ...byAction(plan.changes).flatMap(([action, changes]) => {

@@ -1,18 +1,18 @@
-import { keyOf } from '../model/address.ts';
-import { append } from '../model/maps.ts';
-import type { Change } from '../model/plan.ts';
-import { isDestructive } from './actions.ts';
+import { keyOf } from '../../model/address.ts';
+import { append } from '../../model/maps.ts';
+import type { MaskedChange } from '../../redaction/plan.ts';
+import { isDestructive } from '../actions.ts';
+import { oneLine } from '../printable.ts';
 import { andMore, type Block, type Line } from './block.ts';
-import { oneLine } from './printable.ts';
 
-export interface Entry {
-  readonly change: Change;
+export interface ChangeBlock {
+  readonly change: MaskedChange;
   readonly block: Block;
 }
 
-interface Likeness {
+interface FoldRule {
   /** Entries with the same signature are alike. */
-  signature(entry: Entry): string;
+  signature(entry: ChangeBlock): string;
   /** A group of up to this many is shown in full. */
   readonly most: number;
   readonly examples: number;
@@ -20,8 +20,8 @@ interface Likeness {
 }
 
 /** Folding these hides nothing, so small groups fold. */
-const SAME: Likeness = {
-  signature({ change, block }: Entry): string {
+const SAME: FoldRule = {
+  signature({ change, block }: ChangeBlock): string {
     const body = block.lines.map((line) => line.mark + line.text).join('\n');
     const key = keyOf(change.address);
     return `${block.verb}\n${key ? body.replaceAll(`"${key}"`, '\0') : body}`;
@@ -32,8 +32,8 @@ const SAME: Likeness = {
 };
 
 /** The same action, reasons and names, with other values. */
-const SIMILAR: Likeness = {
-  signature({ block }: Entry): string {
+const SIMILAR: FoldRule = {
+  signature({ block }: ChangeBlock): string {
     const names = block.lines.filter((line) => !line.nested).map((line) => line.mark + line.text.split(' = ', 1)[0]);
     // Reasons often name a numbered neighbour, or an earlier address.
     return `${block.verb}\n${names.join('\n').replace(/\[[^\]\n]*\]|\d+/g, '')}`;
@@ -47,18 +47,18 @@ const MOST_ADDRESSES = 100;
 const LIST_WIDTH = 72;
 
 /** Shows a few of each large group of like changes in full, and the rest by address. */
-export function foldAlike(entries: readonly Entry[]): Block[] {
-  const shownAs = new Map<Entry, Block[]>();
-  for (const likeness of [SAME, SIMILAR]) {
+export function foldAlike(entries: readonly ChangeBlock[]): Block[] {
+  const shownAs = new Map<ChangeBlock, Block[]>();
+  for (const rule of [SAME, SIMILAR]) {
     const unfolded = entries.filter((entry) => !shownAs.has(entry));
-    for (const group of groupBy(unfolded, likeness.signature)) {
+    for (const group of groupBy(unfolded, rule.signature)) {
       const [first] = group;
-      if (!first || group.length <= likeness.most) continue;
-      const examples = group.slice(0, likeness.examples).map((entry) => entry.block);
-      const rest = group.slice(likeness.examples).map((entry) => entry.change.address);
+      if (!first || group.length <= rule.most) continue;
+      const examples = group.slice(0, rule.examples).map((entry) => entry.block);
+      const rest = group.slice(rule.examples).map((entry) => entry.change.address);
       const lines = listAddresses(rest, isDestructive(first.change.action));
       for (const entry of group) shownAs.set(entry, []);
-      shownAs.set(first, [...examples, { ...first.block, subject: `${rest.length} more ${likeness.words}`, lines }]);
+      shownAs.set(first, [...examples, { ...first.block, subject: `${rest.length} more ${rule.words}`, lines }]);
     }
   }
   return entries.flatMap((entry) => shownAs.get(entry) ?? entry.block);

@@ -1,9 +1,10 @@
-import { isJsonObject, type Json } from '../model/json.ts';
-import { MASK } from '../redaction/registry.ts';
-import { oneLine, printable } from './printable.ts';
-import { UNKNOWN_TEXT } from './redact.ts';
+import { isJsonObject, type Json } from '../../model/json.ts';
+import { linesOf } from '../../model/text.ts';
+import { MASK } from '../../redaction/registry.ts';
+import { UNKNOWN_TEXT } from '../../redaction/values.ts';
+import { oneLine, printable } from '../printable.ts';
 
-/** A redacted value on one line. Text is quoted, so that `"1"` and `1` differ. */
+/** A masked value on one line. Text is quoted, so that `"1"` and `1` differ. */
 export function inline(json: Json): string {
   if (json === MASK || json === UNKNOWN_TEXT) return json;
   if (typeof json === 'string') return printable(JSON.stringify(json));
@@ -17,7 +18,7 @@ export function keyText(key: string): string {
   return /^[\w./-]+$/.test(key) ? key : inline(key);
 }
 
-/** A redacted value in the manner of YAML. */
+/** A masked value in the manner of YAML. */
 export function outline(json: Json): string[] {
   if (isMultiline(json)) return linesOf(json).map(oneLine);
   if (!isNested(json)) return [scalar(json)];
@@ -44,11 +45,6 @@ function isNested(json: Json): json is Extract<Json, object> {
   return typeof json === 'object' && json !== null && Object.keys(json).length > 0;
 }
 
-export function isMultiline(value: unknown): value is string {
+function isMultiline(value: unknown): value is string {
   return typeof value === 'string' && value.includes('\n');
-}
-
-/** A final line feed ends the last line; it does not start another. */
-export function linesOf(text: string): string[] {
-  return text === '' ? [] : text.replace(/\n$/, '').split('\n');
 }

@@ -1,0 +1,117 @@
+import type { Diagnostic } from '../model/diagnostic.ts';
+import type { Observer, RunEvent } from '../model/events.ts';
+import type { Json } from '../model/json.ts';
+import type { ApplySummary, Plan } from '../model/plan.ts';
+import type { Value } from '../model/value.ts';
+import { LogFolder } from '../platform/log-files.ts';
+import { type MaskedPlan, type MaskedSummary, maskPlan } from './plan.ts';
+import { type Problem, type Severity, toProblem } from './problem.ts';
+import { SecretRegistry } from './registry.ts';
+import { ScriptLog } from './script-log.ts';
+import { ValueMasker } from './values.ts';
+
+type Reshaped =
+  | { readonly type: 'script-started'; readonly job: ScriptLog }
+  /** Whole lines, or a piece of a very long one. */
+  | { readonly type: 'script-log'; readonly job: ScriptLog; readonly text: string }
+  | { readonly type: 'script-finished'; readonly job: ScriptLog; readonly ok: boolean }
+  | { readonly type: 'change-failed'; readonly address: string; readonly problem: Problem }
+  | { readonly type: 'warning'; readonly problem: Problem };
+
+export type MaskedEvent = Reshaped | Exclude<RunEvent, { type: Reshaped['type'] }>;
+
+/**
+ * The one way out of a run. It is told the run's secrets, takes events, plans, summaries, errors and values
+ * as they are, and gives them back masked. What formats them never sees a secret.
+ */
+export class Redactor implements Observer {
+  readonly logFolder = new LogFolder();
+  readonly #onEvent: (event: MaskedEvent) => void;
+  readonly #secrets = new SecretRegistry();
+  readonly #values: ValueMasker;
+  /** The logs of the scripts that are running or have failed. */
+  readonly #logs = new Map<number, ScriptLog>();
+
+  /** `showSensitive` reveals values. Logs and errors stay masked. */
+  constructor(onEvent: (event: MaskedEvent) => void, showSensitive = false) {
+    this.#onEvent = onEvent;
+    this.#values = new ValueMasker(showSensitive ? undefined : this.#secrets);
+  }
+
+  conceal(text: string): void {
+    this.#secrets.add(text);
+  }
+
+  emit(event: RunEvent): void {
+    switch (event.type) {
+      case 'script-started': {
+        const job = new ScriptLog(event.job, event.address, event.script, this.#secrets);
+        this.#logs.set(job.id, job);
+        this.#onEvent({ type: event.type, job });
+        break;
+      }
+      case 'script-log':
+      case 'script-finished':
+        this.#follow(event);
+        break;
+      case 'change-failed':
+        this.#onEvent({ type: event.type, address: event.address, problem: this.problem('error', event.diagnostic) });
+        break;
+      case 'warning':
+        this.#onEvent({ type: event.type, problem: this.problem('warning', event.diagnostic) });
+        break;
+      default:
+        this.#onEvent({
+          ...event,
+          ...('message' in event && { message: this.text(event.message) }),
+          ...('cause' in event && { cause: this.text(event.cause) }),
+        });
+    }
+  }
+
+  /** A `published` plan stays masked under `showSensitive`. */
+  plan(plan: Plan, { published = false } = {}): MaskedPlan {
+    const masker = published ? new ValueMasker(this.#secrets) : this.#values;
+    return maskPlan(plan, masker, (severity, diagnostic) => this.problem(severity, diagnostic));
+  }
+
+  summary(summary: ApplySummary): MaskedSummary {
+    const failures = summary.failures.map((failure) => this.problem('error', failure));
+    return { ...summary, failures, outputs: this.#values.named(summary.outputs) };
+  }
+
+  /** If a script's log explains it, that log is saved to a file. */
+  problem(severity: Severity, diagnostic: Diagnostic): Problem {
+    const job = diagnostic.job === undefined ? undefined : this.#logs.get(diagnostic.job);
+    const lines = job?.tail() ?? [];
+    const log = lines.length > 0 ? { lines, file: job?.save(this.logFolder) } : undefined;
+    return toProblem(severity, diagnostic, this.#secrets, log);
+  }
+
+  /** The keys of a map are taken for public names, as those of outputs and of an instance's view are. */
+  value(value: Value): Json {
+    return this.#values.view(value);
+  }
+
+  text(text: string): string {
+    return this.#secrets.mask(text);
+  }
+
+  /** Drops the logs that were not saved. */
+  close(): void {
+    for (const log of this.#logs.values()) log.discard();
+  }
+
+  #follow(event: Extract<RunEvent, { type: 'script-log' | 'script-finished' }>): void {
+    const job = this.#logs.get(event.job);
+    if (!job) return;
+    const text = event.type === 'script-log' ? job.write(event.text) : job.end();
+    if (text !== '') this.#onEvent({ type: 'script-log', job, text });
+    if (event.type === 'script-log') return;
+    this.#onEvent({ type: event.type, job, ok: event.ok });
+    if (event.ok) {
+      job.discard();
+      this.#logs.delete(job.id);
+    }
+  }
+}
