@@ -21,10 +21,10 @@ export interface Invocation {
 
 export const DEFAULT_INTERPRETER: readonly string[] = ['bash', '-euo', 'pipefail'];
 
-/** `-c`, alone or after a shell's common flags. */
+/** An interpreter that ends in `-c`, `-ec` or the like takes the script's text instead of a path. */
 const TAKES_TEXT = /^-[elux]*c$/;
 
-/** A job that cannot be started is a UserError. */
+/** Throws a UserError if the job cannot be started. */
 export function invocationOf(job: Job): Invocation {
   const files = new Map<string, string>();
   const privateFile = (suffix: string, content: string): string => {
@@ -79,7 +79,7 @@ export function interpreterOf({ interpreter, script }: Job): readonly string[] {
   return [program, ...(splitsItself ? [rest.trim()] : (rest.match(/\S+/g) ?? []))];
 }
 
-/** The program that reads the script: `python3` in `#!/usr/bin/env python3`. Only a plain use of `env` is seen through. */
+/** The program that reads the script: `python3` in `#!/usr/bin/env python3`. If `env` has options other than -S, this is `env`. */
 export function programOf(job: Job): string {
   const [program = '', argument = ''] = interpreterOf(job);
   const named = /(^|\/)env$/.test(program) ? /^(?:-S\s*)?([\w./][\w./+-]*)(?:\s|$)/.exec(argument)?.[1] : undefined;

@@ -5,7 +5,7 @@ const HELD_CHARACTERS = 1024 * 1024;
 
 export type Sink = (bytes: Buffer) => void;
 
-/** A job's log: bytes in, text out, and held back while it may show a result that is not yet masked. */
+/** Decodes a script's log. If the result is sensitive, the log is held back until that result can be masked in it. */
 export class Log {
   readonly #job: Job;
   readonly #decoders: StringDecoder[] = [];
@@ -16,7 +16,7 @@ export class Log {
     this.#job = job;
   }
 
-  /** Each source needs a sink of its own, since a piece may end inside a character. */
+  /** Each source needs a sink of its own, since a chunk may end inside a character. */
   sink(): Sink {
     const decoder = new StringDecoder();
     this.#decoders.push(decoder);

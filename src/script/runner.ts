@@ -48,7 +48,7 @@ export type Ending =
   | { readonly kind: 'exit'; readonly code: number }
   | { readonly kind: 'signal'; readonly signal: string }
   | { readonly kind: 'timeout' }
-  /** By `killAll`. */
+  /** shellform killed it, after a second interrupt. */
   | { readonly kind: 'killed' }
   /** It may have run, but how it ended is not known: a connection dropped. */
   | { readonly kind: 'lost'; readonly detail: string }
@@ -88,7 +88,7 @@ export interface ScriptRunner {
   captureSecret(command: string, directory: string): Promise<string>;
 }
 
-/** What dead runs against the same state left on this machine. */
+/** The results that earlier runs against the same state left on this machine. */
 export interface Leftovers {
   recover(token: string, capture: Capture | undefined): Recovered | undefined;
   /** Call once everything recovered is durable. */

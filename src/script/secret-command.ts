@@ -5,10 +5,10 @@ import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import { signalGroup } from '../platform/process.ts';
 import { DEFAULT_INTERPRETER } from './invocation.ts';
-import { trimNewlines } from './result.ts';
+import { trimNewlines } from './result/parse.ts';
 import { ENTRY_BYTES } from './variables.ts';
 
-/** How long output may trail a command whose pipes an agent that it started still holds. */
+/** How long to go on reading after the command exits. An agent that it started may keep its pipes open for good. */
 const TRAILING_OUTPUT_MS = 100;
 
 /** Runs a secret's `command`. Its output goes through a pipe, so it never touches the disk. */
@@ -57,9 +57,9 @@ export async function runSecretCommand(
   if (child.exitCode === 0) return trimNewlines(output);
   const how = child.signalCode ? `was killed by ${child.signalCode}` : `exited with ${child.exitCode}`;
   // A command that got as far as printing the secret may have put it in its errors too.
-  const lastWords = output.trim() === '' ? errors.trim().split('\n').at(-1)?.slice(0, 500) : undefined;
+  const lastError = output.trim() === '' ? errors.trim().split('\n').at(-1)?.slice(0, 500) : undefined;
   throw new UserError({
-    message: `Its command ${how}${lastWords ? `: ${lastWords}` : '.'}`,
+    message: `Its command ${how}${lastError ? `: ${lastError}` : '.'}`,
     hint: 'The command runs without a terminal, so sign in first if it would ask you to.',
   });
 }

@@ -16,14 +16,14 @@ const OUTPUT_BYTES = 32 * KIB;
 const ENTRY_OVERHEAD = 10;
 
 const NAME = /^[A-Za-z_]\w*$/;
-const KEPT_BY_SHELLS = /^(BASHOPTS|BASHPID|BASH_VERSINFO|OPTIND|PPID|SHELLOPTS)$/;
-const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|STATE$|KEY$|OUT_|OLD_|TRIGGER_)/;
+const RESERVED_BY_SHELLS = /^(BASHOPTS|BASHPID|BASH_VERSINFO|OPTIND|PPID|SHELLOPTS)$/;
+const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|KEY$|OUT_|OLD_|TRIGGER_)/;
 
-/** shellform's own environment, less its passphrases, the place of its state, and what an outer shellform told it. */
+/** shellform's own environment, less its passphrases and the variables that an outer shellform set for one script. */
 export function inheritedEnvironment(environment: Dict<string | undefined>): Dict<string> {
   const entries = Object.entries(environment).filter(
     (entry): entry is [string, string] =>
-      entry[1] !== undefined && !NOT_INHERITED.test(entry[0]) && !KEPT_BY_SHELLS.test(entry[0]),
+      entry[1] !== undefined && !NOT_INHERITED.test(entry[0]) && !RESERVED_BY_SHELLS.test(entry[0]),
   );
   return Object.fromEntries(entries);
 }
@@ -46,7 +46,7 @@ export function variablesOf(job: Job): Map<string, Variable> {
   let room = TOTAL_BYTES;
   for (const entry of variables) room -= sizeOf(entry);
   if (room < 0) throw tooLargeInAll(variables);
-  for (const entry of conveniences(job)) {
+  for (const entry of optionalVariables(job)) {
     room -= sizeOf(entry);
     if (room < 0) break;
     variables.set(...entry);
@@ -55,7 +55,7 @@ export function variablesOf(job: Job): Map<string, Variable> {
 }
 
 /** Variables that are left out, rather than stop the script, when they do not fit. The most needed come first. */
-function conveniences({ previous, triggers, outputs }: Job): [string, Variable][] {
+function optionalVariables({ previous, triggers, outputs }: Job): [string, Variable][] {
   const groups = [
     prefixed('SHELLFORM_OLD_', previous?.files, asFile),
     prefixed('SHELLFORM_OLD_', previous?.environment, (text) => text),
@@ -68,7 +68,7 @@ function conveniences({ previous, triggers, outputs }: Job): [string, Variable][
   return groups.flatMap((group) => group.filter(fits).sort((left, right) => sizeOf(left) - sizeOf(right)));
 }
 
-/** A character that no name may hold becomes `_`. A key that needed no change wins a clash. */
+/** The key `api-url` gives `PREFIX_api_url`. If there is also a key `api_url`, that one wins. */
 function prefixed<T>(prefix: string, dict: Dict<T> | undefined, convert: (value: T) => Variable): [string, Variable][] {
   const variables = new Map<string, Variable>();
   for (const [key, value] of Object.entries(dict ?? {})) {
@@ -98,7 +98,7 @@ function holdsNul(variable: Variable): boolean {
 }
 
 function checked(field: string, name: string, variable: Variable): Variable {
-  if (!NAME.test(name) || KEPT_BY_SHELLS.test(name)) {
+  if (!NAME.test(name) || RESERVED_BY_SHELLS.test(name)) {
     throw new UserError({
       message: `${field}.${name} is not a name that a shell can set`,
       hint: 'Choose another, of letters, digits and underscores, that the shell does not keep for itself.',

@@ -1,17 +1,18 @@
 import type { Dict } from '../model/dict.ts';
-import { resourceLimits } from '../platform/process.ts';
+import { limitParallelism } from './capacity.ts';
 import type { Dispatcher } from './dispatcher.ts';
-import { collectLeftovers, type RecoveryOptions } from './leftovers.ts';
-import { stateFolder } from './run-folder.ts';
+import { type RecoveryOptions, recoverEarlierRuns } from './recovery/earlier-runs.ts';
+import { stateFolder } from './recovery/run-folder.ts';
 import type { Leftovers, ScriptRunner } from './runner.ts';
 
 export interface WorkspaceOptions extends RecoveryOptions {
   /** Runs with the same identity wait for each other's orphaned scripts and recover their results. */
   readonly stateIdentity: string;
-  /** shellform's own. */
+  /** shellform's own environment, which scripts inherit. */
   readonly environment: Dict<string | undefined>;
 }
 
+/** Everything that one run needs in order to run scripts against one state. */
 export interface Workspace extends ScriptRunner {
   readonly leftovers: Leftovers;
   /** As many scripts as the system's limits allow at once, if that is fewer than wanted. */
@@ -24,13 +25,13 @@ export interface Workspace extends ScriptRunner {
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   const folder = stateFolder(options.stateIdentity);
-  const { leftovers, busy } = await collectLeftovers(folder, options);
+  const { leftovers, busy } = await recoverEarlierRuns(folder, options);
   const kill = new AbortController();
   let loading: Promise<Dispatcher> | undefined;
   // Loaded on first use, so that a run without scripts does not pay for execa.
   const dispatcher = (): Promise<Dispatcher> => {
     loading ??= import('./dispatcher.ts').then(
-      ({ Dispatcher }) => new Dispatcher(folder, options.environment, { ...options, kill: kill.signal }, busy),
+      ({ Dispatcher }) => new Dispatcher({ ...options, stateFolder: folder, busy, kill: kill.signal }),
     );
     return loading;
   };
@@ -38,21 +39,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     leftovers,
     run: async (job) => (await dispatcher()).run(job),
     captureSecret: async (command, directory) => (await dispatcher()).captureSecret(command, directory),
-    limitParallelism: (wanted) => limitParallelism(wanted, options),
+    limitParallelism: (wanted) => limitParallelism(wanted, options.emit),
     killAll: () => kill.abort(),
     close: async () => (await loading)?.close(),
   };
-}
-
-/** Descriptors or processes: what shellform needs for itself and its state, and what it sets aside for each script. */
-const RESERVED = 40;
-const PER_SCRIPT = 6;
-
-function limitParallelism(wanted: number, { emit }: WorkspaceOptions): number {
-  const { openFiles, processes } = resourceLimits();
-  const most = Math.max(1, Math.floor((Math.min(openFiles, processes) - RESERVED) / PER_SCRIPT));
-  if (most >= wanted) return wanted;
-  const limit = openFiles <= processes ? `${openFiles} open files (ulimit -n)` : `${processes} processes (ulimit -u)`;
-  emit({ type: 'note', message: `The system allows ${limit}, so the parallelism is ${most} instead of ${wanted}.` });
-  return most;
 }

@@ -8,7 +8,7 @@ import { isRunning, openRig, WAIT } from './rig.ts';
 describe('the protocol', () => describeProtocol(openRig));
 
 test("passes on shellform's environment, less its passphrases and an outer run's variables", async () => {
-  const withheld = ['PASSPHRASE', 'NEW_PASSPHRASE', 'STATE', 'OUT_id', 'OLD_A', 'TRIGGER_a', 'KEY'];
+  const withheld = ['PASSPHRASE', 'NEW_PASSPHRASE', 'OUT_id', 'OLD_A', 'TRIGGER_a', 'KEY'];
   const environment = Object.fromEntries([...withheld, 'VAR_a'].map((name) => [`SHELLFORM_${name}`, 'outer']));
   const { run, workspace, dir } = await openRig({
     environment: { ...environment, LC_ALL: undefined, 'odd.name': 'outer' },

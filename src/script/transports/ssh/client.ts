@@ -3,8 +3,9 @@ import { execa } from 'execa';
 import { errorMessage } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/dict.ts';
 import { signalGroup } from '../../../platform/process.ts';
+import { Exhausted } from '../../capacity.ts';
 import type { Sink } from '../../log.ts';
-import { beforeStart, Exhausted } from '../transport.ts';
+import { beforeStart } from '../transport.ts';
 import { markOf, splitMarks } from './marks.ts';
 import { START_SH } from './program.ts';
 

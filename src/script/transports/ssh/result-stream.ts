@@ -3,8 +3,9 @@
 //   [draft]…[end-draft]  [descriptor]…[stdout]…[end]  [exit 0]
 //
 // A draft is the start of the result, sent while the script still runs. It counts only if the rest never arrives.
-import { endingOf } from '../../endings.ts';
+
 import type { Ending } from '../../runner.ts';
+import { endingOf } from '../endings.ts';
 import { splitMarks } from './marks.ts';
 
 export interface RemoteResult {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../../model/diagnostic.ts';
 import { formatDuration } from '../../../model/duration.ts';
-import { endingOf, refusalOf } from '../../endings.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Sink } from '../../log.ts';
-import { GRACE_MS } from '../../process-group.ts';
-import { resultPath } from '../../result-files.ts';
+import { resultPath } from '../../result/files.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, startTimeout } from '../transport.ts';
+import { endingOf, refusalOf } from '../endings.ts';
+import { GRACE_MS, startTimeout } from '../timeout.ts';
+import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED } from '../transport.ts';
 import { SshClient } from './client.ts';
 import { failedLogin, silentLogin } from './failures.ts';
 import { greeting, programFor } from './program.ts';
@@ -85,7 +85,7 @@ export class SshSession {
     this.#log = log;
     try {
       beforeStart(() => {
-        folder.addCarrier(this.#client.pid);
+        folder.addSupervisor(this.#client.pid);
         folder.assign(this.#client.pid, this.#job);
       });
       if (kill.aborted) return INTERRUPTED;

@@ -1,12 +1,12 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { errorCode } from '../model/diagnostic.ts';
-import { LIMITS } from '../model/limits.ts';
-import type { RawResult } from './result.ts';
-import { removeFile } from './run-folder.ts';
-import type { Ending, Job } from './runner.ts';
-import { parseResultStream } from './transports/ssh/result-stream.ts';
+import { errorCode } from '../../model/diagnostic.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { removeFile } from '../recovery/run-folder.ts';
+import type { Ending, Job } from '../runner.ts';
+import { parseResultStream } from '../transports/ssh/result-stream.ts';
+import type { RawResult } from './parse.ts';
 
-/** `remote` holds both of the others, as an SSH client received them. */
+/** A result's file holds what went to descriptor 3, or to standard output, or (`remote`) both, as sent over SSH. */
 export type Channel = 'descriptor' | 'stdout' | 'remote';
 
 export const RESULT_PREFIX = 'result-';

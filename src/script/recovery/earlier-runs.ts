@@ -2,16 +2,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
-import type { RunEvent } from '../model/events.ts';
-import { append } from '../model/maps.ts';
-import type { Capture } from '../model/record.ts';
-import { livenessOf } from '../platform/process.ts';
+import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
+import type { RunEvent } from '../../model/events.ts';
+import { append } from '../../model/maps.ts';
+import type { Capture } from '../../model/record.ts';
+import { livenessOf } from '../../platform/process.ts';
+import { type Channel, RESULT_PREFIX, type ResultFiles, readResult, type StoredResult } from '../result/files.ts';
+import { parseResult } from '../result/parse.ts';
+import type { Leftovers, Recovered } from '../runner.ts';
 import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
-import { parseResult } from './result.ts';
-import { type Channel, RESULT_PREFIX, type ResultFiles, readResult, type StoredResult } from './result-files.ts';
 import { checkPrivate, removeFile, removeRunFolder } from './run-folder.ts';
-import type { Leftovers, Recovered } from './runner.ts';
 
 export interface RecoveryOptions {
   /** This run holds the state's lock. So any other run that is still changing an object has lost it. */
@@ -40,7 +40,7 @@ const POLL_MS = 100;
  * Waits for the scripts of earlier runs, removes their inputs, and offers their results. `busy` has
  * the pid of each script that was not waited for, by its address.
  */
-export async function collectLeftovers(
+export async function recoverEarlierRuns(
   stateFolder: string,
   options: RecoveryOptions,
 ): Promise<{ leftovers: Leftovers; busy: ReadonlyMap<string, number> }> {
@@ -91,14 +91,12 @@ function runningScripts({ latest }: Ledger, isOver: boolean): RunningScript[] {
 async function waitForScripts(folder: string, isOver: boolean, { signal, emit }: RecoveryOptions): Promise<void> {
   const whose = isOver ? 'an interrupted run left running' : 'a run that lost the lock is still running';
   const describe = ({ address, pid }: RunningScript): string => `a script of ${address} (pid ${pid}), which ${whose}`;
-  let [first, ...others] = runningScripts(readLedger(folder), isOver);
-  for (const script of first ? [first, ...others] : []) {
-    emit({ type: 'note', message: `Waiting for ${describe(script)}.` });
-  }
-  while (first) {
-    if (signal.aborted) throw new UserError({ message: `Interrupted while waiting for ${describe(first)}.` });
+  let running = runningScripts(readLedger(folder), isOver);
+  for (const script of running) emit({ type: 'note', message: `Waiting for ${describe(script)}.` });
+  while (running[0]) {
+    if (signal.aborted) throw new UserError({ message: `Interrupted while waiting for ${describe(running[0])}.` });
     await sleep(POLL_MS);
-    [first] = runningScripts(readLedger(folder), isOver);
+    running = runningScripts(readLedger(folder), isOver);
   }
 }
 

@@ -1,10 +1,11 @@
 # A launcher reads commands from shellform and starts one script at a time, far more cheaply than
-# Node can. Standard output is a socket on which it reports. $1 is the path of its log FIFO.
+# Node can. $1 is the path of its log FIFO. Descriptor 6 is the run's ledger, 8 keeps the log open
+# for reading, and 9, like standard output, takes reports to shellform.
 exec 2>&1 9>&1
 shellform_log=$1
 shellform_folder=${1%/*}
 shellform_path=$PATH:/usr/bin:/bin
-# Not exported. In this locale bash parses faster, and never takes a quote for half a character.
+# Not exported. In the C locale bash parses faster, and never reads a quote as part of a multibyte character.
 [ -n "${LC_ALL+set}" ] || LC_ALL=C
 
 PATH=$shellform_path mkfifo -m 600 "$shellform_log" || exit

@@ -1,10 +1,10 @@
 import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkPrivate, stateFolder } from '../../src/script/run-folder.ts';
+import { checkPrivate, stateFolder } from '../../src/script/recovery/run-folder.ts';
 import { temporaryFolder, until } from '../support/project.ts';
 import { describeCrashes, everythingKept, startVictim } from './crashes.ts';
-import { isRunning, openRig, WAIT } from './rig.ts';
+import { isRunning, jobIn, openRig, WAIT } from './rig.ts';
 
 describeCrashes();
 
@@ -59,6 +59,22 @@ test('keeps a result that was never released for the next run', async () => {
   await victim.report();
   const { workspace } = await openRig({ dir: victim.dir });
   expect(workspace.leftovers.recover(victim.tokens[0]).result.text).toBe('id=1');
+});
+
+test('recovers from a run that has closed, although its process lives on', async () => {
+  const first = await openRig();
+  const job = jobIn(first.dir, 'exit 3', { log() {} });
+  await first.workspace.run(job);
+  await first.workspace.close();
+  const { workspace } = await openRig({ dir: first.dir });
+  expect(workspace.leftovers.recover(job.token)).toMatchObject({ exitCode: 3, result: undefined });
+});
+
+test('does not take a script that was refused for one that succeeded', async () => {
+  const victim = await startVictim(['true'], { fields: { interpreter: ['no-such-shell'] } });
+  await victim.report();
+  const { workspace } = await openRig({ dir: victim.dir });
+  expect(workspace.leftovers.recover(victim.tokens[0]).exitCode).toBeUndefined();
 });
 
 test('makes its folder only for a script, and leaves neither folder nor launcher', async () => {

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { filterDict } from '../model/dict.ts';
-import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
-import { LIMITS } from '../model/limits.ts';
-import type { Capture } from '../model/record.ts';
-import type { Written } from './runner.ts';
+import { filterDict } from '../../model/dict.ts';
+import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../../model/json.ts';
+import { LIMITS } from '../../model/limits.ts';
+import type { Capture } from '../../model/record.ts';
+import type { Written } from '../runner.ts';
 
 /** What a script wrote to descriptor 3 and, if it was captured, to standard output. */
 export interface RawResult {
@@ -24,7 +24,7 @@ const ASSIGNMENT = /^([A-Za-z_][\w.-]*)(=|<<)/;
  */
 export function parseResult(raw: RawResult, capture: Capture | undefined, failed = false): Written {
   if (Math.max(raw.descriptor.length, raw.stdout.length) > LIMITS.resultBytes) {
-    const start = { descriptor: wholeLines(raw.descriptor), stdout: wholeLines(raw.stdout) };
+    const start = { descriptor: withinLimit(raw.descriptor), stdout: withinLimit(raw.stdout) };
     return flawed('', TOO_LARGE, parseResult(start, capture, true).result?.outputs);
   }
   const text = trimNewlines(raw.descriptor.toString());
@@ -43,8 +43,8 @@ export function trimNewlines(text: string): string {
   return text.slice(0, end);
 }
 
-/** As much as fits within the limit, up to the end of a line or, in JSON, of an object. */
-function wholeLines(bytes: Buffer): Buffer {
+/** Cuts at a line's end, so that `id=123` cannot become `id=12`. JSON that is cut short does not parse anyway. */
+function withinLimit(bytes: Buffer): Buffer {
   if (bytes.length <= LIMITS.resultBytes) return bytes;
   const start = bytes.subarray(0, LIMITS.resultBytes);
   return STARTS_AS_JSON.test(start.toString('utf8', 0, 1024)) ? start : start.subarray(0, start.lastIndexOf('\n') + 1);
@@ -116,7 +116,7 @@ function tryParse(text: string): JsonObject | undefined {
   return tryParseJson(text) as JsonObject | undefined;
 }
 
-/** Finds the partner of the bracket at `from`, forwards or backwards. Exact for valid JSON. */
+/** Finds the bracket that matches the one at `from`, forwards or backwards. Exact for valid JSON. */
 function matchBracket(text: string, from: number, step: 1 | -1): { index: number; deepest: number } | undefined {
   let depth = 0;
   let deepest = 0;

@@ -1,10 +1,10 @@
-// Makes sense of what the shell that started a script reports about it.
+// Turns the report of the shell that started a script into an Ending.
 import { constants } from 'node:os';
-import type { Diagnostic } from '../model/diagnostic.ts';
-import { interpreterOf, programOf } from './invocation.ts';
-import type { Ending, Job } from './runner.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
+import { interpreterOf, programOf } from '../invocation.ts';
+import type { Ending, Job } from '../runner.ts';
 
-/** Explains what `shellform_refuse` reported. */
+/** Why a script did not start. `why` is the word that the shell passed to `shellform_refuse`. */
 export function refusalOf(job: Job, why: string): Diagnostic {
   const where = job.connection ? ` on ${job.connection.host}` : '';
   if (why === 'directory') {
@@ -31,16 +31,16 @@ export function filesNotWritten(detail: string): Diagnostic {
   };
 }
 
-const UNREMARKED_SIGNALS = new Set(['SIGINT', 'SIGPIPE', 'SIGTERM']);
+const SILENT_SIGNALS = new Set(['SIGINT', 'SIGPIPE', 'SIGTERM']);
 
 /**
  * A shell gives 128 + n both for signal n and for a script that exits with that code. It tells them
- * apart only by printing a remark such as "Killed", which it leaves out for three signals.
+ * apart only by printing a message such as "Killed", which it leaves out for three signals.
  */
-export function endingOf(status: number, shellRemarked: boolean): Ending {
+export function endingOf(status: number, shellPrinted: boolean): Ending {
   if (status <= 128) return { kind: 'exit', code: status };
   const number = status - 128;
   const name = Object.entries(constants.signals).find(([, each]) => each === number)?.[0];
-  const bySignal = name !== undefined && (shellRemarked || UNREMARKED_SIGNALS.has(name));
+  const bySignal = name !== undefined && (shellPrinted || SILENT_SIGNALS.has(name));
   return bySignal ? { kind: 'signal', signal: name } : { kind: 'exit', code: status };
 }

@@ -1,20 +1,20 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import { errorCode } from '../../model/diagnostic.ts';
-import type { Sink } from '../log.ts';
+import { errorCode } from '../../../model/diagnostic.ts';
+import type { Sink } from '../../log.ts';
 
 /** Sinks use their bytes at once, so every pipe can read into the same buffer. */
 const buffer = Buffer.allocUnsafe(64 * 1024);
-/** The most that a pipe can hold, in reads. It keeps a busy daemon from prolonging a drain. */
+/** Enough reads to empty the largest pipe. Without a limit, a daemon that logs without pause would never let go. */
 const MOST_READS = 17;
 
-/** The reading end of a FIFO that serves one script after another. Unlike Node's pipes, `/dev/stderr` opens it. */
+/** The reading end of a FIFO that serves one script after another. Node's own pipes are sockets, on which `>/dev/stderr` fails. */
 export class LogPipe {
   sink: Sink | undefined;
   readonly #path: string;
   readonly #reader: number;
   readonly #socket: Socket;
-  /** Held so that the socket sees no end between scripts. */
+  /** Kept open so that the reader does not reach end-of-file between scripts. */
   #writer: number | undefined;
 
   constructor(path: string) {

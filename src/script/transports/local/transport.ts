@@ -1,27 +1,20 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { signalGroup } from '../../platform/process.ts';
+import { IS_LINUX, signalGroup } from '../../../platform/process.ts';
+import { Exhausted } from '../../capacity.ts';
+import type { Invocation } from '../../invocation.ts';
+import type { Log, Sink } from '../../log.ts';
+import { removeFile, writePrivateFile } from '../../recovery/run-folder.ts';
+import { resultPath } from '../../result/files.ts';
+import type { Ending, Job } from '../../runner.ts';
 import { endingOf, refusalOf } from '../endings.ts';
-import type { Invocation } from '../invocation.ts';
-import type { Log, Sink } from '../log.ts';
-import { terminateGroup } from '../process-group.ts';
-import { resultPath } from '../result-files.ts';
-import { removeFile, writePrivateFile } from '../run-folder.ts';
-import type { Ending, Job } from '../runner.ts';
+import { startTimeout, terminateGroup } from '../timeout.ts';
+import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, type Transport } from '../transport.ts';
 import { Launcher } from './launcher.ts';
-import {
-  beforeStart,
-  type Context,
-  Exhausted,
-  INTERRUPTED,
-  RESULT_REMOVED,
-  startTimeout,
-  type Transport,
-} from './transport.ts';
 
-/** Its launcher is on record before a script starts. Identifying the script too takes a process on macOS. */
-const REGISTER_AFTER_MS = process.platform === 'linux' ? 10 : 500;
+/** A script that runs this long is noted in the ledger beside its launcher. On macOS that takes a `ps` process. */
+const REGISTER_AFTER_MS = IS_LINUX ? 10 : 500;
 
-/** Runs scripts on this machine, through as many launchers as have ever been needed at once. */
+/** Runs scripts on this machine. Each takes an idle launcher, or starts a new one. */
 export class LocalTransport implements Transport {
   readonly #context: Context;
   readonly #idle: Launcher[] = [];
@@ -81,7 +74,7 @@ export class LocalTransport implements Transport {
     const { folder, environment } = this.#context;
     const launcher = await Launcher.start(`${folder.privatePrefix()}log`, environment);
     try {
-      beforeStart(() => folder.addCarrier(launcher.pid));
+      beforeStart(() => folder.addSupervisor(launcher.pid));
     } catch (error) {
       launcher.close();
       throw error;
@@ -95,7 +88,7 @@ export class LocalTransport implements Transport {
     let timer: NodeJS.Timeout | undefined;
     let registration: NodeJS.Timeout | undefined;
     let termination: Promise<void> | undefined;
-    const { status, refusal, remarks } = await launcher.run(definition, paths, log.sink(), (pid) => {
+    const { status, refusal, messages } = await launcher.run(definition, paths, log.sink(), (pid) => {
       group = pid;
       this.#groups.add(group);
       registration = setTimeout(() => folder.started(launcher.pid, pid), REGISTER_AFTER_MS);
@@ -115,16 +108,16 @@ export class LocalTransport implements Transport {
 
     if (refusal) return { kind: 'not-started', problem: refusalOf(job, refusal) };
     // A shell that cannot fork says so, and exits.
-    if (!group && /fork/.test(remarks)) throw new Exhausted('no process could be made for it');
+    if (!group && /fork/.test(messages)) throw new Exhausted('no process could be made for it');
     if (status === undefined) return { kind: 'lost', detail: 'the shell that started it was killed' };
     if (termination) return { kind: 'timeout' };
-    if (!group) return { kind: 'not-started', problem: { message: `no process could be made for it. ${remarks}` } };
-    const ending = endingOf(status, remarks !== '');
+    if (!group) return { kind: 'not-started', problem: { message: `no process could be made for it. ${messages}` } };
+    const ending = endingOf(status, messages !== '');
     return kill.aborted && ending.kind === 'signal' ? { kind: 'killed' } : ending;
   }
 }
 
-/** Logs a growing file until the returned function is called. A file, unlike a pipe, outlasts a crash. */
+/** Logs a growing file until the returned function is called. Captured output goes to a file so that it survives a crash. */
 function follow(path: string, sink: Sink): () => void {
   const descriptor = openSync(path, 'r');
   const buffer = Buffer.allocUnsafe(16 * 1024);

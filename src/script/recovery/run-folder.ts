@@ -13,17 +13,17 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { errorCode, UserError } from '../model/diagnostic.ts';
-import { identifyProcess } from '../platform/process.ts';
+import { errorCode, UserError } from '../../model/diagnostic.ts';
+import { identifyProcess, userId } from '../../platform/process.ts';
+import type { Job } from '../runner.ts';
 import { LEDGER, type LedgerEntry } from './ledger.ts';
-import type { Job } from './runner.ts';
 
-/** The same for every run by this user against this state, whatever TMPDIR says. */
+/** The parent of a state's run folders. It is the same for every run by this user against this state, whatever TMPDIR says. */
 export function stateFolder(stateIdentity: string): string {
   const base = isWritableFolder('/tmp') ? '/tmp' : tmpdir();
   const digest = createHash('sha256').update(stateIdentity).digest('hex').slice(0, 20);
   // The dot keeps it out of the way of `rm -rf /tmp/*`, with which many set-up scripts end.
-  return join(base, `.shellform-${process.geteuid?.()}`, digest);
+  return join(base, `.shellform-${userId()}`, digest);
 }
 
 function isWritableFolder(path: string): boolean {
@@ -35,18 +35,18 @@ function isWritableFolder(path: string): boolean {
   }
 }
 
-/** False if there is no such folder. One that another user could have prepared or can read is refused. */
+/** False if there is no such folder. Throws if another user could have made it, or can read it. */
 export function checkPrivate(folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (!stats) return false;
-  if (stats.isDirectory() && stats.uid === process.geteuid?.() && (stats.mode & 0o077) === 0) return true;
+  if (stats.isDirectory() && stats.uid === userId() && (stats.mode & 0o077) === 0) return true;
   throw new UserError({
     message: `${folder} is not a folder that only you can use, so scripts' inputs would not be private there.`,
     hint: 'Remove it. shellform makes it again.',
   });
 }
 
-/** Where one run keeps its scripts' private files and results, and tells the next run what is running. */
+/** Where one run keeps its scripts' private files and results, and its ledger. */
 export class RunFolder {
   readonly path: string;
   readonly #ledger: number;
@@ -61,19 +61,18 @@ export class RunFolder {
     this.#note({ owner: identifyProcess() });
   }
 
-  /** The start of the paths of some private files. It is the start of no others. */
+  /** A new prefix for paths, such as `FOLDER/12-`. `rm PREFIX*` removes only the files made with it. */
   privatePrefix(): string {
     return join(this.path, `${++this.#prefixes}-`);
   }
 
-  addCarrier(pid: number): void {
+  addSupervisor(pid: number): void {
     this.#note({ carrier: identifyProcess(pid) });
   }
 
   /** Call before the supervisor is told anything about the script. */
-  assign(pid: number, job: Job | string): void {
-    if (typeof job === 'string') this.#note({ pid, address: job });
-    else this.#note({ pid, address: job.address, action: job.action, token: job.token });
+  assign(pid: number, { address, action, token }: Job): void {
+    this.#note({ pid, address, action, token });
   }
 
   /** Lets the next run find the script even if its supervisor is killed too. */

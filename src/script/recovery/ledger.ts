@@ -1,6 +1,6 @@
 // A run's ledger tells later runs which scripts it started, and how each ended. It is a file of JSON lines.
-import type { ScriptName } from '../model/record.ts';
-import type { ProcessIdentity } from '../platform/process.ts';
+import type { ScriptName } from '../../model/record.ts';
+import type { ProcessIdentity } from '../../platform/process.ts';
 
 export const LEDGER = 'ledger';
 

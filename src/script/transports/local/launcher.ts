@@ -3,24 +3,24 @@ import { basename, delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { errorMessage } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { shellQuote } from '../../model/text.ts';
-import type { Sink } from '../log.ts';
+import { errorMessage } from '../../../model/diagnostic.ts';
+import type { Dict } from '../../../model/dict.ts';
+import { shellQuote } from '../../../model/text.ts';
+import { Exhausted } from '../../capacity.ts';
+import type { Sink } from '../../log.ts';
 import program from './launcher.sh?raw';
 import { LogPipe } from './log-pipe.ts';
-import { Exhausted } from './transport.ts';
 
-export interface Report {
+export interface LauncherReport {
   /** As the shell gave it. Undefined if the launcher died first. */
   readonly status: number | undefined;
   /** Why the script was not started. */
   readonly refusal: string | undefined;
-  /** What else the shell printed. */
-  readonly remarks: string;
+  /** What else the shell printed, such as "Killed". */
+  readonly messages: string;
 }
 
-/** How long the log may trail the script, as it does after `exec > >(tee file)`. */
+/** How long to go on reading the log after the script exits. Output comes late after `exec > >(tee file)`. */
 const TRAILING_LOG_MS = 100;
 
 /** A long-lived shell that starts scripts one at a time. launcher.sh is its other half. */
@@ -38,7 +38,7 @@ export class Launcher {
     const died = (): void => {
       this.#dead = true;
       this.#usable = false;
-      // Its last words may still be on their way.
+      // What it printed last may not have been read yet.
       if (this.#onDeath) setTimeout(() => this.#onDeath?.(), 20);
     };
     this.#shell.on('exit', died);
@@ -52,10 +52,10 @@ export class Launcher {
       launcher = new Launcher(logPath, environment);
       const placeholders = ['UID', 'EUID'].filter((name) => environment[name] === undefined);
       const forget = placeholders.map((name) => `unset ${name}\n`).join('');
-      const { status, remarks } = await launcher.#send(`${program}${forget}echo ended 0\n`);
+      const { status, messages } = await launcher.#send(`${program}${forget}echo ended 0\n`);
       if (status === undefined) {
         launcher.close();
-        throw new Error(remarks || (await launcher.#shell).originalMessage || 'it exited');
+        throw new Error(messages || (await launcher.#shell).originalMessage || 'it exited');
       }
       launcher.#pipe = new LogPipe(logPath);
       return launcher;
@@ -69,7 +69,7 @@ export class Launcher {
     return this.#shell.pid ?? 0;
   }
 
-  /** False once it has died, or a daemon has kept its log. */
+  /** False once it has died, or a daemon still writes to its log, which would then mix with the next script's. */
   get usable(): boolean {
     return this.#usable;
   }
@@ -80,7 +80,12 @@ export class Launcher {
   }
 
   /** `paths`, the arguments of `shellform_start`, are in the folder of the log. */
-  async run(definition: string, paths: readonly string[], sink: Sink, started: (pid: number) => void): Promise<Report> {
+  async run(
+    definition: string,
+    paths: readonly string[],
+    sink: Sink,
+    started: (pid: number) => void,
+  ): Promise<LauncherReport> {
     const pipe = this.#pipe as LogPipe;
     pipe.sink = sink;
     this.#busy = true;
@@ -103,17 +108,17 @@ export class Launcher {
     this.#shell.unref();
   }
 
-  #send(commands: string, started?: (pid: number) => void): Promise<Report> {
-    return new Promise<Report>((resolve) => {
+  #send(commands: string, started?: (pid: number) => void): Promise<LauncherReport> {
+    return new Promise<LauncherReport>((resolve) => {
       let refusal: string | undefined;
-      let remarks = '';
-      this.#onDeath = () => resolve({ status: undefined, refusal, remarks });
+      let messages = '';
+      this.#onDeath = () => resolve({ status: undefined, refusal, messages });
       this.#onLine = (line) => {
         const [word, detail] = line.split(' ');
         if (word === 'started') started?.(Number(detail));
         else if (word === 'refused') refusal = detail;
-        else if (word === 'ended') resolve({ status: Number(detail), refusal, remarks });
-        else remarks += line;
+        else if (word === 'ended') resolve({ status: Number(detail), refusal, messages });
+        else messages += line;
       };
       if (this.#dead) this.#onDeath();
       else this.#shell.stdin.write(commands);
