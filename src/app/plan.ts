@@ -1,7 +1,7 @@
+import type { Selection } from '../decide/targeting.ts';
 import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned, PlanOptions } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
-import type { Selection } from '../engine/walk/selection.ts';
 import { parseAddress } from '../model/address.ts';
 import { diagnosticsOf, UserError } from '../model/diagnostic.ts';
 import type { Plan } from '../model/plan.ts';

@@ -1,9 +1,9 @@
 // The commands that look at records or edit them. None runs a script.
 import { applyMoves, editsBetween } from '../decide/moves.ts';
 import { type Records, without } from '../decide/record-graph.ts';
+import { isCovered } from '../decide/targeting.ts';
 import { recordedOutputs } from '../engine/plan/outputs.ts';
 import { recordView } from '../engine/plan/views.ts';
-import { isCovered } from '../engine/walk/selection.ts';
 import { type Address, formatAddress, normalizeAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { didYouMean } from '../model/suggest.ts';

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
 import type { Run } from '../engine/run.ts';
-import { hiddenInRecord } from '../engine/walk/values.ts';
+import { concealRecord } from '../engine/walk/conceal.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
 import { sameJson } from '../model/json.ts';
@@ -34,9 +34,7 @@ export async function withState<T>(
   });
   let result: T;
   try {
-    for (const record of state.current.resources.values()) {
-      for (const text of hiddenInRecord(record)) view.conceal(text);
-    }
+    for (const record of state.current.resources.values()) concealRecord({ observer: view, machine }, record);
     result = await use(state);
   } catch (error) {
     // Closing may have more to tell, such as where unsaved records went.
@@ -67,7 +65,7 @@ export function withRun<T>(
     // Each waiting script and retry listens to it.
     setMaxListeners(0, signal);
     const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
-      stateIdentity: location.identity,
+      stateIdentity: state.identity,
       environment: variablesForScripts(context, project),
       holdsLock: access !== 'peek',
       targeted,
@@ -84,7 +82,7 @@ export function withRun<T>(
         runner: workspace,
         leftovers: workspace.leftovers,
         observer: view,
-        variables: machine.variables,
+        machine,
         parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
         signal,
       });
@@ -100,6 +98,7 @@ async function openLocalWorkspace(options: WorkspaceOptions): Promise<Workspace>
   const workspace = await openWorkspace(options);
   return {
     ...workspace,
+    captureSecret: (command, folder) => withFolder(folder, () => workspace.captureSecret(command, folder)),
     run(job) {
       const runsBesideSpec = !job.connection && job.workingDirectory === job.specDir;
       return runsBesideSpec ? withFolder(job.specDir, () => workspace.run(job)) : workspace.run(job);
@@ -112,6 +111,7 @@ function markingProject({ specFile, hasSpec, location }: LocatedProject, state: 
   let isDone = !hasSpec;
   return {
     current: state.current,
+    assertRoomFor: (address) => state.assertRoomFor(address),
     commit(edits) {
       if (isDone) return state.commit(edits);
       isDone = true;
@@ -125,6 +125,7 @@ function warningOfPlainSecrets({ view }: Context, state: StateWriter): StateWrit
   let hasWarned = false;
   return {
     current: state.current,
+    assertRoomFor: (address) => state.assertRoomFor(address),
     commit(edits) {
       if (!hasWarned && edits.some(isSensitive)) {
         hasWarned = true;

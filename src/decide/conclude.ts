@@ -38,7 +38,7 @@ export function intendDelete(record: InstanceRecord, running: Running): Intent {
 }
 
 /** What went wrong with a script that exited by itself, if anything. Nothing uses the result of a `delete`. */
-export function judgeChange(script: ScriptName, code: number, flaw: string | undefined): string | undefined {
+export function judgeExit(script: ScriptName, code: number, flaw: string | undefined): string | undefined {
   if (code !== 0) return `exited with ${code}`;
   return flaw && script !== 'delete' ? `wrote a result that ${flaw}` : undefined;
 }

@@ -8,26 +8,28 @@ import { isEdited, isSameRead, recipeFor, updaterOf } from './scripts.ts';
 
 /** From weakest to strongest. An apply may do the planned action or a weaker one. */
 const STRENGTH = ['none', 'record', 'import', 'update', 'create', 'replace'] as const;
-export type Verdict = (typeof STRENGTH)[number];
+type Verdict = (typeof STRENGTH)[number];
 
 export interface Decision {
   /** `refuse`: its create failed, yet `read` finds an object that may be someone else's. */
   readonly action: Verdict | 'refuse';
+  /** The action is the strongest possible, and the apply decides again once it knows more. */
   readonly conditional: boolean;
   readonly reasons: readonly string[];
   readonly drift?: Drift;
-  /** A create that goes on from an earlier attempt, with its id and outputs. */
+  /** True if the create keeps the id and outputs of an earlier attempt. */
   readonly resumes?: true;
-  /** The object that `read` found is put on record first. */
+  /** True if the object that `read` found is put on record first. */
   readonly adopts?: true;
-  /** A replacement that only a later `read` could call for, so it is never deleted ahead. */
+  /** True if only a `read` during the apply could call for this replacement. */
   readonly awaitsRead?: true;
-  /** A record that takes on an edited `read`, which the plan could not use yet. It runs first. */
+  /** True if the new `read` must find the object before it is recorded. */
   readonly triesRead?: boolean;
 }
 
-export function isWithin(action: Decision['action'], planned: Decision['action']): boolean {
-  return STRENGTH.indexOf(action as Verdict) <= STRENGTH.indexOf(planned as Verdict);
+/** Whether an apply may take this action. It may always `record`, which touches no object. */
+export function isWithinPlan(action: Decision['action'], planned: Decision['action']): boolean {
+  return action === 'record' || STRENGTH.indexOf(action as Verdict) <= STRENGTH.indexOf(planned as Verdict);
 }
 
 export function runsScripts({ action }: Decision): boolean {
@@ -39,6 +41,12 @@ export function isPending(decision: Decision): boolean {
   return runsScripts(decision) || decision.action === 'import' || decision.triesRead === true;
 }
 
+/** Whether an object on record gives way to a new one, which may take its dependents' objects with it. */
+export function isRemade({ action, adopts }: Decision, record: InstanceRecord | undefined): boolean {
+  return action === 'replace' || (action === 'create' && record !== undefined && !adopts);
+}
+
+/** `--delete-failed` treats a failed instance as tainted. */
 export function statusOf(record: InstanceRecord, deleteFailed: boolean): Status {
   return deleteFailed && record.status === 'failed' ? 'tainted' : record.status;
 }
@@ -109,7 +117,7 @@ function decideExisting(asWritten: Desired, record: InstanceRecord, facts: Facts
   return decideRecord(desired, record, facts, drift);
 }
 
-/** The worst that a `read` which is put off until the apply could call for. */
+/** The `read` is put off until the apply, so the plan shows the strongest action that it could call for. */
 function decideUnread(desired: Desired, updating: readonly Cause[], known: readonly string[]): Decision {
   const replacesIf = updaterOf(desired) ? desired.replaceOn.includes('drift') && 'has drifted' : 'is stale';
   const replaced = replacesIf ? `replaced if it ${replacesIf}, ` : '';

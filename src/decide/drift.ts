@@ -52,3 +52,8 @@ export function describeDrift({ keys }: Drift, hidesKeys: boolean): string {
   if (keys.length === 0 || hidesKeys) return 'it drifted: read gives another result';
   return `it drifted: ${listSome(keys.map((key) => `outputs.${key}`))}`;
 }
+
+/** Whether the next result of `read` is taken as it is, since there is nothing to compare it with. */
+export function lacksBaseline(record: InstanceRecord, desired: Desired): boolean {
+  return record.status === 'ready' && !record.baseline && isSameRead(recipeFor(record, desired), record);
+}

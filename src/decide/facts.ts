@@ -17,11 +17,11 @@ export interface Observation {
   readonly reading?: Reading;
   /** With the spec's inputs, for `import`. */
   readonly found?: Reading;
-  /** Why it must be read during the apply, whatever it said so far. */
+  /** Set if it must be read again during the apply. The text tells the user why. */
   readonly readLater?: string;
 }
 
-/** One reason to act. It is uncertain while it hangs on an unknown value. */
+/** One reason to act. It is uncertain if it rests on a value that is not known yet. */
 export interface Cause {
   readonly reason: string;
   readonly certain: boolean;
@@ -29,6 +29,7 @@ export interface Cause {
 
 /** An instance's place in the graph. */
 export interface Links {
+  /** The resource blocks that it depends on, sorted. */
   readonly dependencies: readonly string[];
   /** The highest revision now on record in each block that it names in `*_triggered_by`. */
   readonly revisions: Dict<number>;

@@ -1,13 +1,16 @@
-// The errors by which shellform declines to guess. Each names the ways out.
+// The changes that shellform refuses to make. Each error names the ways out.
 import type { Desired } from '../model/desired.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
+import type { Decision } from './decide.ts';
+import { recipeFor } from './scripts.ts';
 
 export function foundAfterFailure(desired: Desired, record: InstanceRecord | undefined): Diagnostic {
   const { address, location } = desired;
   const word = shellQuote(address);
   return {
+    code: 'unresolved',
     message: `${address} exists, but ${record?.cause ?? 'its create failed'}: the object may be half made, or someone else's.`,
     hint:
       `If it is yours, keep it with "shellform import ${word}", or make it anew with --delete-failed. ` +
@@ -20,6 +23,7 @@ export function foundAfterFailure(desired: Desired, record: InstanceRecord | und
 export function removedAfterFailure(address: string, record: InstanceRecord): Diagnostic {
   const word = shellQuote(address);
   return {
+    code: 'unresolved',
     message: `${address} stays on record, because ${record.cause ?? 'its create failed'}: what it left may be someone else's.`,
     hint:
       'If it is yours, run again with --delete-failed to run its delete script. ' +
@@ -29,7 +33,14 @@ export function removedAfterFailure(address: string, record: InstanceRecord): Di
   };
 }
 
-export function protectedFrom(action: 'delete' | 'replace', address: string, desired: Desired | undefined): Diagnostic {
+/** The error for running an instance's `delete`, if it has `prevent_destroy` on record or in the spec. */
+export function protectionErrors(
+  action: 'delete' | 'replace',
+  address: string,
+  record: InstanceRecord | undefined,
+  desired: Desired | undefined,
+): Diagnostic[] {
+  if (!(record ? recipeFor(record, desired) : desired)?.settings.prevent_destroy) return [];
   const lift = desired
     ? 'set "prevent_destroy: false" on it'
     : 'put it back in the spec with "prevent_destroy: false" and "enabled: false"';
@@ -37,21 +48,13 @@ export function protectedFrom(action: 'delete' | 'replace', address: string, des
     action === 'delete'
       ? 'To keep the object and stop managing it, list it under "forget".'
       : 'Or undo what replaces it.';
-  return {
-    message: `${address} would be ${action}d, but it has prevent_destroy.`,
-    hint: `To go ahead, ${lift}. ${other}`,
-    address,
-    location: desired?.location,
-  };
+  const message = `${address} would be ${action}d, but it has prevent_destroy.`;
+  const hint = `To go ahead, ${lift}. ${other}`;
+  return [{ code: 'prevent_destroy', message, hint, address, location: desired?.location }];
 }
 
-/** A field shared by many instances fails alike in each: one of them tells it all. */
-export function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const distinct = new Map<string, Diagnostic>();
-  for (const diagnostic of diagnostics) {
-    const { location, message, job } = diagnostic;
-    const key = JSON.stringify([location?.file.name, location?.start, message, job]);
-    if (!distinct.has(key)) distinct.set(key, diagnostic);
-  }
-  return [...distinct.values()];
+export function beyondPlan({ address, location }: Desired, { action, reasons }: Decision): Diagnostic {
+  const message = `${address} now needs more than the plan showed: ${action} (${reasons.join('; ')}).`;
+  const hint = 'It was left as it is. Run apply again to see and approve that.';
+  return { code: 'stale_plan', message, hint, address, location };
 }

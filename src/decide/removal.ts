@@ -1,5 +1,16 @@
+import type { Desired } from '../model/desired.ts';
 import type { Status } from '../model/record.ts';
 import type { Reading } from './facts.ts';
+
+/** An instance on record that is to go. */
+export interface Removal {
+  readonly action: 'delete' | 'forget';
+  readonly reasons: readonly string[];
+  /** What the spec can still tell about it. */
+  readonly desired: Desired | undefined;
+  /** It waits until everything else has succeeded. */
+  readonly last: boolean;
+}
 
 export interface RemovalFacts {
   readonly status: Status;

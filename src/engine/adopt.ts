@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { isKnown } from '../decide/inputs.ts';
 import { newRecord, withResult } from '../decide/records.ts';
-import { withoutRepeats } from '../decide/refusals.ts';
+import { graphFacts } from '../decide/triggers.ts';
 import type { BlockKind } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
-import { type Diagnostic, UserError } from '../model/diagnostic.ts';
+import { type Diagnostic, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { InstanceRecord, State } from '../model/record.ts';
 import { UNKNOWN, type Value } from '../model/value.ts';
@@ -13,14 +13,12 @@ import { acceptVar } from '../spec/evaluate/var-value.ts';
 import { resolveRootVars } from '../spec/load/root-vars.ts';
 import { loadConfiguration } from './configuration/configuration.ts';
 import { Environment } from './configuration/environment.ts';
-import { dataValue } from './execution/calls.ts';
-import { newId } from './execution/id.ts';
+import { newId } from './execution/calls.ts';
 import { markResult } from './execution/job.ts';
-import { graphFacts } from './execution/triggers.ts';
 import { outputsToRecord } from './plan/outputs.ts';
 import { walkSelection } from './walk/traversal.ts';
-import { pendingValue, recordedValue } from './walk/values.ts';
-import type { Settled, Step } from './walk/visitor.ts';
+import { dataValue, pendingValue, recordedValue } from './walk/values.ts';
+import type { InstanceNode, Visited } from './walk/visitor.ts';
 import { Walk } from './walk/walk.ts';
 
 /** An object, or the result of a data source, as another tool has it on record. */
@@ -56,24 +54,25 @@ export async function adoptAll({
   const resources = new Map<string, InstanceRecord>();
   const problems: Diagnostic[] = [];
 
-  const settle = (step: Step): Settled => {
-    const found = existing(step.address, step.block.kind);
-    const desired = step.desire();
+  const visit = (node: InstanceNode): Visited => {
+    const found = existing(node.address, node.block.kind);
+    const desired = node.evaluate();
     if (!found) return { value: pendingValue(UNKNOWN, desired.environment) };
     const result = markResult({ text: found.text ?? '', outputs: found.outputs }, desired.sensitiveTexts);
-    if (step.block.kind === 'data') return { value: dataValue(result, desired) };
-    const { links } = graphFacts(step, undefined, { current: new Map() });
+    if (node.block.kind === 'data') return { value: dataValue(result, desired) };
+    const { links } = graphFacts(node, undefined, { current: new Map() });
     const made = withResult(newRecord(found.id ?? newId(), known(desired), links), result);
     const record: InstanceRecord = found.tainted
       ? { ...made, status: 'tainted', cause: 'it was tainted when it was adopted' }
       : made;
-    resources.set(step.address, record);
+    resources.set(node.address, record);
     return { value: recordedValue(record, desired) };
   };
 
   const walk = new Walk(
     { ...loaded, vars: values },
-    { settle, failed: (_, diagnostics) => problems.push(...diagnostics) },
+    { visit, failed: (_, diagnostics) => problems.push(...diagnostics) },
+    { conceal() {} },
   );
   const outputs = outputsToRecord((await walkSelection(walk)).values, {});
   return { state: { lineage: randomUUID(), serial: 1, resources, outputs }, problems: withoutRepeats(problems) };

@@ -1,6 +1,8 @@
+import { importCandidate } from '../decide/import.ts';
 import { isKnown } from '../decide/inputs.ts';
 import { revisionsOf } from '../decide/record-graph.ts';
-import { asReady, withBaseline, withResult, withSpec } from '../decide/records.ts';
+import { asReady, withBaseline, withResult } from '../decide/records.ts';
+import { graphFacts } from '../decide/triggers.ts';
 import { blockOf, parseAddress, withKey } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { UserError } from '../model/diagnostic.ts';
@@ -8,19 +10,16 @@ import type { JsonObject } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { listSome, shellQuote } from '../model/text.ts';
-import { read, recordedCall } from './execution/calls.ts';
+import { newId, recordedCall } from './execution/calls.ts';
 import { recoverRecords } from './execution/crash-recovery.ts';
-import { Tools } from './execution/data-sources.ts';
-import { newId } from './execution/id.ts';
+import { startExecution } from './execution/execution.ts';
 import { markResult } from './execution/job.ts';
-import { importCandidate } from './execution/object-reader.ts';
-import { graphFacts } from './execution/triggers.ts';
 import type { Run } from './run.ts';
 import { levelsOf } from './walk/levels.ts';
 import { declaredAddresses } from './walk/lookup.ts';
 import { RecordedView } from './walk/recorded-view.ts';
 import { locate } from './walk/traversal.ts';
-import type { Step } from './walk/visitor.ts';
+import type { InstanceNode } from './walk/visitor.ts';
 
 /** Puts an existing object on record, or clears the mark of a failed or tainted one. Gives what `read` said. */
 export async function importInstance(
@@ -29,23 +28,21 @@ export async function importInstance(
   outputs: JsonObject,
 ): Promise<'present' | 'stale' | 'unread'> {
   const records = recoverRecords(run);
-  const tools = new Tools(run, records);
-  tools.concealRecords();
+  const { reader, dataSources } = startExecution(run, records);
   const earlier = records.get(address);
   if (earlier?.status === 'ready' || earlier?.status === 'updating') {
     const hint = `To import it afresh, first run "shellform state rm ${shellQuote(address)}".`;
     throw new UserError({ message: `${address} is already on record.`, hint });
   }
-  const view = new RecordedView(run.configuration, records, tools.readData);
-  const step = await findStep(view, address);
-  const desired = step.desire(earlier?.status === 'tainted' ? 'lenient' : undefined);
-  tools.conceal(desired, earlier);
+  const view = new RecordedView(run, records, dataSources.valueFor);
+  const node = await findNode(view, address);
+  const desired = node.evaluate(earlier?.status === 'tainted' ? 'lenient' : undefined);
   // A tainted object was made from the recorded inputs, whatever the spec says now.
-  const base = earlier?.status === 'tainted' ? earlier : fromSpec(step, desired, records);
+  const base = earlier?.status === 'tainted' ? earlier : fromSpec(node, desired, records);
   const given = { text: base.text, outputs };
   const candidate = asReady(withResult(base, markResult(given, desired.sensitiveTexts)));
   const call = recordedCall('read', address, candidate, desired);
-  const reading = call && (await tools.gate.pass(call.settings.mutex, () => read(tools.scripts, call)));
+  const reading = call && (await reader.read(call));
   if (reading?.answer === 'gone') {
     throw new UserError({
       message: `There is nothing to import: the read script of ${address} says that it is gone.`,
@@ -61,11 +58,11 @@ export async function importInstance(
   return reading?.answer ?? 'unread';
 }
 
-async function findStep(view: RecordedView, address: string): Promise<Step> {
+async function findNode(view: RecordedView, address: string): Promise<InstanceNode> {
   const parsed = parseAddress(address);
   const found = parsed.block?.kind === 'resource' ? await locate(view.walk, parsed) : undefined;
   if (view.problems.length > 0) throw new UserError(view.problems);
-  if (found?.inSpec) return found.step;
+  if (found?.inSpec) return found.node;
   if (!found) {
     const hint =
       didYouMean(address, declaredAddresses(view.walk.root.module)) ??
@@ -77,16 +74,16 @@ async function findStep(view: RecordedView, address: string): Promise<Step> {
   if (!level || !instances) throw notKnown(address);
   const others = Array.from(instances.keys(), (key) => withKey(level.address, key));
   const hint = others.length > 0 ? `It has ${listSome(others)}.` : `${level.address} has no instance at all.`;
-  throw new UserError({ message: `The spec has no instance ${address}.`, hint, location: found.step.block.location });
+  throw new UserError({ message: `The spec has no instance ${address}.`, hint, location: found.node.block.location });
 }
 
-function fromSpec(step: Step, desired: Desired, records: ReadonlyMap<string, InstanceRecord>): InstanceRecord {
-  if (!isKnown(desired)) throw notKnown(step.address);
-  const { links } = graphFacts(step, undefined, { current: revisionsOf(records) });
+function fromSpec(node: InstanceNode, desired: Desired, records: ReadonlyMap<string, InstanceRecord>): InstanceRecord {
+  if (!isKnown(desired)) throw notKnown(node.address);
+  const { links } = graphFacts(node, undefined, { current: revisionsOf(records) });
   const onRecord = new Set(Array.from(records.keys(), blockOf));
   const dependencies = links.dependencies.filter((block) => onRecord.has(block));
-  const id = records.get(step.address)?.id ?? newId();
-  return withSpec(importCandidate(id, desired), desired, { ...links, dependencies });
+  const id = records.get(node.address)?.id ?? newId();
+  return importCandidate(id, desired, { ...links, dependencies });
 }
 
 function notKnown(address: string): UserError {

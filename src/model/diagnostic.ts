@@ -89,3 +89,14 @@ export function lineAndColumn({ file, start }: Location): { line: number; column
   const lines = file.text.slice(0, start).split('\n');
   return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
+
+/** A mistake in a block is found once for each of its instances. This keeps one of each. */
+export function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const distinct = new Map<string, Diagnostic>();
+  for (const diagnostic of diagnostics) {
+    const { location, message, job } = diagnostic;
+    const key = JSON.stringify([location?.file.name, location?.start, message, job]);
+    if (!distinct.has(key)) distinct.set(key, diagnostic);
+  }
+  return [...distinct.values()];
+}

@@ -165,4 +165,6 @@ export interface StateWriter {
    * can be saved elsewhere. An empty list still takes a serial.
    */
   commit(edits: readonly StateEdit[]): Promise<void>;
+  /** Throws if the state is too large for a `create` or an `update` to start. Committing the intent checks this too. */
+  assertRoomFor(address: string): void;
 }

@@ -8,8 +8,8 @@ import { errorMessage, UserError } from '../model/diagnostic.ts';
 const remade = new Map<string, number>();
 
 /** False for a folder that is only there for the moment. */
-export function folderExists(path: string): boolean {
-  return !remade.has(path) && existsSync(path);
+export function folderExists(path: string, exists: (path: string) => boolean = existsSync): boolean {
+  return !remade.has(path) && exists(path);
 }
 
 export async function withFolder<T>(folder: string, work: () => Promise<T>): Promise<T> {

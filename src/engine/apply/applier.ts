@@ -1,192 +1,204 @@
-import { type Decision, decide, isPending, isWithin, runsScripts } from '../../decide/decide.ts';
+import type { Blocker } from '../../decide/blockers.ts';
+import { type Decision, decide, isPending, isWithinPlan, runsScripts } from '../../decide/decide.ts';
 import { certainly, type Links, type Observation } from '../../decide/facts.ts';
 import { restate } from '../../decide/records.ts';
-import { foundAfterFailure } from '../../decide/refusals.ts';
+import { beyondPlan, foundAfterFailure } from '../../decide/refusals.ts';
+import { isCovered } from '../../decide/targeting.ts';
+import { graphFacts } from '../../decide/triggers.ts';
 import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN } from '../../model/value.ts';
-import { dataValue } from '../execution/calls.ts';
-import type { Tools } from '../execution/data-sources.ts';
-import { Stopped } from '../execution/limiter.ts';
-import { Reader } from '../execution/object-reader.ts';
+import type { DataSources } from '../execution/data-sources.ts';
+import { type ConcurrencyLimiter, Stopped } from '../execution/limiter.ts';
+import type { ObjectReader } from '../execution/object-reader.ts';
 import type { Preflight } from '../execution/preflight.ts';
-import { graphFacts } from '../execution/triggers.ts';
-import type { Planned, PlannedStep } from '../plan/planned.ts';
+import type { Planned } from '../plan/planned.ts';
 import { levelsOf } from '../walk/levels.ts';
-import { isCovered } from '../walk/selection.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { recordedValue } from '../walk/values.ts';
-import type { Settled, Settler, Step } from '../walk/visitor.ts';
-import type { Destroyer } from './delete-scheduler.ts';
+import type { InstanceNode, InstanceVisitor, Keys, Visited } from '../walk/visitor.ts';
+import type { DeleteScheduler } from './delete-scheduler.ts';
 import type { Operations } from './operations.ts';
-import type { Pruner } from './orphan-remover.ts';
-import type { Report } from './progress.ts';
-import type { Ledger } from './record-store.ts';
+import type { OrphanRemover } from './orphan-remover.ts';
+import type { Progress } from './progress.ts';
+import type { RecordStore } from './record-store.ts';
+import type { RecordedDependencies } from './recorded-dependencies.ts';
 
-export interface ApplyParts {
-  readonly tools: Tools;
-  readonly ledger: Ledger;
-  readonly operations: Operations;
-  readonly destroyer: Destroyer;
-  readonly pruner: Pruner;
+export interface ApplierParts {
+  readonly reader: ObjectReader;
+  readonly dataSources: DataSources;
   readonly preflight: Preflight;
-  readonly report: Report;
+  readonly limiter: ConcurrencyLimiter;
+  readonly store: RecordStore;
+  readonly dependencies: RecordedDependencies;
+  readonly operations: Operations;
+  readonly deletes: DeleteScheduler;
+  readonly orphans: OrphanRemover;
+  readonly progress: Progress;
 }
 
-/** Settles each instance by deciding again, now that its values are known, and acting within the plan. */
-export class Applier implements Settler {
-  readonly #parts: ApplyParts;
+/** An instance in the spec, what is known of it now, and what is to be done with it. */
+interface Work {
+  readonly desired: Desired;
+  readonly record: InstanceRecord | undefined;
+  readonly observation: Observation;
+  readonly links: Links;
+  readonly decision: Decision;
+}
+
+/** Decides again for each instance, now that its values are known, and acts within the plan. */
+export class Applier implements InstanceVisitor {
   readonly #planned: Planned;
-  readonly #reader: Reader;
+  readonly #parts: ApplierParts;
   readonly #deferred: ReadonlySet<string>;
-  /** Why nothing may be created, if that is so. */
-  readonly #createsWait: string | undefined;
+  /** Set if nothing may be created, because a removed instance is still there. */
+  readonly #createBlocker: Blocker | undefined;
 
-  constructor(parts: ApplyParts, planned: Planned, createsWait: string | undefined) {
-    this.#parts = parts;
+  constructor(planned: Planned, parts: ApplierParts, createBlocker: Blocker | undefined) {
     this.#planned = planned;
-    this.#reader = new Reader(parts.tools, planned.options);
+    this.#parts = parts;
     this.#deferred = new Set(planned.plan.deferred.map(({ address }) => address));
-    this.#createsWait = createsWait;
+    this.#createBlocker = createBlocker;
   }
 
-  async settle(step: Step): Promise<Settled> {
-    const desired = step.desire();
-    const { tools, ledger, pruner, report } = this.#parts;
-    if (step.block.kind === 'data') return { value: dataValue(await tools.readData(desired), desired) };
-    const { address } = step;
-    const planned = this.#planned.steps.get(address);
-    tools.conceal(desired, ledger.get(address));
-    await this.#converge(step, desired, planned);
-    const record = ledger.get(address);
-    const blocked = report.setbackOf(address);
+  async visit(node: InstanceNode): Promise<Visited> {
+    const { dataSources, store, dependencies, progress } = this.#parts;
+    const { address } = node;
+    const desired = node.evaluate();
+    if (node.block.kind === 'data') return { value: await dataSources.valueFor(desired) };
+
+    await dependencies.preventCycles(blockOf(address), node.upstream.resources);
+    const work = await this.#decide(node, desired);
+    if (work) await (runsScripts(work.decision) || work.decision.adopts ? this.#change(work) : this.#keep(work));
+
+    const record = store.get(address);
+    const blocked = progress.asBlocker(address);
     if (!record || blocked) return { value: UNKNOWN, blocked };
-    pruner.settled(address);
-    // Generated files are read anew exactly where the plan took them for unknown.
-    const pending = !planned || isPending(planned.decision);
-    return { value: recordedValue(record, desired), pending };
+    dependencies.confirm(address);
+    // Dependents read its generated files anew exactly where the plan took those for unknown.
+    const planned = this.#plannedFor(address);
+    return { value: recordedValue(record, desired), pending: !planned || isPending(planned) };
   }
 
-  async expanded(address: string, keys: ReadonlyMap<string | undefined, unknown>): Promise<Effect> {
+  async expanded(address: string, keys: Keys): Promise<Effect> {
     if (!this.#isDeferred(address)) return { pending: this.#planned.shrinking.has(address) };
-    return { pending: true, blocked: await this.#parts.pruner.removeOutside(address, keys, this.#reader) };
+    return { pending: true, blocked: await this.#parts.orphans.removeOutside(address, keys) };
   }
 
-  skipped(address: string, reason: string): void {
-    const action = this.#planned.steps.get(address)?.decision.action;
-    if (action ? action !== 'none' : this.#isDeferred(address)) this.#parts.report.skip(address, reason);
+  skipped(address: string, blocker: Blocker): void {
+    if (this.#allowedAction(address) !== 'none') this.#parts.progress.skip(address, blocker);
   }
 
   failed(address: string, diagnostics: readonly Diagnostic[]): void {
-    this.#parts.report.fail(address, diagnostics);
+    this.#parts.progress.fail(address, diagnostics);
+  }
+
+  /** Undefined if it was to be deleted ahead and was not. */
+  async #decide(node: InstanceNode, desired: Desired): Promise<Work | undefined> {
+    const { store, deletes } = this.#parts;
+    const { address } = node;
+    const seen = deletes.started(address) ? {} : await this.#observe(desired);
+    // A delete ahead may have started during the read. None can from here on, since nothing else is awaited.
+    const deletedAhead = deletes.started(address);
+    if (deletedAhead && (await deletedAhead)) return undefined;
+    const observation = deletedAhead ? {} : seen;
+    const record = store.get(address);
+    const graph = graphFacts(node, record, { current: store.revisions });
+    const { replace, deleteFailed } = this.#planned.options;
+    const planned = this.#plannedFor(address);
+    const mustReplace = planned ? planned.action === 'replace' && !planned.conditional : isCovered(replace, address);
+    const replaceTriggers = mustReplace ? [certainly('the plan replaces it')] : graph.replaceTriggers;
+    const decision = decide(desired, record, { ...observation, ...graph, replaceTriggers, deleteFailed });
+
+    if (decision.action !== 'replace') deletes.cancel(address);
+    if (decision.action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
+    if (!isWithinPlan(decision.action, this.#allowedAction(address)))
+      throw new UserError(beyondPlan(desired, decision));
+    return { desired, record, observation, links: graph.links, decision };
+  }
+
+  /** What the plan's `read` saw, unless the plan had none or it may be out of date. */
+  #observe(desired: Desired): Promise<Observation> | Observation {
+    const { reader, store, progress } = this.#parts;
+    const { options, instances } = this.#planned;
+    const planned = instances.get(desired.address);
+    // What the plan found to import may have been the object of an instance that has been deleted since.
+    const isUnknown = !planned || (planned.decision.adopts && progress.deleted.size > 0);
+    if (!isUnknown && !planned.observation.readLater) return planned.observation;
+    return reader.observe(desired, store.get(desired.address), { ...options, postponed: !isUnknown });
+  }
+
+  /** The object stays as it is. Its record may change. */
+  async #keep({ desired, record, observation, links, decision }: Work): Promise<void> {
+    const { limiter, store, operations, progress } = this.#parts;
+    const { address } = desired;
+    if (record && decision.action === 'record') {
+      const restated = restate(record, desired, links, observation.reading);
+      if (!decision.triesRead) await store.put(address, restated);
+      else await limiter.run(desired.settings.mutex, () => operations.restateIfFound(desired, restated));
+    }
+    const planned = this.#plannedFor(address);
+    if (!planned || planned.action === 'none') return;
+    const isAsPlanned = planned.action === 'record' && (decision.action === 'record' || !planned.conditional);
+    if (isAsPlanned) progress.finish(address, 'record');
+    else progress.dismiss(address);
+  }
+
+  /** Imports, creates, updates or replaces the object. All the scripts of a change run in one slot. */
+  async #change({ desired, record: onRecord, observation, links, decision }: Work): Promise<void> {
+    const { limiter, operations, deletes, progress } = this.#parts;
+    const { address } = desired;
+    if (progress.stop.aborted) throw new Stopped();
+    if (this.#createBlocker && (decision.action !== 'update' || decision.adopts)) {
+      return progress.skip(address, this.#createBlocker);
+    }
+    const record = decision.adopts ? await operations.adopt(desired, links, observation.found) : onRecord;
+    if (decision.action === 'import') return progress.finish(address, 'import');
+    if (decision.action === 'replace') await this.#admitReplacement(desired);
+
+    const slot = limiter.slot(desired.settings.mutex);
+    try {
+      if (decision.action === 'replace' && (await deletes.delete({ address, action: 'replace', desired }, slot)))
+        return;
+      await slot.take();
+      const action = progress.deleted.has(address) ? 'replace' : decision.action === 'update' ? 'update' : 'create';
+      progress.start(address, action);
+      if (action === 'update' && record) await operations.update(desired, links, record);
+      else await operations.create(desired, links, decision.resumes && record);
+      progress.finish(address, action);
+    } catch (error) {
+      progress.failWith(address, error);
+    } finally {
+      slot.release();
+    }
+  }
+
+  /** Throws, with nothing deleted, if the replacement or a delete that must precede it cannot go through. */
+  async #admitReplacement(desired: Desired): Promise<void> {
+    const { preflight, deletes } = this.#parts;
+    const { address } = desired;
+    try {
+      await preflight.beforeDelete(desired);
+    } catch (error) {
+      deletes.veto(address, diagnosticsOf(error));
+      throw error;
+    }
+    const refusals = deletes.refusals({ address, action: 'replace', desired });
+    if (refusals.length > 0) throw new UserError(refusals);
+  }
+
+  /** Undefined for an instance that the plan did not know, such as one of a deferred block. */
+  #plannedFor(address: string): Decision | undefined {
+    return this.#planned.instances.get(address)?.decision;
+  }
+
+  #allowedAction(address: string): Decision['action'] {
+    return this.#plannedFor(address)?.action ?? (this.#isDeferred(address) ? 'replace' : 'none');
   }
 
   #isDeferred(address: string): boolean {
     return this.#deferred.size > 0 && levelsOf(address).some((level) => this.#deferred.has(level.address));
   }
-
-  async #converge(step: Step, desired: Desired, planned: PlannedStep | undefined): Promise<void> {
-    const { tools, ledger, operations, destroyer, pruner, report } = this.#parts;
-    const { address } = step;
-    await pruner.preventCycles(blockOf(address), [...step.upstream.resources]);
-    const observation = destroyer.deleteOf(address) ? {} : await this.#observe(desired, planned);
-    // From here to the decision nothing is awaited unless it is being deleted, so no delete can slip in.
-    const deletedAhead = destroyer.deleteOf(address);
-    if (deletedAhead && (await deletedAhead)) return;
-    const record = ledger.get(address);
-    const { links, ...triggers } = graphFacts(step, record, { current: ledger.revisions });
-    const { options } = this.#planned;
-    const isOrdered = planned
-      ? planned.decision.action === 'replace' && !planned.decision.conditional
-      : isCovered(options.replace, address);
-    const decision = decide(desired, record, {
-      ...(deletedAhead ? {} : observation),
-      links,
-      replaceTriggers: isOrdered ? [certainly('the plan replaces it')] : triggers.replaceTriggers,
-      updateTriggers: triggers.updateTriggers,
-      deleteFailed: options.deleteFailed,
-    });
-    if (decision.action !== 'replace') destroyer.spare(address);
-    if (decision.action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
-    const allowed = planned?.decision.action ?? (this.#isDeferred(address) ? 'replace' : 'none');
-    if (!isWithin(decision.action, allowed === 'none' ? 'record' : allowed)) throw beyondPlan(desired, decision);
-
-    if (runsScripts(decision) || decision.adopts) return this.#act(desired, links, decision, observation, record);
-    if (record && decision.action === 'record') {
-      const restated = restate(record, desired, links, observation.reading);
-      if (!decision.triesRead) await ledger.put(address, restated);
-      else await tools.gate.pass(desired.settings.mutex, () => operations.restateIfFound(desired, restated));
-    }
-    if (allowed === 'record' && (decision.action === 'record' || !planned?.decision.conditional)) {
-      report.finish(address, 'record');
-    } else if (planned && allowed !== 'none') report.dismiss(address);
-  }
-
-  #observe(desired: Desired, planned: PlannedStep | undefined): Promise<Observation> | Observation {
-    const { ledger, report } = this.#parts;
-    // What the plan found to import may have been a removed instance's object.
-    const mayBeDeleted = planned?.decision.adopts && report.deleted.size > 0;
-    const record = ledger.get(desired.address);
-    if (!planned || mayBeDeleted) return this.#reader.observe(desired, record);
-    return planned.observation.readLater ? this.#reader.observeAgain(desired, record) : planned.observation;
-  }
-
-  async #act(
-    desired: Desired,
-    links: Links,
-    decision: Decision,
-    { found }: Observation,
-    onRecord: InstanceRecord | undefined,
-  ): Promise<void> {
-    const { tools, operations, report } = this.#parts;
-    const { address } = desired;
-    if (report.stop.aborted) throw new Stopped();
-    if (this.#createsWait && (decision.action !== 'update' || decision.adopts)) {
-      return report.skip(address, this.#createsWait);
-    }
-    const record = decision.adopts ? await operations.adopt(desired, links, found) : onRecord;
-    if (decision.action === 'import') return report.finish(address, 'import');
-    if (decision.action === 'replace') return this.#replace(desired, links);
-    const action = report.deleted.has(address) ? 'replace' : decision.action === 'update' ? 'update' : 'create';
-    const change = async (): Promise<void> => {
-      if (action === 'update' && record) await operations.update(desired, links, record);
-      else await operations.create(desired, links, decision.resumes && record);
-      report.finish(address, action);
-    };
-    await tools.gate.pass(desired.settings.mutex, () => report.during(address, action, change));
-  }
-
-  async #replace(desired: Desired, links: Links): Promise<void> {
-    const { tools, destroyer, operations, preflight, report } = this.#parts;
-    const { address } = desired;
-    const create = async (): Promise<void> => {
-      await operations.create(desired, links);
-      report.finish(address, 'replace');
-    };
-    await preflight.beforeDelete(desired).catch((error: unknown) => {
-      destroyer.veto(address, diagnosticsOf(error));
-      throw error;
-    });
-    // The delete of something that it depended on may have taken it along during the check.
-    const deletedAhead = destroyer.deleteOf(address);
-    if (deletedAhead) {
-      if (await deletedAhead) return;
-      return tools.gate.pass(desired.settings.mutex, () => report.during(address, 'replace', create));
-    }
-    const doom = { action: 'replace', desired } as const;
-    const refusals = destroyer.refusals(desired.address, doom);
-    if (refusals.length > 0) throw new UserError(refusals);
-    await destroyer.delete(desired.address, doom, create);
-  }
-}
-
-function beyondPlan({ address, location }: Desired, { action, reasons }: Decision): UserError {
-  return new UserError({
-    message: `${address} now needs more than the plan showed: ${action} (${reasons.join('; ')}).`,
-    hint: 'It was left as it is. Run apply again to see and approve that.',
-    address,
-    location,
-  });
 }

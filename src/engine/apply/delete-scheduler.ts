@@ -1,125 +1,131 @@
+import type { Blocker } from '../../decide/blockers.ts';
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
-import { protectedFrom } from '../../decide/refusals.ts';
+import { protectionErrors } from '../../decide/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
-import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
-import type { Settings } from '../../model/record.ts';
-import type { Gate } from '../execution/limiter.ts';
+import type { ConcurrencyLimiter, Slot } from '../execution/limiter.ts';
 import type { Operations } from './operations.ts';
-import type { Report } from './progress.ts';
-import type { Ledger } from './record-store.ts';
+import type { Progress } from './progress.ts';
+import type { RecordStore } from './record-store.ts';
 
-export interface Doom {
+/** An instance whose `delete` is to run, for a removal or a replacement. */
+export interface PendingDelete {
+  readonly address: string;
   readonly action: 'delete' | 'replace';
   readonly desired: Desired | undefined;
 }
 
-interface Parts {
-  readonly gate: Gate;
-  readonly ledger: Ledger;
+interface SchedulerParts {
+  readonly limiter: ConcurrencyLimiter;
+  readonly store: RecordStore;
   readonly operations: Operations;
-  readonly report: Report;
+  readonly progress: Progress;
 }
 
-/** Why an instance is still there, or undefined once it is gone. */
-type Obstacle = string | undefined;
+/** Undefined once the instance is gone. Otherwise what to tell the instances that it depends on. */
+type DeleteResult = Promise<Blocker | undefined>;
 
-/** Every delete goes through here, once, and after the doomed instances that depend on it on record. */
-export class Destroyer {
-  readonly #parts: Parts;
+/** Runs every delete of an apply, once, and after the pending deletes of the instances that depend on it. */
+export class DeleteScheduler {
+  readonly #parts: SchedulerParts;
   readonly #graph: RecordGraph;
   readonly #ranks: ReadonlyMap<string, number>;
-  readonly #doomed = new Map<string, Doom>();
-  /** Why each of these doomed instances must not be deleted. */
+  readonly #pending = new Map<string, PendingDelete>();
+  /** Why each of these pending deletes must not run. */
   readonly #vetoes = new Map<string, readonly Diagnostic[]>();
-  readonly #deletes = new Map<string, Promise<Obstacle>>();
-  readonly #cleared = new Map<string, Promise<Obstacle>>();
+  readonly #started = new Map<string, DeleteResult>();
+  /** By block: the deletes of its dependents. */
+  readonly #dependentsDeleted = new Map<string, DeleteResult>();
 
-  /** `records` are the plan's: the order must hold even as deletes take links out of the state. */
-  constructor(records: Records, parts: Parts) {
+  /** `records` are the plan's, because the order must hold even as deletes take dependencies out of the state. */
+  constructor(records: Records, parts: SchedulerParts) {
     this.#parts = parts;
     this.#graph = new RecordGraph(records);
     this.#ranks = this.#graph.deleteRanks();
   }
 
   /** From now on it is deleted ahead of anything that it depends on. */
-  doom(address: string, doom: Doom): void {
-    this.#doomed.set(address, doom);
-    if (this.#settingsOf(address, doom)?.prevent_destroy) {
-      this.veto(address, [protectedFrom(doom.action, address, doom.desired)]);
-    }
-    this.#cleared.clear();
+  add(pending: PendingDelete): void {
+    this.#pending.set(pending.address, pending);
+    this.veto(pending.address, this.#protection(pending));
+    this.#dependentsDeleted.clear();
   }
 
-  /** Refuses every delete that would take this instance along. */
-  veto(address: string, reasons: readonly Diagnostic[]): void {
-    if (this.#doomed.has(address) && reasons.length > 0) this.#vetoes.set(address, reasons);
-  }
-
-  /** A conditional replacement turned out not to be one. */
-  spare(address: string): void {
-    this.#doomed.delete(address);
+  cancel(address: string): void {
+    this.#pending.delete(address);
     this.#vetoes.delete(address);
   }
 
-  /** Undefined unless its delete has begun or is waiting its turn. */
-  deleteOf(address: string): Promise<Obstacle> | undefined {
-    return this.#deletes.get(address);
+  /** Refuses every delete that would have to take this pending one along. */
+  veto(address: string, reasons: readonly Diagnostic[]): void {
+    if (this.#pending.has(address) && reasons.length > 0) this.#vetoes.set(address, reasons);
   }
 
-  /** What protects this instance, or a dependent that would have to go before it. */
-  refusals(address: string, doom: Doom): Diagnostic[] {
-    if (this.#settingsOf(address, doom)?.prevent_destroy) return [protectedFrom(doom.action, address, doom.desired)];
-    if (this.#vetoes.size === 0) return [];
+  /** Why this delete, or one that must come before it, may not run. Ask before `delete`, so that none of them starts. */
+  refusals(pending: PendingDelete): Diagnostic[] {
+    const { address } = pending;
+    const own = this.#protection(pending);
+    if (own.length > 0 || this.#vetoes.size === 0) return own;
     const dependents = this.#graph.allDependents([address]);
     return [...this.#vetoes].flatMap(([dependent, reasons]) =>
       dependents.has(dependent) ? reasons.map((reason) => ({ ...reason, address })) : [],
     );
   }
 
-  /** Reports its own failures. `remake` runs straight after the delete, in the same slot. */
-  delete(address: string, doom: Doom, remake?: () => Promise<void>): Promise<Obstacle> {
-    this.#vetoes.delete(address);
-    return remember(this.#deletes, address, () => this.#delete(address, doom, remake));
+  /** Undefined unless its delete has begun, or is waiting for its dependents or a slot. */
+  started(address: string): DeleteResult | undefined {
+    return this.#started.get(address);
   }
 
-  async #delete(address: string, doom: Doom, remake?: () => Promise<void>): Promise<Obstacle> {
-    const { gate, operations, report } = this.#parts;
-    const obstacle = await this.#clear(blockOf(address));
-    if (obstacle) {
-      report.skip(address, obstacle);
-      return obstacle;
+  /** Reports its own failure. A replacement passes its slot and keeps it, so that its create follows at once. */
+  delete(pending: PendingDelete, slot?: Slot): DeleteResult {
+    this.#vetoes.delete(pending.address);
+    return remember(this.#started, pending.address, () => this.#run(pending, slot));
+  }
+
+  async #run({ address, action, desired }: PendingDelete, callersSlot: Slot | undefined): DeleteResult {
+    const { limiter, store, operations, progress } = this.#parts;
+    const blocker = await this.#deleteDependents(blockOf(address));
+    if (blocker) {
+      progress.skip(address, blocker);
+      return blocker;
     }
-    const change = async (): Promise<void> => {
-      await operations.delete(address, doom.desired);
-      report.deleted.add(address);
-      if (doom.action === 'delete') report.finish(address, 'delete');
-      await remake?.();
-    };
-    await gate
-      .pass(this.#settingsOf(address, doom)?.mutex, () => report.during(address, doom.action, change))
-      .catch((error: unknown) => report.fail(address, diagnosticsOf(error)));
-    return report.deleted.has(address) ? undefined : `${address} depends on it and was not deleted`;
+    const record = store.get(address);
+    const slot = callersSlot ?? limiter.slot((record ? recipeFor(record, desired) : desired)?.settings.mutex);
+    try {
+      await slot.take();
+      progress.start(address, action);
+      await operations.delete(address, desired);
+      progress.deleted.add(address);
+      if (action === 'delete') progress.finish(address, action);
+      return undefined;
+    } catch (error) {
+      progress.failWith(address, error);
+      return { kind: 'undeleted-dependent', address };
+    } finally {
+      if (!callersSlot) slot.release();
+    }
   }
 
-  #clear(block: string): Promise<Obstacle> {
-    return remember(this.#cleared, block, () => Promise.resolve().then(() => this.#clearDependents(block)));
-  }
-
-  async #clearDependents(block: string): Promise<Obstacle> {
-    const rank = this.#ranks.get(block) ?? 0;
-    const obstacles = this.#graph.dependentsOf(block).map((address) => {
-      if ((this.#ranks.get(blockOf(address)) ?? 0) >= rank) return undefined;
-      const doom = this.#doomed.get(address);
-      return doom ? this.delete(address, doom) : (this.#deletes.get(address) ?? this.#clear(blockOf(address)));
+  /** A dependent that stays is passed over, but what depends on that one still goes first. */
+  #deleteDependents(block: string): DeleteResult {
+    return remember(this.#dependentsDeleted, block, async () => {
+      // On a fresh stack, so that a long chain of dependents cannot overflow it.
+      await Promise.resolve();
+      const rank = this.#ranks.get(block) ?? 0;
+      const results = this.#graph.dependentsOf(block).map((address) => {
+        if ((this.#ranks.get(blockOf(address)) ?? 0) >= rank) return undefined;
+        const pending = this.#pending.get(address);
+        return pending ? this.delete(pending) : (this.started(address) ?? this.#deleteDependents(blockOf(address)));
+      });
+      return (await Promise.all(results)).find((blocker) => blocker !== undefined);
     });
-    return (await Promise.all(obstacles)).find((obstacle) => obstacle !== undefined);
   }
 
-  #settingsOf(address: string, { desired }: Doom): Settings | undefined {
-    const record = this.#parts.ledger.get(address);
-    return record ? recipeFor(record, desired).settings : desired?.settings;
+  #protection({ address, action, desired }: PendingDelete): Diagnostic[] {
+    return protectionErrors(action, address, this.#parts.store.get(address), desired);
   }
 }

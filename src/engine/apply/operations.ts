@@ -4,43 +4,37 @@ import {
   intendCreate,
   intendDelete,
   intendUpdate,
-  judgeChange,
-  type ScriptEnd,
+  judgeExit,
   showsOwnership,
 } from '../../decide/conclude.ts';
 import type { Links, Reading } from '../../decide/facts.ts';
+import { importCandidate, withFound } from '../../decide/import.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
-import { asReady, newRecord, withBaseline, withResult, withSpec } from '../../decide/records.ts';
+import { asReady, newRecord, withBaseline, withSpec } from '../../decide/records.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import type { Inputs, InstanceRecord, Running } from '../../model/record.ts';
+import type { InstanceRecord, Running } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
-import { read, recordedCall, recordedWaysOut } from '../execution/calls.ts';
-import { type Scripts, scriptError } from '../execution/executor.ts';
-import { newId } from '../execution/id.ts';
-import type { Call } from '../execution/job.ts';
+import { newId, recordedCall, recordedWaysOut, specCall } from '../execution/calls.ts';
+import { type Attempt, type Prepared, type ScriptExecutor, scriptError } from '../execution/executor.ts';
 import { Stopped } from '../execution/limiter.ts';
-import { importCandidate } from '../execution/object-reader.ts';
-import { hiddenInRecord } from '../walk/values.ts';
-import type { Ledger } from './record-store.ts';
+import { runRead } from '../execution/object-reader.ts';
+import type { RecordStore } from './record-store.ts';
 
 const RESULT_KEPT = 'The result is kept, and the next run on this machine reads it again.';
 
-/**
- * Changes one object and its record together. Before a script starts, the record is made to say what
- * would be true if the run died during it, so a crash needs no repair. A failure throws a UserError.
- */
+/** Changes one object and its record together. The caller holds a slot. A failure throws a UserError. */
 export class Operations {
-  readonly #scripts: Scripts;
-  readonly #ledger: Ledger;
+  readonly #executor: ScriptExecutor;
+  readonly #store: RecordStore;
 
-  constructor(scripts: Scripts, ledger: Ledger) {
-    this.#scripts = scripts;
-    this.#ledger = ledger;
+  constructor(executor: ScriptExecutor, store: RecordStore) {
+    this.#executor = executor;
+    this.#store = store;
   }
 
-  /** `earlier` is the record of an attempt that this one goes on from. */
+  /** `earlier` is the record of a create that did not succeed. This one keeps its id and outputs. */
   async create(asWritten: Desired, links: Links, earlier?: InstanceRecord): Promise<void> {
     const desired = earlier?.status === 'tainted' ? keepIgnored(asWritten, earlier) : asWritten;
     const { address, scripts } = desired;
@@ -48,20 +42,17 @@ export class Operations {
       ? { ...withSpec(earlier, desired, links), baseline: undefined }
       : newRecord(newId(), desired, links);
     let isOurs = earlier?.status === 'tainted';
-    const script = scripts.create;
-    if (script === undefined) await this.#ledger.putChanged(address, asReady(record));
-    else {
-      await this.#change({
-        call: () => ({ ...specCall('create', script, desired, record), outputs: isOurs ? record.outputs : undefined }),
-        intent: (running) => intendCreate(record, isOurs, running),
-        concluded: (next, end) => {
-          record = next;
-          isOurs ||= showsOwnership(end);
-        },
-        hint: () => hintForCreate(record, desired),
-      });
+    if (scripts.create === undefined) await this.#store.putChanged(address, asReady(record));
+    for (let count = 1; scripts.create !== undefined; count++) {
+      const call = specCall('create', scripts.create, desired, record);
+      const script = await this.#executor.prepare({ ...call, outputs: isOurs ? record.outputs : undefined });
+      const attempt = await this.#attempt(script, intendCreate(record, isOurs, runningOf(script)));
+      if (attempt.failure === undefined) break;
+      record = this.#store.get(address) ?? record;
+      isOurs ||= showsOwnership(attempt);
+      await this.#retryOrThrow(attempt, count, hintForCreate(record, desired));
     }
-    await this.#readBack(desired, 'create');
+    await this.#takeBaseline(desired, 'create');
   }
 
   async update(asWritten: Desired, links: Links, before: InstanceRecord): Promise<void> {
@@ -74,48 +65,47 @@ export class Operations {
       dependencies: [...new Set([...before.dependencies, ...links.dependencies])].sort(),
     };
     const updated = (): InstanceRecord => asReady({ ...withSpec(record, desired, links), baseline: undefined });
-    const script = scripts.update ?? scripts.create;
-    if (script === undefined) await this.#ledger.putChanged(address, updated());
-    else {
-      await this.#change({
-        call: () => ({ ...specCall('update', script, desired, record), previous: before.inputs }),
-        intent: (running) => intendUpdate(record, updated(), running),
-        concluded: (next) => {
-          record = next;
-        },
-        hint: () => `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`,
-      });
+    const text = scripts.update ?? scripts.create;
+    if (text === undefined) await this.#store.putChanged(address, updated());
+    for (let count = 1; text !== undefined; count++) {
+      const call = specCall('update', text, desired, record);
+      const script = await this.#executor.prepare({ ...call, previous: before.inputs });
+      const attempt = await this.#attempt(script, intendUpdate(record, updated(), runningOf(script)));
+      if (attempt.failure === undefined) break;
+      record = this.#store.get(address) ?? record;
+      const hint = `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`;
+      await this.#retryOrThrow(attempt, count, hint);
     }
-    await this.#readBack(desired, 'update');
+    await this.#takeBaseline(desired, 'update');
   }
 
   async delete(address: string, desired: Desired | undefined): Promise<void> {
-    const record = this.#ledger.get(address);
+    const record = this.#store.get(address);
     const call = record && recordedCall('delete', address, record, desired);
-    if (!record || !call) return this.#ledger.put(address, undefined);
-    await this.#change({
-      call: () => call,
-      intent: (running) => intendDelete(this.#ledger.get(address) ?? record, running),
-      hint: () =>
-        call.isRecorded
-          ? recordedWaysOut(address, 'delete', desired)
-          : `It stays on record. Fix the script and run again, or give the object up with "shellform state rm ${shellQuote(address)}".`,
-    });
+    if (!record || !call) return this.#store.put(address, undefined);
+    for (let count = 1; ; count++) {
+      const script = await this.#executor.prepare(call);
+      const attempt = await this.#attempt(script, intendDelete(this.#store.get(address) ?? record, runningOf(script)));
+      if (attempt.failure === undefined) return;
+      const hint = call.isRecorded
+        ? recordedWaysOut(address, 'delete', desired)
+        : `It stays on record. Fix the script and run again, or give the object up with "shellform state rm ${shellQuote(address)}".`;
+      await this.#retryOrThrow(attempt, count, hint);
+    }
   }
 
+  /** Records the object that `read` found for an import. It runs no script. */
   async adopt(desired: Desired, links: Links, found: Reading | undefined): Promise<InstanceRecord> {
-    const candidate = withSpec(importCandidate(newId(), desired), desired, links);
-    const result = found?.answer === 'gone' ? undefined : found?.result;
-    const record = found?.answer === 'present' ? withBaseline(candidate, result) : withResult(candidate, result);
-    await this.#ledger.put(desired.address, record);
+    const record = withFound(importCandidate(newId(), desired, links), found);
+    await this.#store.put(desired.address, record);
     return record;
   }
 
-  /** If the edited `read` cannot find the object, the edited `delete` would miss it too. */
+  /** Records edited scripts only if the edited `read` finds the object. Otherwise the edited `delete` would miss it too. */
   async restateIfFound(desired: Desired, restated: InstanceRecord): Promise<void> {
     const { address, location } = desired;
     const call = recordedCall('read', address, restated, desired);
-    const reading = call && (await read(this.#scripts, call));
+    const reading = call && (await runRead(this.#executor, call));
     if (reading?.answer === 'gone') {
       throw new UserError({
         message: `The edited read script of ${address} says that it is gone, so its old scripts stay on record.`,
@@ -123,46 +113,43 @@ export class Operations {
         location,
       });
     }
-    await this.#ledger.put(address, reading?.answer === 'present' ? withBaseline(restated, reading.result) : restated);
+    await this.#store.put(address, reading?.answer === 'present' ? withBaseline(restated, reading.result) : restated);
   }
 
-  async #change({ call, intent, concluded, hint }: ChangeScript): Promise<void> {
-    const { address, action, settings, desired } = call();
-    const hasNewSensitive = action === 'update' && desired !== undefined && desired.sensitiveTexts.length > 0;
-    const confidential = settings.secrets !== undefined || hasNewSensitive || undefined;
-    let before: InstanceRecord | undefined;
-    let intended: Intent;
-    const attempt = await this.#scripts.run({
-      call,
-      judge: (code, outcome) => judgeChange(action, code, outcome.flaw),
-      before: (token) => {
-        before = this.#ledger.get(address);
-        intended = intent({ script: action, token, confidential });
-        return this.#ledger.put(address, intended);
-      },
-      after: async (ended) => {
-        if (!ended) return this.#ledger.put(address, before);
-        const { ending, answered, unreadable } = ended.outcome;
-        // The intent stays on record, so the next run reads the result again.
-        if (unreadable) return;
-        const exitCode = ending.kind === 'exit' ? ending.code : undefined;
-        const end = { exitCode, failure: ended.failure, result: ended.result, answered };
-        const next = conclude(intended, end, () => this.#ledger.nextRevision(address));
-        if (next) concluded?.(next, end);
-        await this.#ledger.put(address, next);
-      },
-    });
-    if (attempt.failure === undefined) return;
-    throw scriptError(call(), attempt, attempt.outcome.unreadable ? RESULT_KEPT : hint());
+  /** Records the intent, runs the script, and concludes. The intent is what holds if the run dies in between. */
+  async #attempt(script: Prepared, intent: Intent): Promise<Attempt> {
+    const { address, action } = script.call;
+    const before = this.#store.get(address);
+    let attempt: Attempt;
+    try {
+      await this.#store.put(address, intent);
+      attempt = await this.#executor.run(script, (code, { flaw }) => judgeExit(action, code, flaw));
+    } catch (error) {
+      // The script did not start.
+      if (error instanceof UserError) await this.#store.put(address, before);
+      throw error;
+    }
+    // If its result cannot be read now, the intent stays on record, and the next run concludes it.
+    if (!attempt.outcome.unreadable) {
+      const concluded = conclude(intent, attempt, () => this.#store.nextRevision(address));
+      await this.#store.put(address, concluded);
+    }
+    attempt.outcome.release();
+    return attempt;
   }
 
-  async #readBack(desired: Desired, after: 'create' | 'update'): Promise<void> {
-    const record = this.#ledger.get(desired.address);
+  async #retryOrThrow(attempt: Attempt, count: number, hint: string): Promise<void> {
+    if (await this.#executor.waitToRetry(attempt, count)) return;
+    throw scriptError(attempt, attempt.outcome.unreadable ? RESULT_KEPT : hint);
+  }
+
+  async #takeBaseline(desired: Desired, after: 'create' | 'update'): Promise<void> {
+    const record = this.#store.get(desired.address);
     const call = record && recordedCall('read', desired.address, record, desired);
     if (!call) return;
     try {
-      const reading = await read(this.#scripts, call, after);
-      if (reading.answer === 'present') await this.#ledger.put(desired.address, withBaseline(record, reading.result));
+      const reading = await runRead(this.#executor, call, after);
+      if (reading.answer === 'present') await this.#store.put(desired.address, withBaseline(record, reading.result));
     } catch (error) {
       // The change itself is done. The next plan's read becomes the baseline.
       if (!(error instanceof Stopped)) throw error;
@@ -170,28 +157,12 @@ export class Operations {
   }
 }
 
-interface ChangeScript {
-  call(): Call;
-  /** The record while the script runs. */
-  intent(running: Running): Intent;
-  /** Gets the record after each attempt, for the next one to start from. */
-  concluded?(record: InstanceRecord, end: ScriptEnd): void;
-  hint(): string;
-}
-
-function specCall(action: 'create' | 'update', script: string, desired: Desired, record: InstanceRecord): Call {
-  const { address, settings, sensitiveTexts } = desired;
-  const hidden = [...sensitiveTexts, ...hiddenInRecord(record)];
+function runningOf({ call: { action, settings, desired }, job }: Prepared): Running {
+  const hasNewSensitive = action === 'update' && desired !== undefined && desired.sensitiveTexts.length > 0;
   return {
-    address,
-    action,
-    script,
-    id: record.id,
-    inputs: desired.inputs as Inputs,
-    settings,
-    outputs: record.outputs,
-    desired,
-    hidden,
+    script: action,
+    token: job.token,
+    confidential: settings.secrets !== undefined || hasNewSensitive || undefined,
   };
 }
 

@@ -1,29 +1,31 @@
+import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import type { Observer } from '../../model/events.ts';
-import type { Action, ApplySummary, Skip } from '../../model/plan.ts';
+import type { Action, ApplySummary } from '../../model/plan.ts';
+import { monotonicNow } from '../../platform/machine.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import type { Run } from '../run.ts';
-import { withCalls } from '../walk/calls.ts';
+import { withCalls } from '../walk/lookup.ts';
 
-export const STOPPED = 'the run was stopped';
+type ChangeOutcome =
+  | { readonly kind: 'done'; readonly action: Action }
+  /** A conditional change that turned out to be no change. */
+  | { readonly kind: 'unneeded' }
+  | { readonly kind: 'failed' }
+  | { readonly kind: 'skipped'; readonly blocker: Blocker };
 
-type Ending = 'succeeded' | 'failed' | 'was skipped';
-
-/** Tells how each change ends, once, and stops the run at a failure if it is to fail fast. */
-export class Report {
-  readonly done: ApplySummary['done'][number][] = [];
-  readonly failures: Diagnostic[] = [];
-  readonly skipped: Skip[] = [];
-  readonly unneeded: string[] = [];
+/** How far each change of an apply has come. Only a change's first outcome counts, and gives its event. */
+export class Progress {
   /** The instances whose delete has succeeded, for a removal or a replacement. */
   readonly deleted = new Set<string>();
-  /** Aborted once no further change may start. */
+  readonly failures: Diagnostic[] = [];
+  /** Aborted once no further change may start: on an interrupt, or at a failure with `--fail-fast`. */
   readonly stop: AbortSignal;
   readonly #root: ModuleDeclaration;
   readonly #observer: Observer;
   readonly #failFast: AbortController | undefined;
   readonly #startedAt = new Map<string, number>();
-  readonly #ended = new Map<string, Ending>();
+  readonly #outcomes = new Map<string, ChangeOutcome>();
 
   constructor({ observer, signal, configuration }: Run, failFast: boolean) {
     this.#root = configuration.spec.root;
@@ -33,31 +35,35 @@ export class Report {
   }
 
   hasEnded(address: string): boolean {
-    return this.#ended.has(address);
+    return this.#outcomes.has(address);
   }
 
-  /** What to tell its dependents, if it failed or was skipped. */
-  setbackOf(address: string): string | undefined {
-    const how = this.#ended.get(address);
-    return how === undefined || how === 'succeeded' ? undefined : `${address} ${how}`;
+  /** Whether nothing has failed or been skipped so far. */
+  get isClean(): boolean {
+    return this.failures.length === 0 && ![...this.#outcomes.values()].some(({ kind }) => kind === 'skipped');
   }
 
-  #start(address: string, action: Action): void {
+  /** What blocks its dependents, if it failed or was skipped. */
+  asBlocker(address: string): Blocker | undefined {
+    const kind = this.#outcomes.get(address)?.kind;
+    return kind === 'failed' || kind === 'skipped' ? { kind, address } : undefined;
+  }
+
+  start(address: string, action: Action): void {
     if (this.#startedAt.has(address) || this.hasEnded(address)) return;
-    this.#startedAt.set(address, performance.now());
+    this.#startedAt.set(address, monotonicNow());
     this.#observer.emit({ type: 'change-started', address, action });
   }
 
   finish(address: string, action: Action): void {
-    if (!this.#end(address, 'succeeded')) return;
-    const now = performance.now();
-    this.done.push({ address, action });
-    this.#observer.emit({
-      type: 'change-finished',
-      address,
-      action,
-      elapsedMs: now - (this.#startedAt.get(address) ?? now),
-    });
+    if (!this.#end(address, { kind: 'done', action })) return;
+    const now = monotonicNow();
+    const elapsedMs = now - (this.#startedAt.get(address) ?? now);
+    this.#observer.emit({ type: 'change-finished', address, action, elapsedMs });
+  }
+
+  dismiss(address: string): void {
+    if (this.#end(address, { kind: 'unneeded' })) this.#observer.emit({ type: 'change-unneeded', address });
   }
 
   /** With no diagnostic, the change was stopped rather than failed. */
@@ -65,45 +71,47 @@ export class Report {
     const named = diagnostics.map((diagnostic) => ({ ...diagnostic, address: diagnostic.address ?? address }));
     const [diagnostic] = named;
     if (!diagnostic) {
-      this.skip(address, STOPPED);
+      this.skip(address, { kind: 'stopped' });
       return;
     }
     this.failures.push(...named);
     this.#failFast?.abort();
-    if (this.#end(address, 'failed')) this.#observer.emit({ type: 'change-failed', address, diagnostic });
+    if (this.#end(address, { kind: 'failed' })) this.#observer.emit({ type: 'change-failed', address, diagnostic });
   }
 
-  skip(address: string, why: string): void {
-    if (!this.#end(address, 'was skipped')) return;
-    const blamesFailure = (): boolean => this.failures.some((each) => why.startsWith(`${each.address} `));
-    const cause = this.stop.aborted && !blamesFailure() ? STOPPED : why;
-    const reason = this.deleted.has(address) ? `deleted, but not made again: ${cause}` : cause;
-    this.skipped.push({ address, reason });
-    this.#observer.emit({ type: 'change-skipped', address, reason });
+  /** Call before the change's slot is released, so that `--fail-fast` starts no other in it. */
+  failWith(address: string, error: unknown): void {
+    const diagnostics = diagnosticsOf(error).map((diagnostic) => withCalls(this.#root, address, diagnostic));
+    this.fail(address, diagnostics);
   }
 
-  /** Runs a change in its slot. A failure is told before the slot is free, so that failing fast starts no more. */
-  async during(address: string, action: Action, work: () => Promise<void>): Promise<void> {
-    this.#start(address, action);
-    try {
-      await work();
-    } catch (error) {
-      this.fail(
-        address,
-        diagnosticsOf(error).map((diagnostic) => withCalls(this.#root, address, diagnostic)),
-      );
-    }
+  /** Once the run is stopping, that is the reason given, unless the change waits on one that failed. */
+  skip(address: string, cause: Blocker): void {
+    const waitsOnFailure = cause.address !== undefined && this.#outcomes.get(cause.address)?.kind === 'failed';
+    const blocker: Blocker = this.stop.aborted && !waitsOnFailure ? { kind: 'stopped' } : cause;
+    if (!this.#end(address, { kind: 'skipped', blocker })) return;
+    this.#observer.emit({ type: 'change-skipped', address, reason: this.#skipReason(address, blocker) });
   }
 
-  dismiss(address: string): void {
-    if (!this.#end(address, 'succeeded')) return;
-    this.unneeded.push(address);
-    this.#observer.emit({ type: 'change-unneeded', address });
+  /** Each list is in the order in which its changes ended. */
+  summarize(): Pick<ApplySummary, 'done' | 'skipped' | 'unneeded'> {
+    const all = [...this.#outcomes];
+    return {
+      done: all.flatMap(([address, outcome]) => (outcome.kind === 'done' ? { address, action: outcome.action } : [])),
+      skipped: all.flatMap(([address, outcome]) =>
+        outcome.kind === 'skipped' ? { address, reason: this.#skipReason(address, outcome.blocker) } : [],
+      ),
+      unneeded: all.flatMap(([address, { kind }]) => (kind === 'unneeded' ? address : [])),
+    };
   }
 
-  #end(address: string, how: Ending): boolean {
-    if (this.#ended.has(address)) return false;
-    this.#ended.set(address, how);
+  #skipReason(address: string, blocker: Blocker): string {
+    return (this.deleted.has(address) ? 'deleted, but not made again: ' : '') + describeBlocker(blocker, address);
+  }
+
+  #end(address: string, outcome: ChangeOutcome): boolean {
+    if (this.hasEnded(address)) return false;
+    this.#outcomes.set(address, outcome);
     return true;
   }
 }

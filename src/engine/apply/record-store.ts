@@ -3,7 +3,7 @@ import { blockOf } from '../../model/address.ts';
 import type { InstanceRecord, StateWriter } from '../../model/record.ts';
 
 /** The records during an apply, and the counter behind `*_triggered_by`. */
-export class Ledger {
+export class RecordStore {
   /** The highest revision in each block. */
   readonly revisions: Map<string, number>;
   readonly #state: StateWriter;

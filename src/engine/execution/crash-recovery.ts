@@ -1,7 +1,8 @@
-import { conclude, INTERRUPTED, type Intent, judgeChange, type ScriptEnd } from '../../decide/conclude.ts';
+import { conclude, INTERRUPTED, type Intent, judgeExit, type ScriptEnd } from '../../decide/conclude.ts';
 import { lastRevision } from '../../decide/record-graph.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import type { Run } from '../run.ts';
+import { concealRecord } from '../walk/conceal.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 import { markResult } from './job.ts';
 
@@ -21,6 +22,7 @@ export function recoverRecords(run: Run): Map<string, InstanceRecord> {
     // The token stays while nothing is found: the result may lie on the machine that ran the script.
     if (!end) continue;
     const next = conclude(intent, end, nextRevision);
+    if (next) concealRecord(run, next);
     if (next) records.set(address, next);
     else records.delete(address);
   }
@@ -32,7 +34,7 @@ function recoverEnd({ leftovers }: Run, intent: Intent): ScriptEnd | undefined {
   const found = leftovers.recover(token, target.settings.capture);
   if (!found || (!found.result && found.exitCode === undefined)) return undefined;
   const { result, answered, flaw, exitCode } = found;
-  const failure = exitCode === undefined ? INTERRUPTED : judgeChange(script, exitCode, flaw);
+  const failure = exitCode === undefined ? INTERRUPTED : judgeExit(script, exitCode, flaw);
   if (!result) return { exitCode, failure, result, answered };
   const everything = ['text', ...Object.keys(result.outputs).map((key) => `outputs.${key}`)];
   const marked = confidential ? { ...result, marks: everything } : markResult(result, hiddenInRecord(intent));

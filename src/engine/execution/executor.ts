@@ -1,44 +1,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { MarkedResult } from '../../decide/facts.ts';
+import { INTERRUPTED, type ScriptEnd } from '../../decide/conclude.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { remember } from '../../model/maps.ts';
-import type { Retry } from '../../model/record.ts';
+import type { Result, Retry } from '../../model/record.ts';
 import type { Ending, Job, Outcome } from '../../script/runner.ts';
 import type { Run } from '../run.ts';
 import { hiddenInResult } from '../walk/values.ts';
-import { newId } from './id.ts';
-import { type Call, markResult, placeCall } from './job.ts';
+import { newId, type ScriptCall } from './calls.ts';
+import { jobFor, markResult } from './job.ts';
 import { Stopped } from './limiter.ts';
 import { type ResultSource, resolveSecrets } from './secrets.ts';
 
-export interface Attempt {
-  readonly outcome: Outcome;
-  readonly result: MarkedResult | undefined;
-  /** What went wrong, as in "exited with 1". Undefined if nothing did. */
-  readonly failure: string | undefined;
-  readonly job: number;
+/** One run of a script that is ready to start. Its `number` ties events and errors to its log. */
+export interface Prepared {
+  readonly call: ScriptCall;
+  readonly job: Job;
+  readonly number: number;
 }
 
-export interface Protocol {
-  /** Asked again for each attempt, since an attempt may add outputs. */
-  call(): Call;
-  /** Says what went wrong with a script that exited by itself. */
-  judge(code: number, outcome: Outcome): string | undefined;
-  /** Runs just before each attempt; if it throws, no script starts. */
-  before?(token: string): Promise<void>;
-  /** Runs after each `before`, with no attempt if the script did not start after all. */
-  after?(attempt: Attempt | undefined): Promise<void>;
+/** One run of a script that has ended. */
+export interface Attempt extends Prepared, ScriptEnd {
+  readonly outcome: Outcome;
 }
+
+/** Says what went wrong with a script that exited by itself, if anything. */
+type Judge = (code: number, outcome: Outcome) => string | undefined;
 
 const LONGEST_DELAY_MS = 60_000;
 const TOKEN_PREFIX = newId();
 let jobs = 0;
 
-/** Runs scripts with their secrets, retries and events. Callers go through a gate first. */
-export class Scripts {
+/** Runs scripts with their secrets, retries and events. Callers take a slot from the limiter first. */
+export class ScriptExecutor {
   readonly #run: Run;
   readonly #resultOf: ResultSource;
   readonly #mutexes = new Map<string, LimitFunction>();
@@ -48,103 +44,87 @@ export class Scripts {
     this.#resultOf = resultOf;
   }
 
-  /** Gives the last attempt. Throws a UserError if no script could start. */
-  async run(protocol: Protocol): Promise<Attempt> {
-    const { signal } = this.#run;
+  /** Resolves the secrets afresh, and gives the run a token by which its result is found after a crash. */
+  async prepare(call: ScriptCall): Promise<Prepared> {
+    const { observer, signal } = this.#run;
+    if (signal.aborted) throw new Stopped();
+    const { sensitive } = call.settings;
+    const secrets = call.settings.secrets ? await this.#secretsFor(call) : {};
+    const number = ++jobs;
+    const conceal = (result: Result): void => {
+      for (const text of hiddenInResult(result, sensitive)) observer.conceal(text);
+    };
+    const job: Job = {
+      ...jobFor(call, this.#run),
+      token: TOKEN_PREFIX + number,
+      secrets,
+      concealResult: sensitive && conceal,
+      log: (text) => observer.emit({ type: 'script-log', job: number, text }),
+    };
+    return { call, job, number };
+  }
+
+  /**
+   * Throws a UserError only if the script did not start. Release the outcome once its result is stored.
+   *
+   * The limiter holds a mutex for a whole change, but a data source that is read for a secret cannot wait for
+   * that. So each script also takes its mutex here. That cannot deadlock, since the holder waits for nothing else.
+   */
+  run(prepared: Prepared, judge: Judge): Promise<Attempt> {
+    const { mutex } = prepared.call.settings;
+    const start = (): Promise<Attempt> => this.#start(prepared, judge);
+    return mutex === undefined ? start() : remember(this.#mutexes, mutex, () => pLimit(1))(start);
+  }
+
+  /** Runs a script that changes nothing, with its retries. Gives the last attempt. */
+  async query(call: ScriptCall, judge: Judge): Promise<Attempt> {
     for (let count = 1; ; count++) {
-      const call = protocol.call();
-      const { retry } = call.settings;
-      const attempt = await this.#attempt(call, protocol);
-      const willRetry =
-        retry !== undefined && count < retry.attempts && !signal.aborted && isRetried(attempt, call, retry);
-      if (!willRetry) return attempt;
-      const delayMs = delayAfter(count, retry);
-      this.#run.observer.emit({
-        type: 'script-retrying',
-        address: call.address,
-        script: call.action,
-        cause: attempt.failure ?? '',
-        nextAttempt: count + 1,
-        attempts: retry.attempts,
-        delayMs,
-      });
-      if (!(await sleep(delayMs, true, { signal }).catch(() => false))) return attempt;
+      const attempt = await this.run(await this.prepare(call), judge);
+      attempt.outcome.release();
+      if (!(await this.waitToRetry(attempt, count))) return attempt;
     }
   }
 
-  /** Does all that it takes to start the script, short of running it. Throws a UserError with the bare reason. */
-  async dryRun(call: Call): Promise<void> {
-    const secrets = await this.secretsOf(call);
-    const outcome = await this.#run.runner.run({ ...this.dryRunJob(call), secrets });
-    outcome.release();
+  /** False, at once, if attempt number `count` is the last. */
+  async waitToRetry(attempt: Attempt, count: number): Promise<boolean> {
+    const { observer, signal } = this.#run;
+    const { address, action: script, settings } = attempt.call;
+    const { retry } = settings;
+    if (!retry || count >= retry.attempts || signal.aborted || !isRetried(attempt, retry)) return false;
+    const delayMs = delayAfter(count, retry);
+    const [cause, nextAttempt] = [attempt.failure ?? '', count + 1];
+    observer.emit({ type: 'script-retrying', address, script, cause, nextAttempt, attempts: retry.attempts, delayMs });
+    return sleep(delayMs, true, { signal }).catch(() => false);
+  }
+
+  /** Takes every step of starting the script, short of running it. Throws a UserError with the bare reason. */
+  async dryRun(job: Job): Promise<void> {
+    const { ending, release } = await this.#run.runner.run({ ...job, dryRun: true, log() {} });
+    release();
     if (this.#run.signal.aborted) throw new Stopped();
-    const { ending } = outcome;
     if (ending.kind === 'not-started') throw new UserError(ending.problem);
     if (ending.kind === 'lost') throw new UserError({ message: ending.detail });
   }
 
-  dryRunJob(call: Call): Job {
-    const placement = placeCall(call, this.#run.configuration.root);
-    return {
-      ...placement,
-      token: TOKEN_PREFIX + ++jobs,
-      dryRun: true,
-      secrets: {},
-      concealResult: undefined,
-      log() {},
-    };
-  }
-
-  /**
-   * The gate holds a mutex through a whole change, and so cannot be asked for another by a data source that
-   * is read for a secret. This second lock covers those too. Its holder waits for no other, so it cannot deadlock.
-   */
-  async #attempt(call: Call, protocol: Protocol): Promise<Attempt> {
-    if (this.#run.signal.aborted) throw new Stopped();
-    const { secrets: references, mutex } = call.settings;
-    const secrets = references ? await this.secretsOf(call) : {};
-    const start = (): Promise<Attempt> => this.#start(call, secrets, protocol);
-    return mutex === undefined ? start() : remember(this.#mutexes, mutex, () => pLimit(1))(start);
-  }
-
-  async #start(call: Call, secrets: Dict<string>, protocol: Protocol): Promise<Attempt> {
-    const { observer, runner, configuration, signal } = this.#run;
-    const placement = placeCall(call, configuration.root);
-    const job = ++jobs;
-    const token = TOKEN_PREFIX + job;
-    let attempt: Attempt | undefined;
-    try {
-      await protocol.before?.(token);
-      if (signal.aborted) throw new Stopped();
-      const { sensitive } = call.settings;
-      observer.emit({ type: 'script-started', job, address: call.address, script: call.action });
-      const outcome = await runner.run({
-        token,
-        ...placement,
-        secrets,
-        concealResult: sensitive && ((result) => this.#conceal(hiddenInResult(result, sensitive))),
-        log: (text) => observer.emit({ type: 'script-log', job, text }),
-      });
-      const { ending } = outcome;
-      const goneOn = call.action === 'read' && !signal.aborted ? call.settings.gone_on : undefined;
-      const judged = asListedExit(ending, goneOn);
-      const failure =
-        judged.kind === 'exit' ? protocol.judge(judged.code, outcome) : describeEnding(judged, placement.timeoutMs);
-      observer.emit({ type: 'script-finished', job, ok: failure === undefined });
-      if (ending.kind === 'not-started') {
-        outcome.release();
-        throw new UserError({ ...about(call), job, ...ending.problem });
-      }
-      const result = outcome.result && markResult(outcome.result, [...call.hidden, ...Object.values(secrets)]);
-      attempt = { outcome, result, failure, job };
-      return attempt;
-    } finally {
-      await protocol.after?.(attempt);
-      attempt?.outcome.release();
+  async #start({ call, job, number }: Prepared, judge: Judge): Promise<Attempt> {
+    const { observer, runner, signal } = this.#run;
+    if (signal.aborted) throw new Stopped();
+    observer.emit({ type: 'script-started', job: number, address: call.address, script: call.action });
+    const outcome = await runner.run(job);
+    const goneOn = call.action === 'read' && !signal.aborted ? call.settings.gone_on : undefined;
+    const ending = asListedExit(outcome.ending, goneOn);
+    const failure = ending.kind === 'exit' ? judge(ending.code, outcome) : describeEnding(ending, job.timeoutMs);
+    observer.emit({ type: 'script-finished', job: number, ok: failure === undefined });
+    if (ending.kind === 'not-started') {
+      outcome.release();
+      throw new UserError({ ...about(call), job: number, ...ending.problem });
     }
+    const result = outcome.result && markResult(outcome.result, [...call.hidden, ...Object.values(job.secrets)]);
+    const exitCode = ending.kind === 'exit' ? ending.code : undefined;
+    return { call, job, number, outcome, exitCode, failure, result, answered: outcome.answered };
   }
 
-  async secretsOf(call: Call): Promise<Dict<string>> {
+  async #secretsFor(call: ScriptCall): Promise<Dict<string>> {
     try {
       return await resolveSecrets(this.#run, call.settings, this.#resultOf);
     } catch (error) {
@@ -152,24 +132,14 @@ export class Scripts {
       throw problems.length > 0 ? new UserError(problems) : error;
     }
   }
-
-  #conceal(texts: readonly string[]): void {
-    for (const text of texts) this.#run.observer.conceal(text);
-  }
 }
 
-/** For `create`, `update`, `delete` and data sources: anything but 0 is a failure. */
-export function judgeExit(code: number, { flaw }: Pick<Outcome, 'flaw'>): string | undefined {
-  if (code !== 0) return `exited with ${code}`;
-  return flaw && `wrote a result that ${flaw}`;
+export function scriptError({ call, failure, number }: Attempt, hint?: string): UserError {
+  const message = `The ${call.isRecorded ? 'recorded ' : ''}${call.action} script of ${call.address} ${failure}.`;
+  return new UserError({ ...about(call), message, hint, job: number });
 }
 
-export function scriptError(call: Call, { failure, job }: Attempt, hint?: string): UserError {
-  const script = `${call.isRecorded ? 'recorded ' : ''}${call.action}`;
-  return new UserError({ ...about(call), message: `The ${script} script of ${call.address} ${failure}.`, hint, job });
-}
-
-function about({ address, desired }: Call): Pick<Diagnostic, 'address' | 'location'> {
+function about({ address, desired }: ScriptCall): Pick<Diagnostic, 'address' | 'location'> {
   return { address, location: desired?.location };
 }
 
@@ -189,7 +159,7 @@ function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0
     case 'timeout':
       return `timed out after ${formatDuration(timeoutMs)}`;
     case 'killed':
-      return 'was interrupted';
+      return INTERRUPTED;
     case 'lost':
       return `was cut off (${ending.detail.replace(/\.$/, '')})`;
     case 'not-started':
@@ -198,16 +168,12 @@ function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0
 }
 
 /** A script that exits with 0 has done its work, however wrong its result: doing it again could do it twice. */
-function isRetried(
-  { failure, outcome: { ending, unreadable } }: Attempt,
-  { action, settings }: Call,
-  { on_exit: codes }: Retry,
-): boolean {
+function isRetried({ call, failure, outcome: { ending, unreadable } }: Attempt, { on_exit: codes }: Retry): boolean {
   if (failure === undefined || ending.kind === 'killed') return false;
   // Another attempt would take the place on record of the one whose result is still to be read.
   if (unreadable) return false;
   // It may still be running on the host.
-  if (ending.kind === 'lost' && action !== 'read' && !settings.idempotent) return false;
+  if (ending.kind === 'lost' && call.action !== 'read' && !call.settings.idempotent) return false;
   if (ending.kind !== 'exit') return codes === undefined || asListedExit(ending, codes).kind === 'exit';
   return ending.code !== 0 && (codes?.includes(ending.code) ?? true);
 }

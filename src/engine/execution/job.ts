@@ -1,41 +1,30 @@
-import { resolve } from 'node:path';
 import type { MarkedResult } from '../../decide/facts.ts';
 import { keyOf } from '../../model/address.ts';
-import type { Desired } from '../../model/desired.ts';
-import type { JsonObject } from '../../model/json.ts';
-import type { Inputs, Result, ScriptName, Settings } from '../../model/record.ts';
+import type { Result } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
+import { resolvePath } from '../../platform/machine.ts';
 import { repeatsAnyOf } from '../../redaction/registry.ts';
 import { folderExists } from '../../script/missing-folders.ts';
 import type { Job } from '../../script/runner.ts';
-import { localPath } from './local-path.ts';
+import type { Run } from '../run.ts';
+import type { ScriptCall } from './calls.ts';
 
-/** A script to run, in the terms of the record. */
-export interface Call {
-  readonly address: string;
-  readonly action: ScriptName;
-  readonly script: string;
-  readonly id: string;
-  readonly inputs: Inputs;
-  readonly settings: Settings;
-  /** Undefined for a first create. */
-  readonly outputs: JsonObject | undefined;
-  /** For an update. */
-  readonly previous?: Inputs;
-  /** The instance in the spec, if it is there. */
-  readonly desired: Desired | undefined;
-  /** The script comes from the state, so editing the spec does not change it. */
-  readonly isRecorded?: boolean;
-  /** Sensitive texts that it is given. An output that repeats one is sensitive too. */
-  readonly hidden: readonly string[];
-}
-
-type Placement = Omit<Job, 'token' | 'secrets' | 'concealResult' | 'log'>;
-
-export function placeCall(call: Call, root: string): Placement {
+/** The parts of a job that are the same for every attempt. */
+export function jobFor(
+  call: ScriptCall,
+  { machine, configuration }: Run,
+): Omit<Job, 'token' | 'secrets' | 'concealResult' | 'log'> {
   const { address, action, id, script, inputs, settings, previous } = call;
   const { connection, timeout_ms: timeouts } = settings;
-  const specDir = firstExisting(root, [settings.dir, call.desired?.settings.dir]);
+  const absolute = (path: string): string => resolvePath(machine, configuration.root, path);
+  // A folder that is gone may have been renamed in the spec. No other stands in for it: a delete there could do harm.
+  const folder = (recorded: string, inSpec = recorded): string =>
+    absolute(inSpec === recorded || folderExists(absolute(recorded), machine.exists) ? recorded : inSpec);
+  const inSpec = call.desired?.settings;
+  const specDir = folder(settings.dir ?? '.', inSpec?.dir);
+  const named = settings.working_directory;
+  const localFolder = (): string =>
+    named === undefined ? specDir : folder(named, inSpec?.connection ? undefined : inSpec?.working_directory);
   const servesAsUpdate = action === 'update' && call.desired?.scripts.update === undefined;
   return {
     action,
@@ -45,7 +34,7 @@ export function placeCall(call: Call, root: string): Placement {
     script,
     interpreter: settings.interpreter,
     specDir,
-    workingDirectory: connection ? settings.working_directory : workingDirectory(call, root, specDir),
+    workingDirectory: connection ? named : localFolder(),
     environment: inputs.environment ?? {},
     files: inputs.files ?? {},
     // Where both kinds use a name, an update gets the one that can have changed.
@@ -58,23 +47,9 @@ export function placeCall(call: Call, root: string): Placement {
     capture: settings.capture,
     timeoutMs: timeouts?.[action] ?? (servesAsUpdate ? timeouts?.create : undefined),
     connection: connection?.identity_file
-      ? { ...connection, identity_file: localPath(root, connection.identity_file) }
+      ? { ...connection, identity_file: absolute(connection.identity_file) }
       : connection,
   };
-}
-
-/** A folder that the user named is never swapped for a default: a delete in the wrong place could do harm. */
-function workingDirectory({ settings, desired }: Call, root: string, specDir: string): string {
-  if (settings.working_directory === undefined) return specDir;
-  const renamed = desired?.settings.connection ? undefined : desired?.settings.working_directory;
-  return firstExisting(root, [settings.working_directory, renamed ?? settings.working_directory]);
-}
-
-/** The last one if none exists. */
-function firstExisting(root: string, paths: readonly (string | undefined)[]): string {
-  if (paths[0] === undefined) return root;
-  const candidates = paths.flatMap((path) => (path === undefined ? [] : localPath(root, path)));
-  return candidates.find((path) => folderExists(path)) ?? resolve(root, candidates.at(-1) ?? '.');
 }
 
 /** Marks the outputs that repeat a secret. The marks are recorded, so later runs hide them without knowing it. */

@@ -9,11 +9,15 @@ export class Stopped extends UserError {
   }
 }
 
-/**
- * Limits how many instances run scripts at once. One passage covers all the scripts of a change,
- * so that a replacement's create follows straight on its delete.
- */
-export class Gate {
+/** The right to run scripts, for a change that has several in a row. */
+export interface Slot {
+  /** Waits for a free slot, unless it holds one already. Throws `Stopped` if the run stops first. */
+  take(): Promise<void>;
+  release(): void;
+}
+
+/** Enforces `--parallelism` and `mutex`. */
+export class ConcurrencyLimiter {
   readonly #slots: LimitFunction;
   readonly #mutexes = new Map<string, LimitFunction>();
   readonly #signal: AbortSignal;
@@ -23,11 +27,23 @@ export class Gate {
     this.#signal = signal;
   }
 
-  pass<T>(mutex: string | undefined, work: () => Promise<T>): Promise<T> {
+  run<T>(mutex: string | undefined, work: () => Promise<T>): Promise<T> {
     const inSlot = (): Promise<T> => this.#slots(() => (this.#signal.aborted ? Promise.reject(new Stopped()) : work()));
-    if (mutex === undefined) return inSlot();
     // The mutex comes first: waiting for it must not use up a slot.
-    const queue = remember(this.#mutexes, mutex, () => pLimit(1));
-    return queue(inSlot);
+    return mutex === undefined ? inSlot() : remember(this.#mutexes, mutex, () => pLimit(1))(inSlot);
+  }
+
+  slot(mutex: string | undefined): Slot {
+    let taken: Promise<void> | undefined;
+    let release: (() => void) | undefined;
+    const hold = (granted: () => void, refused: (error: unknown) => void): void => {
+      const untilReleased = (): Promise<void> =>
+        new Promise((resolve) => {
+          release = resolve;
+          granted();
+        });
+      this.run(mutex, untilReleased).catch(refused);
+    };
+    return { take: () => (taken ??= new Promise(hold)), release: () => release?.() };
   }
 }

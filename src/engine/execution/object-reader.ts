@@ -1,94 +1,100 @@
-import { statusOf } from '../../decide/decide.ts';
+import { judgeExit } from '../../decide/conclude.ts';
 import type { Observation, Reading } from '../../decide/facts.ts';
-import { isKnown } from '../../decide/inputs.ts';
-import { newRecord } from '../../decide/records.ts';
+import { importCandidate } from '../../decide/import.ts';
+import {
+  answerOf,
+  DEFAULT_GONE_ON,
+  nextRead,
+  type ReadAnswers,
+  type ReadConditions,
+  type ReadRequest,
+} from '../../decide/reads.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
-import { UNKNOWN } from '../../model/value.ts';
-import type { Upstream } from '../walk/upstream.ts';
-import { read, recordedCall } from './calls.ts';
-import type { Tools } from './data-sources.ts';
-import type { Call } from './job.ts';
-import { Stopped } from './limiter.ts';
+import { recordedCall, recordedWaysOut, type ScriptCall } from './calls.ts';
+import { type ScriptExecutor, scriptError } from './executor.ts';
+import { type ConcurrencyLimiter, Stopped } from './limiter.ts';
 
-export interface ReadPolicy {
-  readonly refresh: boolean;
-  readonly deleteFailed: boolean;
-}
-
-/** Each answer by address, with `import ` in front for an import's. Null stands for an error that was put off. */
+/** Each answer by address, with `import ` in front for an import's. Null stands for a read that was allowed to fail. */
 export type Readings = Map<string, Reading | null>;
 
-type Pending = Pick<Upstream, 'pending' | 'remade'>;
-const AFTER_REMAKE = 'it is read again after what it depends on is made anew';
-const SETTLED: Pending = { pending: false, remade: false };
-
-/** Asks `read` whatever the decision table needs to know. */
-export class Reader {
-  readonly #tools: Tools;
-  readonly #policy: ReadPolicy;
+/** Runs the `read` scripts of resources. */
+export class ObjectReader {
+  readonly #limiter: ConcurrencyLimiter;
+  readonly #executor: ScriptExecutor;
   readonly #readings: Readings;
 
-  constructor(tools: Tools, policy: ReadPolicy, readings: Readings = new Map()) {
-    this.#tools = tools;
-    this.#policy = policy;
+  /** No script runs for an answer that is in `readings`, as those of a saved plan are. New ones are added. */
+  constructor(limiter: ConcurrencyLimiter, executor: ScriptExecutor, readings: Readings) {
+    this.#limiter = limiter;
+    this.#executor = executor;
     this.#readings = readings;
   }
 
-  /** During an apply nothing upstream is pending any more, so nothing is put off. */
-  async observe(desired: Desired, record: InstanceRecord | undefined, upstream = SETTLED): Promise<Observation> {
-    const status = record && statusOf(record, this.#policy.deleteFailed);
-    if (status === 'tainted' || (status === 'updating' && !upstream.remade)) return {};
-    const imports = desired.import !== undefined;
-    if (!record || (imports && status === 'failed')) return imports ? this.#search(desired, upstream) : {};
-    const call = this.#policy.refresh ? recordedCall('read', desired.address, record, desired) : undefined;
-    if (!call) return {};
-    if (status === 'updating') return { readLater: AFTER_REMAKE };
-    const reading = await this.#ask(desired.address, call, upstream.pending);
-    if (!reading) return { readLater: 'its read failed, and runs again after what it depends on has changed' };
-    if (upstream.remade) return { reading, readLater: AFTER_REMAKE };
-    return reading.answer === 'gone' && imports ? { reading, ...(await this.#search(desired, upstream)) } : { reading };
+  /** Runs the reads that `decide` needs for an instance in the spec. */
+  async observe(
+    desired: Desired,
+    record: InstanceRecord | undefined,
+    conditions: ReadConditions,
+  ): Promise<Observation> {
+    const answers: ReadAnswers = {};
+    for (;;) {
+      const next = nextRead(desired, record, conditions, answers);
+      if (!('inputs' in next)) return next;
+      const subject = next.inputs === 'recorded' && record ? record : importCandidate('', desired);
+      const call = recordedCall('read', desired.address, subject, desired);
+      answers[next.inputs] = call ? await this.readOnce(call, next) : null;
+    }
   }
 
-  /** The read that the plan put off. Of a half-updated object it asks only whether it is still there. */
-  async observeAgain(desired: Desired, record: InstanceRecord | undefined): Promise<Observation> {
-    if (record?.status !== 'updating') return this.observe(desired, record);
-    const call = recordedCall('read', desired.address, record, desired);
-    const reading = call && (await this.#ask(desired.address, call, true));
-    return reading?.answer === 'gone' ? { reading } : {};
-  }
-
-  /** For an instance that is to go. Undefined if it is not asked, or if `tolerant` and it fails. */
-  async readRemoved(call: Call | undefined, tolerant: boolean): Promise<Reading | undefined> {
-    return call && this.#policy.refresh ? this.#ask(call.address, call, tolerant) : undefined;
-  }
-
-  async #search(desired: Desired, upstream: Pending): Promise<Observation> {
-    const later = { readLater: 'it is imported instead if read finds it during the apply' };
-    if (upstream.remade || desired.import === UNKNOWN || !isKnown(desired)) return later;
-    const call = recordedCall('read', desired.address, importCandidate('', desired), desired);
-    const found = call && (await this.#ask(`import ${desired.address}`, call, upstream.pending));
-    return upstream.pending && (!found || found.answer === 'gone') ? later : { found };
-  }
-
-  async #ask(key: string, call: Call, tolerant: boolean): Promise<Reading | undefined> {
+  async readOnce(call: ScriptCall, { inputs, mayFail }: ReadRequest): Promise<Reading | null> {
+    const key = inputs === 'spec' ? `import ${call.address}` : call.address;
     if (!this.#readings.has(key)) {
-      const { gate, scripts } = this.#tools;
-      const reading = await gate
-        .pass(call.settings.mutex, () => read(scripts, call))
-        .catch((error: unknown) => {
-          if (tolerant && error instanceof UserError && !(error instanceof Stopped)) return null;
-          throw error;
-        });
+      const reading = await this.read(call).catch((error: unknown) => {
+        if (mayFail && error instanceof UserError && !(error instanceof Stopped)) return null;
+        throw error;
+      });
       this.#readings.set(key, reading);
     }
-    return this.#readings.get(key) ?? undefined;
+    return this.#readings.get(key) ?? null;
+  }
+
+  read(call: ScriptCall): Promise<Reading> {
+    return this.#limiter.run(call.settings.mutex, () => runRead(this.#executor, call));
   }
 }
 
-/** The record that an object would have if it were imported, before `read` adds to it. */
-export function importCandidate(id: string, desired: Desired): InstanceRecord {
-  const outputs = desired.import === UNKNOWN ? {} : (desired.import ?? {});
-  return { ...newRecord(id, desired, { dependencies: [], revisions: {} }), outputs };
+/** For a caller that holds a slot. Throws a UserError unless it says present, stale or gone; or, `after` a change, present. */
+export async function runRead(
+  executor: ScriptExecutor,
+  call: ScriptCall,
+  after?: 'create' | 'update',
+): Promise<Reading> {
+  let answer: Reading['answer'] | undefined;
+  const attempt = await executor.query(call, (code, outcome) => {
+    answer = answerOf(code, !outcome.answered && !outcome.flaw, call.settings.gone_on);
+    if (after && answer && answer !== 'present') return `says that it is ${answer}, just after its ${after}`;
+    return answer === 'gone' ? undefined : judgeExit('read', answer ? 0 : code, outcome.flaw);
+  });
+  if (attempt.failure === undefined && answer) {
+    return answer === 'gone' ? { answer } : { answer, result: attempt.result };
+  }
+  throw scriptError(attempt, after ? hintAfter(after, answer) : hintFor(call));
+}
+
+function hintAfter(action: string, answer: Reading['answer'] | undefined): string {
+  const advice = answer
+    ? `Check that read looks for what ${action} makes, and that ${action} waits until it is there.`
+    : 'Fix read.';
+  return `The ${action} itself succeeded, and is on record. ${advice}`;
+}
+
+function hintFor({ address, isRecorded, desired, settings }: ScriptCall): string {
+  const gone = (settings.gone_on ?? DEFAULT_GONE_ON).includes(44) ? 'exit "$SHELLFORM_GONE"' : 'answer as gone_on says';
+  const nothing = 'Nothing was changed on its account.';
+  if (!isRecorded) {
+    return `${nothing} For an object that is missing, read must ${gone}. --no-refresh plans without reading.`;
+  }
+  return `${nothing} ${recordedWaysOut(address, 'read', desired)} --no-refresh plans without reading.`;
 }

@@ -1,42 +1,47 @@
 import { isAbsolute, relative } from 'node:path';
+import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
+import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import { invocationOf, programOf } from '../../script/invocation.ts';
-import { sshArguments } from '../../script/transports/ssh/arguments.ts';
-import type { Tools } from './data-sources.ts';
-import type { Call } from './job.ts';
+import { checkConnection } from '../../script/transports/ssh/arguments.ts';
+import type { Run } from '../run.ts';
+import { type ScriptCall, specCall } from './calls.ts';
+import type { ScriptExecutor } from './executor.ts';
+import type { ConcurrencyLimiter } from './limiter.ts';
 
 /** The settings that say where a script runs, and with what. */
 const PLACE = ['connection', 'working_directory', 'interpreter'];
 
 /**
  * Refuses a replacement whose create could not start, while the old object still exists. Each check
- * throws a UserError. None of them runs the script.
+ * throws a UserError, and none runs the script. docs/planning.md has a table of them.
  */
 export class Preflight {
-  readonly #tools: Tools;
-  /** The folders and interpreters that the plan has found, so that a large for_each costs one try. */
+  readonly #run: Run;
+  readonly #limiter: ConcurrencyLimiter;
+  readonly #executor: ScriptExecutor;
+  /** The folders and interpreters that the plan has found, so that a large for_each is tried only once. */
   readonly #found = new Set<string>();
 
-  constructor(tools: Tools) {
-    this.#tools = tools;
+  constructor(run: Run, limiter: ConcurrencyLimiter, executor: ScriptExecutor) {
+    this.#run = run;
+    this.#limiter = limiter;
+    this.#executor = executor;
   }
 
-  /** A plan uses no secret and no connection for this. A pending change may still bring what is missing. */
+  /** It needs no secret and no connection. A dependency that has yet to change may bring what is missing now. */
   inPlan(desired: Desired, hasPendingDependency: boolean): Promise<void> {
-    return check(desired, async (call) => {
-      const { gate, scripts } = this.#tools;
-      const job = scripts.dryRunJob(call);
+    return check(desired, { secrets: undefined }, async (call) => {
+      const { job } = await this.#executor.prepare(call);
       invocationOf(job);
-      const connection = job.connection ?? (typeof desired.host === 'string' ? { host: desired.host } : undefined);
-      if (connection) sshArguments(connection, '');
-      if (connection || hasPendingDependency || !isPlaceKnown(desired)) return;
+      if (typeof desired.host === 'string') return checkConnection(job.connection ?? { host: desired.host });
+      if (hasPendingDependency || !isPlaceKnown(desired)) return;
       const place = JSON.stringify([job.workingDirectory, programOf(job), job.environment.PATH]);
-      await gate.pass(undefined, async () => {
-        if (!this.#found.has(place))
-          await scripts.dryRun({ ...call, settings: { ...call.settings, secrets: undefined } });
+      await this.#limiter.run(undefined, async () => {
+        if (!this.#found.has(place)) await this.#executor.dryRun(job);
         this.#found.add(place);
       });
     });
@@ -44,48 +49,51 @@ export class Preflight {
 
   /**
    * For an instance that may be deleted before its dependencies are made anew. They may yet bring its
-   * folder, its host, a secret that is not in the environment, or an interpreter inside the project.
+   * folder, a new host, a secret that is not in the environment, or an interpreter inside the project.
    */
-  beforeEarlyDelete(desired: Desired, hostInUse: string | undefined): Promise<void> {
-    return check(desired, async (call) => {
-      const { gate, scripts, run } = this.#tools;
-      const secrets = filterDict(call.settings.secrets ?? {}, (reference) => 'env' in reference);
-      const reduced = { ...call, settings: { ...call.settings, working_directory: undefined, secrets } };
-      const job = scripts.dryRunJob(reduced);
-      const isReachable = desired.host === undefined || desired.host === hostInUse;
-      const mayCome = 'PATH' in job.environment || isInProject(programOf(job), run.configuration.root);
-      if (!isReachable || !isPlaceKnown(desired) || mayCome) await scripts.secretsOf(reduced);
-      else await gate.pass(undefined, () => scripts.dryRun(reduced));
+  async beforeDeleteAhead(desired: Desired, record: InstanceRecord): Promise<void> {
+    this.#run.state.assertRoomFor(desired.address);
+    const secrets = filterDict(desired.settings.secrets ?? {}, (reference) => 'env' in reference);
+    return check(desired, { secrets, working_directory: undefined }, async (call) => {
+      const { job } = await this.#executor.prepare(call);
+      const { scripts, settings } = recipeFor(record, desired);
+      const deletesThere = scripts.delete !== undefined && desired.host === settings.connection?.host;
+      const mayCome = 'PATH' in job.environment || isInProject(programOf(job), this.#run.configuration.root);
+      if (!isPlaceKnown(desired) || mayCome || (job.connection && !deletesThere)) return;
+      await this.#limiter.run(undefined, () => this.#executor.dryRun(job));
     });
   }
 
   /** Its dependencies are done, so all that its create needs must be there. */
-  beforeDelete(desired: Desired): Promise<void> {
-    const { gate, scripts } = this.#tools;
-    return check(desired, (call) => gate.pass(call.settings.mutex, () => scripts.dryRun(call)));
+  async beforeDelete(desired: Desired): Promise<void> {
+    this.#run.state.assertRoomFor(desired.address);
+    return check(desired, {}, (call) =>
+      this.#limiter.run(call.settings.mutex, async () =>
+        this.#executor.dryRun((await this.#executor.prepare(call)).job),
+      ),
+    );
   }
 }
 
-async function check(desired: Desired, tryToStart: (call: Call) => Promise<void>): Promise<void> {
+/** Gives `tryToStart` the create with these settings changed and its unknown inputs left out, and words its error. */
+async function check(
+  desired: Desired,
+  changed: ScriptCall['settings'],
+  tryToStart: (call: ScriptCall) => Promise<void>,
+): Promise<void> {
   const { address, location, inputs, settings, scripts } = desired;
   if (scripts.create === undefined) return;
   try {
     await tryToStart({
-      address,
-      action: 'create',
-      script: scripts.create,
-      id: '',
+      ...specCall('create', scripts.create, desired),
       inputs: { environment: known(inputs.environment), files: known(inputs.files) },
-      settings,
-      outputs: undefined,
-      desired,
-      hidden: [],
+      settings: { ...settings, ...changed },
     });
   } catch (error) {
-    const problems = diagnosticsOf(error).map(({ message, hint }) => {
+    const problems = diagnosticsOf(error).map(({ code, message, hint }) => {
       const reason = message.trim().replace(/^The /, 'the ').replace(/\.$/, '');
       const refusal = `${address} is not replaced, since its create could not start: ${reason}.`;
-      return { message: refusal, hint, address, location };
+      return { code, message: refusal, hint, address, location };
     });
     throw problems.length > 0 ? new UserError(problems) : error;
   }

@@ -5,9 +5,8 @@ import { type Dict, own } from '../../model/dict.ts';
 import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
 import { readText } from '../../platform/disk.ts';
-import { withFolder } from '../../script/missing-folders.ts';
+import { resolvePath } from '../../platform/machine.ts';
 import type { Run } from '../run.ts';
-import { localPath } from './local-path.ts';
 
 /** Finds what a `{from, key}` secret points at. */
 export type ResultSource = (address: string) => Promise<Result | undefined>;
@@ -37,18 +36,16 @@ export async function resolveSecrets(
 
 async function resolveSecret(run: Run, reference: SecretReference, resultOf: ResultSource): Promise<string> {
   if ('command' in reference) {
-    const { root } = run.configuration;
-    const dir = resolve(root, reference.dir ?? '.');
-    return withFolder(dir, () => run.runner.captureSecret(reference.command, dir));
+    return run.runner.captureSecret(reference.command, resolve(run.configuration.root, reference.dir ?? '.'));
   }
   if ('env' in reference) {
     return (
-      own(run.variables, reference.env) ??
+      own(run.machine.variables, reference.env) ??
       missing(`${reference.env} is not set.`, `Export ${reference.env} and run again.`)
     );
   }
   if ('file' in reference) {
-    const text = readText(localPath(run.configuration.root, reference.file), reference.file);
+    const text = readText(resolvePath(run.machine, run.configuration.root, reference.file), reference.file);
     return (
       text?.replace(/\n+$/, '') ?? missing(`There is no file ${reference.file}.`, 'Put the secret there and run again.')
     );
@@ -72,10 +69,4 @@ async function resolveSecret(run: Run, reference: SecretReference, resultOf: Res
 
 function missing(message: string, hint: string): never {
   throw new UserError({ code: 'missing_secret', message, hint });
-}
-
-/** Every script inherits these, so they are masked even before the script that names them runs. */
-export function secretsInEnvironment(run: Run, { secrets }: Settings): string[] {
-  if (!secrets) return [];
-  return Object.values(secrets).flatMap((reference) => ('env' in reference && own(run.variables, reference.env)) || []);
 }

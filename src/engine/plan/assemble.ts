@@ -1,12 +1,15 @@
+import { describeBlocker } from '../../decide/blockers.ts';
+import { aheadOf } from '../../decide/order.ts';
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
-import { protectedFrom, withoutRepeats } from '../../decide/refusals.ts';
-import { recipeFor } from '../../decide/scripts.ts';
+import { protectionErrors } from '../../decide/refusals.ts';
+import type { Removal } from '../../decide/removal.ts';
+import type { LeftOut } from '../../decide/targeting.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
+import { withoutRepeats } from '../../model/diagnostic.ts';
 import { compareText } from '../../model/dict.ts';
-import type { Change, Deferral, Plan, PlannedOutput, Skip } from '../../model/plan.ts';
+import type { Change, Deferral, Plan, PlannedOutput } from '../../model/plan.ts';
 import type { Claim, Unmatched } from './former-addresses.ts';
-import { NOT_A_TARGET } from './left-out.ts';
-import type { PlannedStep, PlanOptions, Removal } from './planned.ts';
+import type { PlannedInstance, PlanOptions } from './planned.ts';
 import type { Planner } from './planner.ts';
 import { recordView } from './views.ts';
 import { importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
@@ -19,7 +22,7 @@ export interface Findings {
   readonly moves: ReadonlyMap<string, Claim>;
   readonly unmatched: readonly Unmatched[];
   /** Removed instances that `--target` or `--exclude` leaves on record. */
-  readonly leftOut: readonly Skip[];
+  readonly leftOut: readonly LeftOut[];
   readonly deferred: readonly Deferral[];
   readonly outputs: readonly PlannedOutput[];
   readonly errors: readonly Diagnostic[];
@@ -27,17 +30,20 @@ export interface Findings {
 }
 
 /** Applies the rules that need the whole picture, and puts the plan in order. */
-export function assemble(findings: Findings): { plan: Plan; steps: ReadonlyMap<string, PlannedStep> } {
+export function assemble(findings: Findings): { plan: Plan; instances: ReadonlyMap<string, PlannedInstance> } {
   const { options, records, planner, removals, leftOut } = findings;
-  const steps = new Map(planner.steps);
+  const instances = new Map(planner.instances);
   const changes = new Map(planner.changes);
   for (const [address, { action, reasons, desired }] of removals) {
     const record = records.get(address);
     const before = record ? recordView(record, desired) : null;
     changes.set(address, { address, action, conditional: false, reasons, before, after: null });
   }
-  settleCaught(records, steps, changes);
+  confirmReplacements(records, instances, changes);
   addMoves(findings, changes);
+  const skipped = leftOut.flatMap(({ address, blocker }) =>
+    blocker.kind === 'not-a-target' ? [] : { address, reason: describeBlocker(blocker, address) },
+  );
   const plan: Plan = {
     destroy: options.destroy,
     changes: byAddress([...changes.values()]),
@@ -45,37 +51,40 @@ export function assemble(findings: Findings): { plan: Plan; steps: ReadonlyMap<s
     laterReads: byAddress(planner.laterReads),
     notices: byAddress(planner.notices),
     outputs: findings.outputs,
-    skipped: byAddress([...planner.skips, ...leftOut.filter(({ reason }) => reason !== NOT_A_TARGET)]),
-    unchanged: [...steps.keys()].filter((address) => !changes.has(address)).length,
+    skipped: byAddress([...planner.skips, ...skipped]),
+    unchanged: [...instances.keys()].filter((address) => !changes.has(address)).length,
     warnings: options.destroy
       ? []
       : [
           ...withoutRepeats(byAddress(planner.warnings)),
           ...leftOutWarnings(leftOut),
-          ...importWarnings(steps, removals, records),
+          ...importWarnings(instances, removals, records),
           ...unmatchedMoveWarnings(findings.unmatched, changes, records),
         ],
     errors: withoutRepeats(byAddress([...planner.errors, ...findings.errors, ...refusals(findings, changes)])),
     unresolved: byAddress(findings.unresolved),
   };
-  return { plan, steps };
+  return { plan, instances };
 }
 
 function isCertainDelete({ action, conditional }: Change): boolean {
   return action === 'delete' || (action === 'replace' && !conditional);
 }
 
-/** A conditional replacement that must go before a certain delete is as certain as that delete. */
-function settleCaught(records: Records, steps: Map<string, PlannedStep>, changes: Map<string, Change>): void {
+function confirmReplacements(
+  records: Records,
+  instances: Map<string, PlannedInstance>,
+  changes: Map<string, Change>,
+): void {
   const all = [...changes.values()];
   if (!all.some(({ action, conditional }) => action === 'replace' && conditional)) return;
   const certain = all.filter(isCertainDelete).map(({ address }) => address);
-  for (const [address, catcher] of new RecordGraph(records).allDependents(certain)) {
-    const [step, change] = [steps.get(address), changes.get(address)];
-    if (!step || change?.action !== 'replace' || !change.conditional || step.decision.awaitsRead) continue;
-    const reasons = [...change.reasons, `it is deleted before ${catcher}, which it depends on`];
-    steps.set(address, { ...step, decision: { ...step.decision, conditional: false, reasons } });
-    changes.set(address, { ...change, conditional: false, reasons });
+  for (const [address, dependency] of new RecordGraph(records).allDependents(certain)) {
+    const [instance, change] = [instances.get(address), changes.get(address)];
+    if (!instance || !change) continue;
+    const decision = aheadOf(dependency, instance.decision);
+    instances.set(address, { ...instance, decision });
+    changes.set(address, { ...change, conditional: decision.conditional, reasons: decision.reasons });
   }
 }
 
@@ -83,7 +92,7 @@ function addMoves({ moves, records, planner }: Findings, changes: Map<string, Ch
   for (const [movedFrom, { to: address }] of moves) {
     const change = changes.get(address);
     const record = records.get(address);
-    const view = record ? recordView(record, planner.steps.get(address)?.desired) : null;
+    const view = record ? recordView(record, planner.instances.get(address)?.desired) : null;
     const after = view && new Map([...view].filter(([name]) => !['id', 'status', 'outputs', 'text'].includes(name)));
     const base = change ?? { address, action: 'record', reasons: [], before: view, after };
     const isOnlyMoved = base.action === 'record';
@@ -99,12 +108,8 @@ function addMoves({ moves, records, planner }: Findings, changes: Map<string, Ch
 
 function refusals({ records, planner, removals }: Findings, changes: ReadonlyMap<string, Change>): Diagnostic[] {
   return [...changes.values()].filter(isCertainDelete).flatMap(({ address, action }) => {
-    const record = records.get(address);
-    const desired = (removals.get(address) ?? planner.steps.get(address))?.desired;
-    const isProtected = record
-      ? recipeFor(record, desired).settings.prevent_destroy
-      : desired?.settings.prevent_destroy;
-    return isProtected ? protectedFrom(action === 'delete' ? action : 'replace', address, desired) : [];
+    const desired = (removals.get(address) ?? planner.instances.get(address))?.desired;
+    return protectionErrors(action === 'delete' ? action : 'replace', address, records.get(address), desired);
   });
 }
 

@@ -1,4 +1,4 @@
-// Where each address stands once the spec has been walked.
+// Finds the orphans: instances that are on record and no longer in the spec.
 import type { Records } from '../../decide/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
@@ -9,24 +9,21 @@ import { isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';
 import type { FormerAddresses } from './former-addresses.ts';
 
-/**
- * Tells the records that the spec no longer has from those under a block whose instances are not
- * known. With no walk, all are removed.
- */
-export function sortRecords(
+/** `undecided` lists the records under each block or module call whose keys are not known. With no walk, all are removed. */
+export function findOrphans(
   records: Records,
   walk: Walk | undefined,
 ): { removed: string[]; undecided: Map<string, string[]> } {
   const undecided = new Map<string, string[]>();
   const removed = [...records.keys()].filter((address) => {
-    const standing = walk ? standingOf(address, walk) : 'removed';
-    if (typeof standing === 'object') append(undecided, standing.under, address);
-    return standing === 'removed';
+    const presence = walk ? presenceOf(address, walk) : 'removed';
+    if (typeof presence === 'object') append(undecided, presence.under, address);
+    return presence === 'removed';
   });
   return { removed, undecided };
 }
 
-function standingOf(instance: string, walk: Walk): 'wanted' | 'removed' | { under: string } {
+function presenceOf(instance: string, walk: Walk): 'wanted' | 'removed' | { under: string } {
   if (!isDeclared(walk.root.module, parseAddress(instance))) return 'removed';
   for (const { address, key } of levelsOf(instance)) {
     const instances = walk.instances.get(address);
@@ -36,17 +33,17 @@ function standingOf(instance: string, walk: Walk): 'wanted' | 'removed' | { unde
   return 'wanted';
 }
 
-/** The loader has checked the names; only the walk can tell about keys. */
+/** `moved_from` and `forget` must not name an instance in the spec. The loader has checked that for names, but not for keys. */
 export function stillInSpec({ moves, forgotten }: FormerAddresses, walk: Walk): Diagnostic[] {
   const claims = [
     ...Array.from(moves, ([address, { location }]) => ({ address, location, field: 'moved_from' })),
     ...Array.from(forgotten, ([address, location]) => ({ address, location, field: 'forget' })),
   ];
   return claims.flatMap(({ address, location, field }) => {
-    const standing = standingOf(address, walk);
-    const isRuledOut = standing === 'removed' || (field === 'moved_from' && standing !== 'wanted');
+    const presence = presenceOf(address, walk);
+    const isRuledOut = presence === 'removed' || (field === 'moved_from' && presence !== 'wanted');
     if (isRuledOut) return [];
-    const message = `${address} is named in ${field}, but ${standing === 'wanted' ? 'is' : 'may be'} still in the spec.`;
+    const message = `${address} is named in ${field}, but ${presence === 'wanted' ? 'is' : 'may be'} still in the spec.`;
     return { message, hint: `Take it out of the spec, or out of ${field}.`, location };
   });
 }

@@ -1,74 +1,82 @@
-import { type Decision, decide, isPending, runsScripts } from '../../decide/decide.ts';
+import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
+import { type Decision, decide, isPending, isRemade, runsScripts } from '../../decide/decide.ts';
+import { lacksBaseline } from '../../decide/drift.ts';
 import { certainly, type Observation } from '../../decide/facts.ts';
+import { importCandidate } from '../../decide/import.ts';
 import { isKnown } from '../../decide/inputs.ts';
+import { isDeletedFirst } from '../../decide/order.ts';
 import { revisionsOf } from '../../decide/record-graph.ts';
 import { restate, withBaseline } from '../../decide/records.ts';
 import { foundAfterFailure } from '../../decide/refusals.ts';
-import { isSameRead, recipeFor } from '../../decide/scripts.ts';
+import { isCovered } from '../../decide/targeting.ts';
+import { type GraphFacts, graphFacts } from '../../decide/triggers.ts';
 import { blockOf, parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import type { Change, Notice, Skip } from '../../model/plan.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
-import { dataValue } from '../execution/calls.ts';
-import type { Tools } from '../execution/data-sources.ts';
-import { importCandidate, type Reader } from '../execution/object-reader.ts';
-import { Preflight } from '../execution/preflight.ts';
-import { type GraphFacts, graphFacts } from '../execution/triggers.ts';
+import type { DataSources } from '../execution/data-sources.ts';
+import type { ObjectReader } from '../execution/object-reader.ts';
+import type { Preflight } from '../execution/preflight.ts';
+import type { Run } from '../run.ts';
 import { LevelIndex } from '../walk/levels.ts';
 import { isDeclared } from '../walk/lookup.ts';
-import { isCovered } from '../walk/selection.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { environmentInEffect, pendingValue, recordedValue, resultValue, secrecyOf } from '../walk/values.ts';
-import type { Settled, Settler, Step } from '../walk/visitor.ts';
-import type { PlannedStep, PlanOptions } from './planned.ts';
+import type { InstanceNode, InstanceVisitor, Keys, Visited } from '../walk/visitor.ts';
+import type { PlannedInstance, PlanOptions } from './planned.ts';
 import { changeFor, noticesFor } from './views.ts';
 import { folderWarnings, watchWarnings } from './warnings.ts';
 
-/** Settles each instance in the spec with a prediction. It runs `read` scripts and nothing else. */
-export class Planner implements Settler {
-  readonly steps = new Map<string, PlannedStep>();
+interface PlannerParts {
+  readonly reader: ObjectReader;
+  readonly dataSources: DataSources;
+  readonly preflight: Preflight;
+}
+
+/** Predicts what the apply will do with each instance in the spec. It runs `read` scripts and nothing else. */
+export class Planner implements InstanceVisitor {
+  readonly instances = new Map<string, PlannedInstance>();
   readonly changes = new Map<string, Change>();
-  /** Why each deferred block or module call is. */
+  /** The blocks and module calls whose keys are not known yet, each with the reason. */
   readonly deferrals = new Map<string, string>();
+  /** The blocks and module calls that lose instances. */
   readonly shrinking = new Set<string>();
   readonly notices: Notice[] = [];
   readonly laterReads: Skip[] = [];
   readonly skips: Skip[] = [];
   readonly warnings: Diagnostic[] = [];
   readonly errors: Diagnostic[] = [];
-  readonly #tools: Tools;
-  readonly #reader: Reader;
-  readonly #preflight: Preflight;
+  readonly #run: Run;
+  readonly #parts: PlannerParts;
   readonly #options: PlanOptions;
   readonly #records: Map<string, InstanceRecord>;
   readonly #recorded: LevelIndex;
   readonly #revisions: { current: Map<string, number>; coming: Map<string, boolean> };
 
   /** First baselines are added to `records`. */
-  constructor(tools: Tools, reader: Reader, options: PlanOptions, records: Map<string, InstanceRecord>) {
-    this.#tools = tools;
-    this.#reader = reader;
-    this.#preflight = new Preflight(tools);
+  constructor(run: Run, parts: PlannerParts, options: PlanOptions, records: Map<string, InstanceRecord>) {
+    this.#run = run;
+    this.#parts = parts;
     this.#options = options;
     this.#records = records;
     this.#recorded = new LevelIndex(records.keys());
     this.#revisions = { current: revisionsOf(records), coming: new Map() };
   }
 
-  settle(step: Step): Promise<Settled> {
-    return step.block.kind === 'data' ? this.#data(step) : this.#resource(step);
+  visit(node: InstanceNode): Promise<Visited> {
+    return node.block.kind === 'data' ? this.#data(node) : this.#resource(node);
   }
 
-  expanded(address: string, keys: ReadonlyMap<string | undefined, unknown>): Effect {
+  expanded(address: string, keys: Keys): Effect {
     const lost = this.#recorded.outside(address, keys);
     if (lost.length === 0) return {};
     this.shrinking.add(address);
-    // One key for another is a replacement by another name.
+    // To its dependents, losing one key and gaining another is like a replacement.
     return {
       pending: true,
-      remade: this.#recorded.lacksAny(address, keys) && lost.some((each) => this.#goesFirst(each)),
+      remade: this.#recorded.lacksAny(address, keys) && lost.some((each) => isDeletedFirst(this.#records.get(each))),
     };
   }
 
@@ -78,35 +86,33 @@ export class Planner implements Settler {
     return { remade: this.#recorded.under(address).length > 0 };
   }
 
-  skipped(address: string, reason: string): void {
-    this.skips.push({ address, reason });
+  skipped(address: string, blocker: Blocker): void {
+    this.skips.push({ address, reason: describeBlocker(blocker, address) });
   }
 
   failed(_address: string, diagnostics: readonly Diagnostic[]): void {
     this.errors.push(...diagnostics);
   }
 
-  async #data(step: Step): Promise<Settled> {
-    const desired = step.desire();
-    if (isKnown(desired) && !step.upstream.pending) {
-      return { value: dataValue(await this.#tools.readData(desired), desired) };
-    }
-    this.#tools.conceal(desired);
+  async #data(node: InstanceNode): Promise<Visited> {
+    const desired = node.evaluate();
+    if (isKnown(desired) && !node.upstream.pending) return { value: await this.#parts.dataSources.valueFor(desired) };
     const reason = isKnown(desired) ? 'something it depends on has a pending change' : 'its inputs are known only then';
-    this.laterReads.push({ address: step.address, reason });
+    this.laterReads.push({ address: node.address, reason });
     return { value: pendingValue('', desired.environment), pending: true };
   }
 
-  async #resource(step: Step): Promise<Settled> {
-    const { address } = step;
-    const desired = step.desire();
-    this.#tools.conceal(desired, this.#records.get(address));
-    const observation = await this.#reader.observe(desired, this.#records.get(address), {
-      pending: step.upstream.pending,
-      remade: step.upstream.remade || this.#changesHands(step),
+  async #resource(node: InstanceNode): Promise<Visited> {
+    const { address } = node;
+    const desired = node.evaluate();
+    const { reader, preflight } = this.#parts;
+    const observation = await reader.observe(desired, this.#records.get(address), {
+      ...this.#options,
+      pending: node.upstream.pending,
+      remade: node.upstream.remade || this.#losesDependency(node),
     });
     const record = this.#acceptFirstReading(desired, observation);
-    const graph = graphFacts(step, record, this.#revisions);
+    const graph = graphFacts(node, record, this.#revisions);
     const requested = isCovered(this.#options.replace, address) ? [certainly('--replace asks for it')] : [];
     const decision = decide(desired, record, {
       ...observation,
@@ -116,11 +122,10 @@ export class Planner implements Settler {
     });
     const { action } = decision;
     if (action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
-    const { root } = this.#tools.run.configuration;
-    if (action === 'replace' && !decision.awaitsRead) await this.#preflight.inPlan(desired, step.upstream.pending);
-    this.warnings.push(...watchWarnings(step.block, desired));
+    if (action === 'replace' && !decision.awaitsRead) await preflight.inPlan(desired, node.upstream.pending);
+    this.warnings.push(...watchWarnings(node.block, desired));
 
-    this.steps.set(address, {
+    this.instances.set(address, {
       decision,
       observation,
       desired: action === 'replace' || decision.adopts ? desired : undefined,
@@ -128,7 +133,7 @@ export class Planner implements Settler {
     if (action !== 'none') this.changes.set(address, { action, ...changeFor(desired, record, decision, graph) });
     if (record) {
       this.notices.push(...noticesFor(desired, record, decision));
-      this.warnings.push(...folderWarnings(root, desired, record, decision));
+      this.warnings.push(...folderWarnings(this.#run, desired, record, decision));
     }
     if (runsScripts(decision)) {
       const { coming } = this.#revisions;
@@ -137,40 +142,30 @@ export class Planner implements Settler {
     return {
       value: predict(desired, record, decision, observation, graph),
       pending: isPending(decision),
-      remade: isRemade(record, decision),
+      remade: isRemade(decision, record),
     };
   }
 
-  /** What it depended on has left the spec, and it now depends on something that is yet to change. */
-  #changesHands({ address, upstream }: Step): boolean {
+  /** As when a table's database is renamed: the old one is deleted first, and the new one is yet to be made. */
+  #losesDependency({ address, upstream }: InstanceNode): boolean {
     if (!upstream.pending) return false;
-    const { root } = this.#tools.run.configuration.spec;
+    const { root } = this.#run.configuration.spec;
     const former = this.#records.get(address)?.dependencies.filter((block) => !upstream.resources.has(block)) ?? [];
     return former.some(
       (block) =>
-        !isDeclared(root, parseAddress(block)) && this.#recorded.under(block).some((each) => this.#goesFirst(each)),
+        !isDeclared(root, parseAddress(block)) &&
+        this.#recorded.under(block).some((each) => isDeletedFirst(this.#records.get(each))),
     );
   }
 
-  /** Whether a removed instance is deleted before the rest is applied, with whatever lives in it. */
-  #goesFirst(address: string): boolean {
-    const record = this.#records.get(address);
-    return record?.scripts.delete !== undefined && !record.settings.delete_last;
-  }
-
-  /** With nothing to compare it with, what `read` says is taken as it is. That is no change to plan. */
+  /** A first baseline is no change to plan, but the apply stores it. */
   #acceptFirstReading(desired: Desired, { reading }: Observation): InstanceRecord | undefined {
     const record = this.#records.get(desired.address);
-    if (record?.status !== 'ready' || record.baseline || reading?.answer !== 'present') return record;
-    if (!isSameRead(recipeFor(record, desired), record)) return record;
+    if (!record || reading?.answer !== 'present' || !lacksBaseline(record, desired)) return record;
     const accepted = withBaseline(record, reading.result);
     this.#records.set(desired.address, accepted);
     return accepted;
   }
-}
-
-function isRemade(record: InstanceRecord | undefined, { action, adopts }: Decision): boolean {
-  return action === 'replace' || (action === 'create' && record !== undefined && !adopts);
 }
 
 function predict(

@@ -1,19 +1,26 @@
 import { statusOf } from '../../decide/decide.ts';
-import { RecordGraph, type Records } from '../../decide/record-graph.ts';
+import { spreadDeleteLast } from '../../decide/order.ts';
+import type { Records } from '../../decide/record-graph.ts';
 import { removedAfterFailure } from '../../decide/refusals.ts';
+import type { Removal } from '../../decide/removal.ts';
 import { decideRemoval, removalAsksRead } from '../../decide/removal.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { parseAddress } from '../../model/address.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
-import { keysWhere } from '../../model/maps.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { recordedCall } from '../execution/calls.ts';
-import type { Tools } from '../execution/data-sources.ts';
-import type { Reader } from '../execution/object-reader.ts';
-import { withCalls } from '../walk/calls.ts';
-import { blockIn, callsTo, moduleAt } from '../walk/lookup.ts';
+import type { ObjectReader } from '../execution/object-reader.ts';
+import type { Run } from '../run.ts';
+import { blockIn, callsTo, moduleAt, withCalls } from '../walk/lookup.ts';
 import { RecordedView } from '../walk/recorded-view.ts';
-import type { PlanOptions, Removal } from './planned.ts';
+import type { PlanOptions } from './planned.ts';
+
+export interface RemovalContext {
+  readonly run: Run;
+  readonly reader: ObjectReader;
+  readonly options: PlanOptions;
+  readonly records: Records;
+}
 
 export interface Removals {
   readonly removals: Map<string, Removal>;
@@ -22,61 +29,40 @@ export interface Removals {
 }
 
 /** Decides what becomes of instances that are on record and no longer wanted. */
-export class RemovalPlanner {
-  readonly #tools: Tools;
-  readonly #reader: Reader;
-  readonly #options: PlanOptions;
-  readonly #records: Records;
-  readonly #view: RecordedView;
+export async function planRemovals(
+  { run, reader, options, records }: RemovalContext,
+  addresses: readonly string[],
+  underForget: Pick<Set<string>, 'has'> = new Set(),
+): Promise<Removals> {
+  const { root } = run.configuration.spec;
+  const view = new RecordedView(run, records);
+  const found: Removals = { removals: new Map(), errors: [], unresolved: [] };
 
-  constructor(tools: Tools, reader: Reader, options: PlanOptions, records: Records) {
-    this.#tools = tools;
-    this.#reader = reader;
-    this.#options = options;
-    this.#records = records;
-    this.#view = new RecordedView(tools.run.configuration, records);
-  }
-
-  /** `listed` holds the addresses under `forget`. */
-  async plan(addresses: readonly string[], listed: Pick<Set<string>, 'has'> = new Set()): Promise<Removals> {
-    const found: Removals = { removals: new Map(), errors: [], unresolved: [] };
-    const decideOne = async (address: string): Promise<void> => {
-      try {
-        await this.#decide(address, listed.has(address), found);
-      } catch (error) {
-        found.errors.push(...diagnosticsOf(error).map((each) => withCalls(this.#view.walk.root.module, address, each)));
-      }
-    };
-    await Promise.all(addresses.map(decideOne));
-    // What a `delete_last` instance depends on has to wait for it.
-    const last = keysWhere(found.removals, (removal) => removal.last && removal.action === 'delete');
-    for (const address of last.length > 0 ? new RecordGraph(this.#records).allDependencies(last).keys() : []) {
-      const removal = found.removals.get(address);
-      if (removal) found.removals.set(address, { ...removal, last: true });
-    }
-    return found;
-  }
-
-  async #decide(address: string, listed: boolean, found: Removals): Promise<void> {
-    const record = this.#records.get(address);
+  const planOne = async (address: string): Promise<void> => {
+    const record = records.get(address);
     if (!record) return;
-    const desired = await this.#view.desiredFor(address);
-    this.#tools.conceal(desired, record);
+    const desired = await view.desiredFor(address);
     const { scripts, settings } = recipeFor(record, desired);
-    const status = statusOf(record, this.#options.deleteFailed);
-    const facts = { status, hasDelete: scripts.delete !== undefined, listed };
-    const call = removalAsksRead(facts) ? recordedCall('read', address, record, desired) : undefined;
-    const { action, reason } = decideRemoval(facts, await this.#reader.readRemoved(call, status === 'failed'));
+    const status = statusOf(record, options.deleteFailed);
+    const facts = { status, hasDelete: scripts.delete !== undefined, listed: underForget.has(address) };
+    const call = options.refresh && removalAsksRead(facts) && recordedCall('read', address, record, desired);
+    const reading = call ? await reader.readOnce(call, { inputs: 'recorded', mayFail: status === 'failed' }) : null;
+    const { action, reason } = decideRemoval(facts, reading ?? undefined);
     if (action === 'keep') {
       found.unresolved.push(removedAfterFailure(address, record));
       return;
     }
-    const why = listed
-      ? []
-      : [this.#options.destroy ? 'destroy asks for it' : whyRemoved(this.#view.walk.root.module, address)];
+    const why = facts.listed ? [] : [options.destroy ? 'destroy asks for it' : whyRemoved(root, address)];
     const reasons = [...why, ...(reason ? [reason] : []), ...(record.cause ? [record.cause] : [])];
     found.removals.set(address, { action, reasons, desired, last: settings.delete_last === true });
-  }
+  };
+  const fail = (address: string, error: unknown): void => {
+    found.errors.push(...diagnosticsOf(error).map((each) => withCalls(root, address, each)));
+  };
+
+  await Promise.all(addresses.map((address) => planOne(address).catch((error: unknown) => fail(address, error))));
+  spreadDeleteLast(found.removals, records);
+  return found;
 }
 
 function whyRemoved(root: ModuleDeclaration, address: string): string {

@@ -3,6 +3,7 @@ import type { Decision } from '../../decide/decide.ts';
 import type { Drift } from '../../decide/drift.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
 import { awaitsChoice, recipeFor, updaterOf } from '../../decide/scripts.ts';
+import type { GraphFacts } from '../../decide/triggers.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { filterDict } from '../../model/dict.ts';
 import type { Json } from '../../model/json.ts';
@@ -17,7 +18,6 @@ import {
 } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
 import { fromJson, sensitiveIf, UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
-import type { GraphFacts } from '../execution/triggers.ts';
 import { outputsValue, type Secrecy, textValue } from '../walk/values.ts';
 
 interface Subject {
@@ -118,8 +118,8 @@ export function noticesFor(
   record: InstanceRecord,
   { action, conditional, drift }: Decision,
 ): Notice[] {
-  const isRemade = (action === 'replace' || action === 'create') && !conditional;
-  if (isRemade || updaterOf(desired) || desired.always) return [];
+  const isNew = (action === 'replace' || action === 'create') && !conditional;
+  if (isNew || updaterOf(desired) || desired.always) return [];
   const { address } = desired;
   const choices = (replaceOn: string, ignored: string): string =>
     `Replace it once with --replace ${shellQuote(address)}, or each time with "replace_on: [${replaceOn}]"; ` +

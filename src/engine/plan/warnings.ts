@@ -1,21 +1,23 @@
 // Plans that do as the spec says, but perhaps not as the user means.
-import { existsSync } from 'node:fs';
 import type { Decision } from '../../decide/decide.ts';
 import type { Records } from '../../decide/record-graph.ts';
+import type { Removal } from '../../decide/removal.ts';
+import type { LeftOut } from '../../decide/targeting.ts';
 import { declarationOf, formatAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
-import type { Change, Skip } from '../../model/plan.ts';
+import type { Change } from '../../model/plan.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
 import { listSome, shellQuote } from '../../model/text.ts';
+import { resolvePath } from '../../platform/machine.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
-import { localPath } from '../execution/local-path.ts';
+import type { Run } from '../run.ts';
 import { levelsOf } from '../walk/levels.ts';
 import type { Unmatched } from './former-addresses.ts';
-import type { PlannedStep, Removal } from './planned.ts';
+import type { PlannedInstance } from './planned.ts';
 
-export function leftOutWarnings(leftOut: readonly Skip[]): Diagnostic[] {
+export function leftOutWarnings(leftOut: readonly LeftOut[]): Diagnostic[] {
   if (leftOut.length === 0) return [];
   return [
     {
@@ -27,7 +29,7 @@ export function leftOutWarnings(leftOut: readonly Skip[]): Diagnostic[] {
 
 /** `import` is an easy mistake for `moved_from`. */
 export function importWarnings(
-  steps: ReadonlyMap<string, PlannedStep>,
+  instances: ReadonlyMap<string, PlannedInstance>,
   removals: ReadonlyMap<string, Removal>,
   records: Records,
 ): Diagnostic[] {
@@ -35,7 +37,7 @@ export function importWarnings(
   const byScript = (name: 'create' | 'read'): Map<string | undefined, string> =>
     new Map(deletes.map((address) => [records.get(address)?.scripts[name], address]));
   const [byCreate, byRead] = [byScript('create'), byScript('read')];
-  return [...steps].flatMap(([address, { decision, desired }]) => {
+  return [...instances].flatMap(([address, { decision, desired }]) => {
     const twin = decision.adopts && (byRead.get(desired?.scripts.read) ?? byCreate.get(desired?.scripts.create));
     if (!twin) return [];
     return {
@@ -72,16 +74,17 @@ function declarationsAround(instances: Iterable<string>): Set<string> {
   return new Set([...instances].flatMap((instance) => levelsOf(declarationOf(instance)).map(({ address }) => address)));
 }
 
-/** A folder that was renamed took its contents along. One that is still there may hold the object. */
+/** If the old folder is gone, it was renamed and took its contents along. If it is still there, it may hold the object. */
 export function folderWarnings(
-  root: string,
+  { machine, configuration }: Run,
   desired: Desired,
   record: InstanceRecord,
   { action }: Decision,
 ): Diagnostic[] {
   if ((action !== 'record' && action !== 'update') || desired.unknownSettings.includes('working_directory')) return [];
   const [before, after] = [folderOf(record.settings), folderOf(desired.settings)];
-  if (before === after || !(record.settings.connection || existsSync(localPath(root, before)))) return [];
+  if (before === after) return [];
+  if (!record.settings.connection && !machine.exists(resolvePath(machine, configuration.root, before))) return [];
   const { address, location } = desired;
   return [
     {

@@ -17,7 +17,7 @@ export interface Caller {
   readonly upstream: Upstream;
 }
 
-/** One instance of one spec file: the values settled in it so far, and the work under way. */
+/** One instance of one spec file: the values known in it so far, and the work under way. */
 export class Frame {
   readonly module: ModuleDeclaration;
   /** The address of the module instance and a dot; empty for the root spec. */
@@ -49,7 +49,7 @@ export class Frame {
     return started as Promise<T>;
   }
 
-  /** Sees what has settled by now, which for any node includes all that it needs. */
+  /** Sees the values known by now. For any node, those include all that it needs. */
   scope(environment: Environment, files: FileAccess): Scope {
     let modules: Map<string, Value> | undefined;
     const lookup = (root: Root, name: string): Value | undefined => {
@@ -75,8 +75,8 @@ export class Frame {
     if (!children) return UNKNOWN;
     const valueIn = (child: Frame): Value => {
       const names = [...call.module.outputs.keys()].sort();
-      const settled = (name: string): Value => (child.outputs.has(name) ? (child.outputs.get(name) ?? null) : UNKNOWN);
-      return new Map([['outputs', new Map(names.map((name) => [name, settled(name)]))]]);
+      const outputOf = (name: string): Value => (child.outputs.has(name) ? (child.outputs.get(name) ?? null) : UNKNOWN);
+      return new Map([['outputs', new Map(names.map((name) => [name, outputOf(name)]))]]);
     };
     return valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn));
   }

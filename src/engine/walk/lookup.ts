@@ -1,5 +1,6 @@
 // Finds declarations in a spec, without evaluating anything.
-import type { Address, Step } from '../../model/address.ts';
+import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
+import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import type { BlockDeclaration, ModuleCall, ModuleDeclaration } from '../../spec/declarations.ts';
 
 /** The module call behind each module step of an address; undefined from the first that is not declared. */
@@ -50,4 +51,19 @@ export function declared<T>(declarations: ReadonlyMap<string, T>, name: string):
   const declaration = declarations.get(name);
   if (declaration === undefined) throw new Error(`The spec was accepted although it lacks "${name}"`);
   return declaration;
+}
+
+/** Adds the module calls that lead to a problem. `address` is, or lies in, the module instance that has it. */
+export function withCalls(root: ModuleDeclaration, address: string, diagnostic: Diagnostic): Diagnostic {
+  if (!diagnostic.location) return diagnostic;
+  const modules = tryParseAddress(address)?.modules ?? [];
+  const calls = callsTo(root, modules).flatMap((call, depth) => {
+    const message = `${formatAddress({ modules: modules.slice(0, depth + 1) })} is called here`;
+    return call ? { message, location: call.location } : [];
+  });
+  // The lines of a built-in module are not the user's to fix.
+  const isTheirs = ({ file }: Location): boolean => !file.name.startsWith('shellform:');
+  const related = [...(diagnostic.related ?? []), ...calls.toReversed()].filter(({ location }) => isTheirs(location));
+  if (isTheirs(diagnostic.location)) return related.length > 0 ? { ...diagnostic, related } : diagnostic;
+  return { ...diagnostic, location: related[0]?.location, related: related.slice(1) };
 }

@@ -1,4 +1,4 @@
-// The ways through a walk: to everything, to targets, and to one instance.
+// What to ask of a walk: everything, the targets, the outputs, or one instance.
 import { type Address, parseAddress } from '../../model/address.ts';
 import { UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
 import type { Repeatable } from '../../spec/declarations.ts';
@@ -6,7 +6,7 @@ import type { Instance } from '../../spec/evaluate/expand.ts';
 import type { Frame } from './frame.ts';
 import { blockIn, declaredAddresses, moduleAt } from './lookup.ts';
 import { NOTHING } from './upstream.ts';
-import type { Step } from './visitor.ts';
+import type { InstanceNode } from './visitor.ts';
 import type { Expansion, Walk } from './walk.ts';
 
 export interface WalkedOutputs {
@@ -15,7 +15,7 @@ export interface WalkedOutputs {
   readonly blocked: ReadonlySet<string>;
 }
 
-/** Settles the selected instances. The rest is then expanded too, to tell it from what was removed. */
+/** Visits the selected instances. The rest is then expanded too, to tell it from what was removed. */
 export async function walkSelection(walk: Walk): Promise<WalkedOutputs> {
   if (walk.selection.targets.length > 0) {
     await Promise.all(walk.selection.targets.map((target) => walkTo(walk, walk.root, target)));
@@ -36,7 +36,7 @@ export async function walkOutputs(walk: Walk): Promise<WalkedOutputs> {
   };
 }
 
-/** Settles what an address covers, and so all that it depends on. */
+/** Visits what an address covers, and so all that it depends on. */
 async function walkTo(walk: Walk, frame: Frame, { modules, block }: Address): Promise<unknown> {
   const [first, ...rest] = modules;
   if (first) {
@@ -58,12 +58,12 @@ async function walkTo(walk: Walk, frame: Frame, { modules, block }: Address): Pr
 }
 
 export interface Located {
-  readonly step: Step;
-  /** False if only its block is: it is disabled, its key is gone, or its key cannot be known. */
+  readonly node: InstanceNode;
+  /** False if the spec has its block but not this instance: it is disabled, or its key is gone or unknown. */
   readonly inSpec: boolean;
 }
 
-/** Settles what an instance depends on, but not the instance. Undefined if its block is not declared. */
+/** Visits what an instance depends on, but not the instance. Undefined if its block is not declared. */
 export async function locate(walk: Walk, { modules, block }: Address): Promise<Located | undefined> {
   let frame = walk.root;
   let inSpec = true;
@@ -85,8 +85,8 @@ export async function locate(walk: Walk, { modules, block }: Address): Promise<L
   if (!block || !declaration) return undefined;
   const expansion: Expansion = await walk.expansion(frame, declaration);
   const instance = expansion.instances?.get(block.key);
-  const step = walk.step(frame, declaration, expansion, instance ?? absent(declaration, block.key));
-  return { step, inSpec: inSpec && instance !== undefined };
+  const node = walk.node(frame, declaration, expansion, instance ?? absent(declaration, block.key));
+  return { node, inSpec: inSpec && instance !== undefined };
 }
 
 /**
@@ -100,10 +100,11 @@ export async function previewDeferred(walk: Walk, deferred: Iterable<string>): P
     const module = moduleAt(walk.root.module, address.modules);
     const addresses =
       address.block || !module ? [address] : Array.from(declaredAddresses(module, `${text}.`), parseAddress);
-    for (const each of addresses) (await locate(walk, each))?.step.desire('lenient');
+    for (const each of addresses) (await locate(walk, each))?.node.evaluate('lenient');
   }
 }
 
+/** Stands in for an instance that the spec does not have, so that its block can still be evaluated. */
 function absent(declaration: Repeatable, key: string | undefined): Instance {
   const each = new Map<string, Value>([
     ['key', key ?? UNKNOWN],

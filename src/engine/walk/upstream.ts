@@ -1,6 +1,8 @@
+import type { Blocker } from '../../decide/blockers.ts';
+
 /** What a node inherits from everything that it waits on. */
 export interface Upstream {
-  /** The nearest resource blocks: locals, data, vars and outputs are looked through. */
+  /** The resource blocks that it uses, directly or by way of locals, data sources, vars and outputs. */
   readonly resources: ReadonlySet<string>;
   /** `resources` is incomplete, because a deferred block or module lies in between. */
   readonly deferred: boolean;
@@ -10,8 +12,8 @@ export interface Upstream {
   readonly remade: boolean;
   /** Paths that a pending change generates. */
   readonly generated: ReadonlySet<string>;
-  /** Why the node cannot go ahead, as in "db failed". */
-  readonly blocked: string | undefined;
+  /** Why the node cannot go ahead. */
+  readonly blocked: Blocker | undefined;
 }
 
 const NONE: ReadonlySet<string> = new Set();

@@ -1,4 +1,5 @@
-// What expressions see of an instance, and what of a record must stay hidden.
+// What expressions see of an instance, and which texts of a record must be masked.
+import type { MarkedResult } from '../../decide/facts.ts';
 import type { Desired } from '../../model/desired.ts';
 import { own } from '../../model/dict.ts';
 import {
@@ -48,6 +49,10 @@ export function textValue({ text }: Result, { sensitive, paths }: Secrecy): Valu
 
 export function resultValue(result: Result, secrecy: Secrecy, id: Value, environment: Value): Value {
   return instanceValue(id, outputsValue(result, secrecy), textValue(result, secrecy), environment);
+}
+
+export function dataValue(result: MarkedResult, desired: Desired): Value {
+  return resultValue(result, { sensitive: desired.settings.sensitive, paths: result.marks }, '', desired.environment);
 }
 
 export function recordedValue(record: InstanceRecord, desired: Desired): Value {

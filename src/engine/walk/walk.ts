@@ -1,6 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Blocker } from '../../decide/blockers.ts';
+import { EVERYTHING, isCovered, type Selection } from '../../decide/targeting.ts';
 import type { Scope } from '../../expr/expression.ts';
 import { withKey } from '../../model/address.ts';
+import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
@@ -11,14 +14,14 @@ import { evaluateResource } from '../../spec/evaluate/resource.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
-import { withCalls } from './calls.ts';
 import { Frame, valueOfInstances } from './frame.ts';
-import { allGenerated, declared, localAddress } from './lookup.ts';
-import { EVERYTHING, isCovered, type Selection } from './selection.ts';
+import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
-import type { Settled, Settler, Step } from './visitor.ts';
+import type { InstanceNode, InstanceVisitor, Visited } from './visitor.ts';
 
 export interface WalkOptions {
+  /** Called for each instance that is evaluated, before anything of it is run or shown. */
+  readonly conceal: (desired: Desired) => void;
   readonly selection?: Selection;
   /** During an apply, generated files exist by the time a dependent reads them. */
   readonly applying?: boolean;
@@ -30,7 +33,7 @@ export interface Expansion {
   readonly scope: Scope;
   /** Undefined while they are unknown. */
   readonly instances: ReadonlyMap<string | undefined, Instance> | undefined;
-  /** Concerns its dependents, not its own instances. */
+  /** What the expansion itself means for the block's dependents, as when it loses a key. */
   readonly effect: Effect;
 }
 
@@ -38,35 +41,35 @@ export interface Expansion {
 const MODULES_PER_TURN = 16;
 
 /**
- * Settles the nodes of a spec on demand, each once and each after all that it needs. Plan and apply
- * differ only in their settler. The spec has no cycle, so no node can wait on itself.
+ * Evaluates the nodes of a spec (vars, locals, blocks, module calls and outputs) on demand, each once and after
+ * all that it needs. Plan and apply differ only in their visitor. The spec has no cycle, so no node can wait on itself.
  */
 export class Walk {
   readonly root: Frame;
   readonly selection: Selection;
   /** The instances of each block and module call reached so far, by its address. */
   readonly instances = new Map<string, Expansion['instances']>();
-  /** The blocks that were wanted as a whole. */
+  /** The blocks that were reached as a whole, and not only for one targeted instance. */
   readonly wholeBlocks = new Set<string>();
   /** Work that no node waits on. */
   readonly background: Promise<unknown>[] = [];
   readonly #configuration: Configuration;
-  readonly #settler: Settler;
-  readonly #applying: boolean;
+  readonly #visitor: InstanceVisitor;
+  readonly #options: WalkOptions;
   #closed = false;
   #count = 0;
   /** Set once the count has passed the limit. Nothing more is evaluated then. */
-  #overflow: string | undefined;
+  #overflow: Blocker | undefined;
 
-  constructor(configuration: Configuration, settler: Settler, options: WalkOptions = {}) {
+  constructor(configuration: Configuration, visitor: InstanceVisitor, options: WalkOptions) {
     this.root = new Frame(configuration.spec.root, '');
     this.selection = options.selection ?? EVERYTHING;
     this.#configuration = configuration;
-    this.#settler = settler;
-    this.#applying = options.applying ?? false;
+    this.#visitor = visitor;
+    this.#options = options;
   }
 
-  /** From now on instances are only counted: the settler hears nothing of them. */
+  /** From now on blocks are only expanded, to learn their keys. The visitor is not called again. */
   close(): void {
     this.#closed = true;
   }
@@ -113,7 +116,7 @@ export class Walk {
 
   scope(frame: Frame, { generated }: Upstream): Scope {
     const { environment, files } = this.#configuration;
-    return frame.scope(environment, files.seenBehind(generated, this.#applying));
+    return frame.scope(environment, files.seenBehind(generated, this.#options.applying ?? false));
   }
 
   formula(frame: Frame, kind: 'locals' | 'outputs', name: string): Promise<Upstream> {
@@ -122,7 +125,7 @@ export class Walk {
       const isSensitive = kind === 'outputs' && declared(frame.module.outputs, name).sensitive;
       const upstream = await this.gather(frame, needs);
       frame[kind].set(name, UNKNOWN);
-      return this.#attempt(frame, `${frame.prefix}${kind}.${name}`, upstream, () => {
+      return this.#tryNode(frame, `${frame.prefix}${kind}.${name}`, upstream, () => {
         frame[kind].set(name, sensitiveIf(isSensitive, evaluateTerm(term, this.scope(frame, upstream))));
       });
     });
@@ -139,7 +142,7 @@ export class Walk {
       const given = caller.call.vars.get(name);
       const upstream = joinUpstream([caller.upstream, await this.gather(caller.frame, given?.needs ?? [])]);
       frame.vars.set(name, UNKNOWN);
-      return this.#attempt(caller.frame, `${frame.prefix}vars.${name}`, upstream, () => {
+      return this.#tryNode(caller.frame, `${frame.prefix}vars.${name}`, upstream, () => {
         const value = given && evaluateTerm(given.term, withEach(this.scope(caller.frame, upstream), caller.instance));
         const location = given?.term.location ?? caller.call.location;
         frame.vars.set(name, acceptVar(declared(frame.module.vars, name), value, location));
@@ -154,22 +157,20 @@ export class Walk {
       const needed = await this.gather(frame, declaration.needs);
       const scope = this.scope(frame, needed);
       let instances: Expansion['instances'];
-      const upstream = this.#attempt(frame, address, needed, () => {
+      const upstream = this.#tryNode(frame, address, needed, () => {
         instances = this.#expand(declaration, scope);
       });
       this.instances.set(address, instances);
-      const held = this.#hold(address, upstream);
+      const blocker = this.#blockerOf(address, upstream);
       if (!instances) {
-        if (held && upstream === needed && !this.#closed) this.#settler.skipped?.(address, held.reason);
+        if (blocker && upstream === needed && !this.#closed) this.#visitor.skipped?.(address, blocker);
         const field = declaration.forEach ? 'for_each' : 'enabled';
-        const effect = held ?? {
-          pending: true,
-          ...this.#settler.deferred?.(address, `its ${field} is known only after apply`),
-        };
+        const reason = `its ${field} is known only after apply`;
+        const effect = blocker ? { blocked: blocker } : { pending: true, ...this.#visitor.deferred?.(address, reason) };
         return { address, upstream, scope, instances, effect };
       }
-      const effect = held ?? (await this.#settler.expanded?.(address, instances)) ?? {};
-      const blocked = upstream.blocked ?? (held ? undefined : effect.blocked);
+      const effect = blocker ? { blocked: blocker } : ((await this.#visitor.expanded?.(address, instances)) ?? {});
+      const blocked = upstream.blocked ?? (blocker ? undefined : effect.blocked);
       return { address, upstream: blocked ? { ...upstream, blocked } : upstream, scope, instances, effect };
     });
   }
@@ -179,7 +180,7 @@ export class Walk {
     if (instances === UNKNOWN) return undefined;
     this.#count += instances.length;
     if (this.#count > LIMITS.instances) {
-      this.#overflow = 'the spec has too many instances';
+      this.#overflow = { kind: 'too-many-instances' };
       throw new UserError({
         message: `The spec has more than ${LIMITS.instances} instances.`,
         hint: 'Check this for_each, or split the spec into several with their own states.',
@@ -194,38 +195,38 @@ export class Walk {
       const expansion = await this.expansion(frame, block);
       const { address, upstream, instances } = expansion;
       if (!this.#closed) this.wholeBlocks.add(address);
-      const settled = await Promise.all(
+      const visited = await Promise.all(
         Array.from(instances?.values() ?? [], (each) => this.instance(frame, block, expansion, each)),
       );
-      const values = settled.map(({ value }) => value);
+      const values = visited.map(({ value }) => value);
       const value = instances ? valueOfInstances(block, [...instances.keys()], values) : UNKNOWN;
       (block.kind === 'data' ? frame.data : frame.resources).set(block.name, value);
-      const passed = withEffects(upstream, [expansion.effect, ...settled], block.generates);
+      const passed = withEffects(upstream, [expansion.effect, ...visited], block.generates);
       if (block.kind === 'data') return passed;
-      // A block without instances is looked through, so that the order on record stays whole.
+      // A block without instances has no record, so its dependents inherit its dependencies instead.
       if (instances?.size === 0) return passed;
       return { ...passed, resources: new Set([address]), deferred: !instances };
     });
   }
 
-  instance(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): Promise<Settled> {
-    const step = this.step(frame, block, expansion, instance);
-    return frame.once(step.address, async () => {
+  instance(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): Promise<Visited> {
+    const node = this.node(frame, block, expansion, instance);
+    return frame.once(node.address, async () => {
       if (this.#overflow) return { value: UNKNOWN, blocked: this.#overflow };
-      const held = this.#hold(step.address, step.upstream);
-      if (held) {
-        if (!this.#closed) this.#settler.skipped?.(step.address, held.reason);
-        return { value: UNKNOWN, blocked: held.blocked };
+      const blocker = this.#blockerOf(node.address, node.upstream);
+      if (blocker) {
+        if (!this.#closed) this.#visitor.skipped?.(node.address, blocker);
+        return { value: UNKNOWN, blocked: blocker };
       }
       try {
-        return await this.#settler.settle(step);
+        return await this.#visitor.visit(node);
       } catch (error) {
-        return { value: UNKNOWN, blocked: this.#fail(frame, step.address, error) };
+        return { value: UNKNOWN, blocked: this.#fail(frame, node.address, error) };
       }
     });
   }
 
-  step(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): Step {
+  node(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): InstanceNode {
     const address = withKey(expansion.address, instance.key);
     const { prefix } = frame;
     return {
@@ -233,15 +234,18 @@ export class Walk {
       block,
       prefix,
       upstream: expansion.upstream,
-      desire: (manner) =>
-        evaluateResource(block, {
+      evaluate: (manner) => {
+        const desired = evaluateResource(block, {
           address,
           prefix,
           scope: withEach(expansion.scope, instance),
           inherited: frame.caller?.defaults,
           fileDefaults: frame.module.defaults,
           lenient: manner === 'lenient',
-        }),
+        });
+        this.#options.conceal(desired);
+        return desired;
+      },
     };
   }
 
@@ -276,23 +280,19 @@ export class Walk {
   child(frame: Frame, call: ModuleCall, expansion: Expansion, instance: Instance): Frame {
     const address = withKey(expansion.address, instance.key);
     let defaults = frame.caller?.defaults;
-    const upstream = this.#attempt(frame, address, expansion.upstream, () => {
+    const upstream = this.#tryNode(frame, address, expansion.upstream, () => {
       defaults = evaluateDefaults(call.defaults, withEach(expansion.scope, instance), frame.prefix, defaults);
     });
     return new Frame(call.module, `${address}.`, { frame, call, instance, defaults, upstream });
   }
 
-  /** Why something is not to be settled: its own reason, and the one for its dependents. */
-  #hold(address: string, { blocked }: Upstream): { reason: string; blocked: string } | undefined {
-    if (isCovered(this.selection.excludes, address)) {
-      return { reason: 'it is excluded', blocked: `${address} is excluded` };
-    }
-    if (blocked) return { reason: blocked, blocked };
-    return this.#closed ? { reason: 'it is not a target', blocked: `${address} is not a target` } : undefined;
+  #blockerOf(address: string, { blocked }: Upstream): Blocker | undefined {
+    if (isCovered(this.selection.excludes, address)) return { kind: 'excluded', address };
+    return blocked ?? (this.#closed ? { kind: 'not-a-target', address } : undefined);
   }
 
-  /** A blocked node is still evaluated, for what can be known without what blocks it. */
-  #attempt(frame: Frame, address: string, upstream: Upstream, evaluate: () => void): Upstream {
+  /** Evaluates a node, and gives its upstream, blocked if it failed. A node that is blocked already may fail quietly. */
+  #tryNode(frame: Frame, address: string, upstream: Upstream, evaluate: () => void): Upstream {
     if (this.#overflow) return { ...upstream, blocked: this.#overflow };
     try {
       evaluate();
@@ -304,11 +304,11 @@ export class Walk {
     }
   }
 
-  #fail(frame: Frame, address: string, error: unknown): string {
+  #fail(frame: Frame, address: string, error: unknown): Blocker {
     const diagnostics = diagnosticsOf(error).map((diagnostic) =>
       withCalls(this.root.module, frame.prefix.slice(0, -1), diagnostic),
     );
-    if (!this.#closed) this.#settler.failed(address, diagnostics);
-    return `${address} failed`;
+    if (!this.#closed) this.#visitor.failed(address, diagnostics);
+    return { kind: 'failed', address };
   }
 }

@@ -41,7 +41,7 @@ export class Machine {
       runner: { run: (job) => this.#start(job, trouble, waiting.scripts, watcher) },
       leftovers: { recover: (token) => this.#leftovers.get(token), discard: () => this.#leftovers.clear() },
       observer: { emit() {}, conceal() {} },
-      variables: {},
+      machine: { variables: {}, exists: () => true },
       parallelism: 1 + this.#random.below(4),
       signal: stop.signal,
     };
@@ -89,7 +89,7 @@ export class Machine {
         writes.push({ proceed });
       });
     };
-    return { current, commit };
+    return { current, commit, assertRoomFor() {} };
   }
 
   #start(job, trouble, scripts, watcher) {

@@ -12,8 +12,8 @@ import { temporaryFolder } from '../../support/project.ts';
 const BUGS = [
   {
     bug: 'a script starts before its intent is durable',
-    file: 'engine/run/scripts.ts',
-    swap: ['await protocol.before?.(token);', 'protocol.before?.(token);'],
+    file: 'engine/apply/operations.ts',
+    swap: ['await this.#store.put(address, intent);', 'this.#store.put(address, intent);'],
     caught: /without its intent on record/,
     seed: 1,
   },
@@ -33,22 +33,22 @@ const BUGS = [
   },
   {
     bug: 'deletes do not wait for dependents',
-    file: 'engine/apply/destroyer.ts',
-    swap: ['const obstacle = await this.#clear(blockOf(address));', 'const obstacle = undefined;'],
+    file: 'engine/apply/delete-scheduler.ts',
+    swap: ['await this.#deleteDependents(blockOf(address));', 'undefined;'],
     caught: /was deleted before its dependent/,
     seed: 1,
   },
   {
     bug: 'the order of deletes stops at an instance that stays',
-    file: 'engine/apply/destroyer.ts',
-    swap: ['?? this.#clear(blockOf(address))', ''],
+    file: 'engine/apply/delete-scheduler.ts',
+    swap: ['?? this.#deleteDependents(blockOf(address))', ''],
     caught: /was deleted before its dependent/,
     seed: 56,
   },
   {
     bug: 'creates go ahead after a removed instance failed to go',
     file: 'engine/apply/applier.ts',
-    swap: ['this.#createsWait = createsWait;', ''],
+    swap: ['this.#createBlocker = createBlocker;', ''],
     caught: /awaited its delete/,
     seed: 292,
   },
@@ -61,8 +61,8 @@ const BUGS = [
   },
   {
     bug: 'nothing is read again after its dependency is made anew',
-    file: 'engine/run/observe.ts',
-    swap: ['if (upstream.remade) return', 'if (false) return'],
+    file: 'decide/reads.ts',
+    swap: ['if (remade) return', 'if (false) return'],
     caught: /did not converge/,
     seed: 1268,
   },
@@ -75,7 +75,7 @@ const BUGS = [
   },
   {
     bug: 'a removed instance keeps edges that close a cycle',
-    file: 'engine/apply/pruner.ts',
+    file: 'engine/apply/recorded-dependencies.ts',
     swap: ['if (cut.size > 0)', 'if (false)'],
     caught: /the record has a cycle/,
     seed: 42,

@@ -31,9 +31,9 @@ export class Watcher {
     return this.#machine.durable.resources;
   }
 
-  planned({ plan, records, steps }) {
+  planned({ plan, records, instances }) {
     const changes = new Map(plan.changes.map((change) => [change.address, change]));
-    this.#run = { plan, changes, steps, before: new Map(records), deleted: [] };
+    this.#run = { plan, changes, instances, before: new Map(records), deleted: [] };
     this.log.push(
       `  plan: ${plan.changes.map((each) => `${each.action}${each.conditional ? '?' : ''} ${each.address}`).join(', ')}`,
     );
@@ -107,14 +107,14 @@ export class Watcher {
   }
 
   #checkDeleteOrder(address) {
-    const { changes, steps, before, deleted } = this.#run;
+    const { changes, instances, before, deleted } = this.#run;
     for (const { address: other, action, conditional } of changes.values()) {
       const mustGoFirst = action === 'delete' || (action === 'replace' && !conditional);
       const isAhead = mustGoFirst && this.#isStillThere(other) && dependenciesOf(other, before).has(blockOf(address));
       assert(!isAhead, `${address} was deleted before its dependent ${other}`);
     }
     // Neither of these can be known in time, and so neither is ever deleted ahead.
-    if (changes.has(address) && !steps.get(address)?.decision.awaitsRead) {
+    if (changes.has(address) && !instances.get(address)?.decision.awaitsRead) {
       const early = deleted.find((other) => dependenciesOf(address, before).has(blockOf(other)));
       assert(!early, `${early} was deleted before its dependent ${address}`);
     }

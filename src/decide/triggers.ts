@@ -1,20 +1,27 @@
-import { type Cause, certainly, type Facts, possibly } from '../../decide/facts.ts';
-import { own } from '../../model/dict.ts';
-import type { InstanceRecord } from '../../model/record.ts';
-import type { Step } from '../walk/visitor.ts';
+// `replace_triggered_by` and `update_triggered_by`. Each create or update gives its instance a higher revision,
+// and a trigger fires when its source has a higher one than the record has seen.
+import { own } from '../model/dict.ts';
+import type { InstanceRecord } from '../model/record.ts';
+import { type Cause, certainly, type Facts, possibly } from './facts.ts';
 
-/** Where each block stands, for `*_triggered_by`. */
 export interface Revisions {
-  /** The highest revision on record. */
+  /** The highest revision on record in each block. */
   readonly current: ReadonlyMap<string, number>;
   /** In a plan: the blocks that will get a new one, and whether that is certain. */
   readonly coming?: ReadonlyMap<string, boolean>;
 }
 
+/** Where an instance stands in the spec's graph. The names in `block` start from the module `prefix`. */
+interface Position {
+  readonly prefix: string;
+  readonly block: Record<'replaceTriggeredBy' | 'updateTriggeredBy', readonly string[]>;
+  readonly upstream: { readonly resources: ReadonlySet<string>; readonly deferred: boolean };
+}
+
 export type GraphFacts = Pick<Facts, 'links' | 'replaceTriggers' | 'updateTriggers'>;
 
 export function graphFacts(
-  { block, prefix, upstream }: Step,
+  { block, prefix, upstream }: Position,
   record: InstanceRecord | undefined,
   revisions: Revisions,
 ): GraphFacts {

@@ -1,0 +1,36 @@
+// Registers the secrets that a run meets, so that they are masked before any script can print them.
+import type { Records } from '../../decide/record-graph.ts';
+import type { Desired } from '../../model/desired.ts';
+import { own } from '../../model/dict.ts';
+import type { InstanceRecord, Settings } from '../../model/record.ts';
+import type { Run } from '../run.ts';
+import { hiddenInRecord } from './values.ts';
+
+type Context = Pick<Run, 'observer' | 'machine'>;
+
+/** Call for each record when a state is opened. */
+export function concealRecord(context: Context, record: InstanceRecord): void {
+  conceal(context, hiddenInRecord(record), record.settings);
+  // An update that was cut off keeps its new inputs and settings apart.
+  const target = record.running?.target;
+  if (target) concealRecord(context, { ...target, text: '', outputs: {} });
+}
+
+/** Gives the function that a walk calls for each resource or data source that it evaluates. */
+export function resourceConcealer(run: Run, records: Records): (desired: Desired) => void {
+  return ({ address, sensitiveTexts, settings }) => {
+    // The spec may call an output sensitive that the record does not yet.
+    const record = settings.sensitive && records.get(address);
+    conceal(
+      run,
+      record ? [...sensitiveTexts, ...hiddenInRecord(record, settings.sensitive)] : sensitiveTexts,
+      settings,
+    );
+  };
+}
+
+function conceal({ observer, machine }: Context, texts: readonly string[], { secrets = {} }: Settings): void {
+  // Every script inherits the environment, not only those that name one of its variables as a secret.
+  const inherited = Object.values(secrets).flatMap((each) => ('env' in each && own(machine.variables, each.env)) || []);
+  for (const text of [...texts, ...inherited]) observer.conceal(text);
+}
