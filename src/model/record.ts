@@ -45,25 +45,13 @@ export interface Retry {
 export type Capture = 'text' | 'stdout';
 export type GoneOn = readonly (number | 'empty')[];
 
-/** How an instance's scripts run and how it may be deleted. */
+/**
+ * How an instance's scripts run and how it may be deleted. `spec/fields/table.ts` adds an optional property
+ * for each field of the kind `setting`, such as `mutex`.
+ */
 export interface Settings {
   /** The folder of the spec that declares it, relative to the root spec's. Absent for that one. */
   readonly dir?: string;
-  /** Relative to the root spec's folder unless given as absolute. With a connection, as typed. */
-  readonly working_directory?: string;
-  readonly interpreter?: readonly string[];
-  readonly capture?: Capture;
-  readonly gone_on?: GoneOn;
-  readonly timeout_ms?: { readonly [name in ScriptName]?: number };
-  readonly retry?: Retry;
-  readonly mutex?: string;
-  readonly connection?: Connection;
-  readonly secrets?: Dict<SecretReference>;
-  readonly idempotent?: true;
-  readonly prevent_destroy?: true;
-  readonly delete_last?: true;
-  /** The `sensitive` field: everything, or these output keys. */
-  readonly sensitive?: true | readonly string[];
 }
 
 /** What a script wrote. */

@@ -1,5 +1,5 @@
 import { formatAddress, tryParseAddress } from '../model/address.ts';
-import { INPUT_KINDS, type InstanceRecord, SCRIPT_NAMES, type Settings, type UpdateTarget } from '../model/record.ts';
+import { INPUT_KINDS, type InstanceRecord, SCRIPT_NAMES, type UpdateTarget } from '../model/record.ts';
 import {
   anything,
   count,
@@ -7,54 +7,21 @@ import {
   either,
   fields,
   listOf,
-  number,
   object,
   oneOf,
   optional,
   type Shape,
+  someOf,
   text,
 } from '../model/shape.ts';
-
-function someOf(names: readonly string[], shape: Shape): Shape {
-  return fields(Object.fromEntries(names.map((name) => [name, optional(shape)])));
-}
+import { SETTING_FIELDS } from '../spec/fields/table.ts';
 
 const flag = optional(oneOf(true));
 const texts = listOf(text);
 
-const SETTINGS: Record<keyof Settings, Shape> = {
+const SETTINGS = {
   dir: optional(text),
-  working_directory: optional(text),
-  interpreter: optional(texts),
-  capture: optional(oneOf('text', 'stdout')),
-  gone_on: optional(listOf(either(number, oneOf('empty')))),
-  timeout_ms: optional(someOf(SCRIPT_NAMES, number)),
-  retry: optional(fields({ attempts: number, delay_ms: number, on_exit: optional(listOf(number)) })),
-  mutex: optional(text),
-  connection: optional(
-    fields({
-      host: text,
-      user: optional(text),
-      port: optional(number),
-      identity_file: optional(text),
-      jump: optional(text),
-      options: optional(dictOf(text)),
-    }),
-  ),
-  secrets: optional(
-    dictOf(
-      either(
-        fields({ env: text }),
-        fields({ file: text }),
-        fields({ command: text, dir: optional(text) }),
-        fields({ from: text, key: text }),
-      ),
-    ),
-  ),
-  idempotent: flag,
-  prevent_destroy: flag,
-  delete_last: flag,
-  sensitive: optional(either(texts, oneOf(true))),
+  ...Object.fromEntries(Array.from(SETTING_FIELDS, ([key, { stored }]) => [key, optional(stored)])),
 };
 
 const status = oneOf('ready', 'failed', 'tainted', 'updating');

@@ -79,7 +79,7 @@ export class FieldValue {
     return ms <= MOST_HOURS * 3_600_000 ? ms : this.expected(`at most ${MOST_HOURS}h`);
   }
 
-  choice<Word extends string>(words: readonly Word[]): Word {
+  choice<const Word extends string>(words: readonly Word[]): Word {
     const text = asText(this.plain) ?? '';
     const word = words.find((candidate) => candidate === text);
     return word ?? this.expected(words.map((each) => `"${each}"`).join(' or '), didYouMean(text, words));
