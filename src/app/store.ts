@@ -1,10 +1,10 @@
 // The commands that handle a state as a whole.
 import { type Diagnostic, UserError } from '../model/diagnostic.ts';
 import type { State } from '../model/record.ts';
+import { snapshotPieces } from '../state/format/snapshot.ts';
 import { readSnapshot } from '../state/load.ts';
 import type { StateLocation } from '../state/location.ts';
 import { forceUnlock } from '../state/session.ts';
-import { snapshotPieces } from '../state/snapshot.ts';
 import { type Context, passphraseOf } from './context.ts';
 import { locateState } from './locate.ts';
 import { withState } from './session.ts';

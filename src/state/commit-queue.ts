@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { State, StateEdit } from '../model/record.ts';
-import { type Key, keyFor } from './encryption.ts';
 import { writeFailure } from './errors.ts';
-import { applyEdits, type MutableState, mutableCopy } from './journal.ts';
+import { type Key, keyFor } from './format/encryption.ts';
+import { applyEdits, type MutableState, mutableCopy } from './format/journal.ts';
+import { FORMAT_VERSION } from './format/snapshot.ts';
 import type { LoadedState } from './load.ts';
 import type { PartWriter } from './part-writer.ts';
 import type { UnsavedWork } from './rescue.ts';
-import { FORMAT_VERSION } from './snapshot.ts';
 
 /** Commits that share one journal line, and so one write and one serial. */
 interface Batch {

@@ -2,10 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { UserError } from '../model/diagnostic.ts';
 import type { State } from '../model/record.ts';
 import { decodeText } from '../model/text.ts';
-import { type Key, unsealBytes } from './encryption.ts';
 import { DamagedError } from './errors.ts';
-import { replay } from './journal.ts';
-import { decodeSnapshot } from './snapshot.ts';
+import { type Key, unsealBytes } from './format/encryption.ts';
+import { replay } from './format/journal.ts';
+import { decodeSnapshot } from './format/snapshot.ts';
 import type { Store, StoredBytes } from './stores/store.ts';
 
 export interface LoadedState {

@@ -1,8 +1,8 @@
 import type { State } from '../model/record.ts';
-import { type Key, sealBytes } from './encryption.ts';
-import { type Entry, encodeEntry } from './journal.ts';
+import { type Key, sealBytes } from './format/encryption.ts';
+import { type Entry, encodeEntry } from './format/journal.ts';
+import { encodeSnapshot } from './format/snapshot.ts';
 import type { LoadedState } from './load.ts';
-import { encodeSnapshot } from './snapshot.ts';
 import type { Store } from './stores/store.ts';
 
 /**

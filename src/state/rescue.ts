@@ -7,9 +7,9 @@ import { type Dict, mapDict } from '../model/dict.ts';
 import { stringifyJson } from '../model/json.ts';
 import type { State, StateEdit } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
-import { type Key, sealBytes } from './encryption.ts';
+import { type Key, sealBytes } from './format/encryption.ts';
+import { encodeSnapshot } from './format/snapshot.ts';
 import type { StateLocation } from './location.ts';
-import { encodeSnapshot } from './snapshot.ts';
 
 export interface UnsavedWork {
   readonly location: StateLocation;

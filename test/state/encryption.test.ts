@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { seal, unseal } from '../../src/state/encryption.ts';
+import { seal, unseal } from '../../src/state/format/encryption.ts';
 import { refusal } from './support.ts';
 
 test('text passes through without a passphrase, and plain text with one', async () => {

@@ -1,10 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseState, serializeState } from '../../src/state/snapshot.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { EXPECTED, FIXTURE_PASSPHRASE } from './format-1.ts';
-import { TestState } from './support.ts';
+import { parseState, serializeState, TestState } from './support.ts';
 
 const FIXTURES = join(REPOSITORY, 'fixtures/state/format-1');
 

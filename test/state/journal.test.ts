@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { keyFor } from '../../src/state/encryption.ts';
-import { encodeEntry, replay } from '../../src/state/journal.ts';
+import { keyFor } from '../../src/state/format/encryption.ts';
+import { encodeEntry, replay } from '../../src/state/format/journal.ts';
 import { addressesOf, filesIn, put, refusal, TestState } from './support.ts';
 
 const COMMITS = [[put('a', 'é🙂')], [put('b'), put('c')], [{ remove: 'a' }, put('d')]];

@@ -1,12 +1,11 @@
 // What every store must do, seen through a session in this process.
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { newHolder } from '../../src/state/holder.ts';
 import { forceUnlock } from '../../src/state/session.ts';
-import { parseState } from '../../src/state/snapshot.ts';
 import { openStore } from '../../src/state/stores/open.ts';
 import { until } from '../support/project.ts';
-import { addressesOf, put, record, refusal, TestState } from './support.ts';
+import { addressesOf, parseState, put, record, refusal, TestState } from './support.ts';
 
 export function sessionConformance(backend) {
   const newState = () => new TestState(backend.newUrl(), backend.env);
@@ -39,6 +38,20 @@ export function sessionConformance(backend) {
     const before = await backend.contents(state.url);
     await lookAround();
     expect(await backend.contents(state.url)).toEqual(before);
+  });
+
+  test('sessions that are closed or refused leave no descriptor open', async () => {
+    const state = newState();
+    await state.write([put('a')]);
+    const openDescriptors = () => readdirSync('/dev/fd').length;
+    const before = openDescriptors();
+    for (let round = 0; round < 10; round++) {
+      const session = await state.open();
+      await refusal(state.open());
+      await session.commit([put('b')]);
+      await session.close();
+    }
+    await until(() => openDescriptors() <= before, 'the descriptors to close');
   });
 
   test('any text and every digit survive the journal and the snapshot', async () => {

@@ -1,11 +1,10 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { unseal } from '../../src/state/encryption.ts';
+import { unseal } from '../../src/state/format/encryption.ts';
 import { forceUnlock } from '../../src/state/session.ts';
-import { parseState } from '../../src/state/snapshot.ts';
 import { temporaryFolder } from '../support/project.ts';
-import { addressesOf, filesIn, put, record, refusal, TestState } from './support.ts';
+import { addressesOf, filesIn, parseState, put, record, refusal, TestState } from './support.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/model/diagnostic.ts';
-import { parseState, serializeState } from '../../src/state/snapshot.ts';
 import { EXPECTED } from './format-1.ts';
-import { record } from './support.ts';
+import { parseState, record, serializeState } from './support.ts';
 
 const withRecord = (changes, address = 'a') =>
   JSON.stringify({ format_version: 1, serial: 1, outputs: {}, resources: { [address]: { ...record(), ...changes } } });

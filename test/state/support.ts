@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { UserError } from '../../src/model/diagnostic.ts';
+import { decodeSnapshot, encodeSnapshot } from '../../src/state/format/snapshot.ts';
 import { parseLocation } from '../../src/state/location.ts';
 import { openState } from '../../src/state/session.ts';
 import { temporaryFolder } from '../support/project.ts';
@@ -22,6 +23,10 @@ export function record(text = '') {
 }
 
 export const put = (address, text = '') => ({ put: address, record: record(text) });
+
+export const serializeState = (state) => encodeSnapshot(state).toString();
+
+export const parseState = (text, name) => decodeSnapshot(Buffer.from(text), name).state;
 
 export const addressesOf = (state) => [...state.resources.keys()].sort();
 

@@ -4,8 +4,8 @@ import { applyPlan } from '../../../src/engine/apply/apply.ts';
 import { loadConfiguration } from '../../../src/engine/configuration/configuration.ts';
 import { Environment } from '../../../src/engine/configuration/environment.ts';
 import { makePlan } from '../../../src/engine/plan/plan.ts';
-import { applyEdits } from '../../../src/state/journal.ts';
-import { parseState, serializeState } from '../../../src/state/snapshot.ts';
+import { applyEdits } from '../../../src/state/format/journal.ts';
+import { parseState, serializeState } from '../../state/support.ts';
 
 const NOTHING_WRITTEN = { result: undefined, answered: false, flaw: undefined };
 

@@ -5,9 +5,13 @@ import type pg from 'pg';
 import { type Machine, resolvePath } from '../../../platform/machine.ts';
 import { allowedAuthMethods, type PostgresSettings } from './settings.ts';
 
-export type Surroundings = Pick<Machine, 'cwd' | 'variables'>;
+export type FolderAndVariables = Pick<Machine, 'cwd' | 'variables'>;
 
-export function tlsOptions(mode: string, settings: PostgresSettings, machine: Surroundings): ConnectionOptions | false {
+export function tlsOptions(
+  mode: string,
+  settings: PostgresSettings,
+  machine: FolderAndVariables,
+): ConnectionOptions | false {
   if (mode === 'disable') return false;
   const { sslrootcert } = settings;
   const read = (path: string | undefined): Buffer | undefined =>
@@ -31,7 +35,7 @@ export function tlsOptions(mode: string, settings: PostgresSettings, machine: Su
 }
 
 /** The pgpass library would read the process's variables, which need not be this project's. */
-export function passwordOf(settings: PostgresSettings, machine: Surroundings): string {
+export function passwordOf(settings: PostgresSettings, machine: FolderAndVariables): string {
   const { password, passfile = '~/.pgpass', host, port, dbname, user } = settings;
   if (password !== undefined) return password;
   const path = resolvePath(machine, machine.cwd, passfile);

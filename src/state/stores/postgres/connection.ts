@@ -2,7 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { errorMessage } from '../../../model/diagnostic.ts';
 import { withDeadline } from '../deadline.ts';
-import { passwordOf, restrictAuthentication, type Surroundings, tlsOptions } from './authentication.ts';
+import { type FolderAndVariables, passwordOf, restrictAuthentication, tlsOptions } from './authentication.ts';
 import { checkSettings, type PostgresSettings } from './settings.ts';
 
 const DEFAULT_CONNECT_TIMEOUT_S = 30;
@@ -17,7 +17,7 @@ export class Connection {
   /** `onDrop` hears of a connection that ends later. */
   static async open(
     settings: PostgresSettings,
-    machine: Surroundings,
+    machine: FolderAndVariables,
     onDrop: (error: Error) => void,
   ): Promise<Connection> {
     checkSettings(settings);
@@ -83,7 +83,7 @@ export class Connection {
   }
 }
 
-function newClient(settings: PostgresSettings, machine: Surroundings, ssl: ConnectionOptions | false): pg.Client {
+function newClient(settings: PostgresSettings, machine: FolderAndVariables, ssl: ConnectionOptions | false): pg.Client {
   const client = new pg.Client({
     host: settings.host,
     port: Number(settings.port),

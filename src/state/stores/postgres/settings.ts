@@ -89,7 +89,7 @@ function flawOf(name: string, value: string): string | undefined {
   if (name in UNSUPPORTED) return `is not supported: remove it, or switch it off with an empty ${name}= in the URL`;
   if (choices) return `must be one of ${choices.join(', ')}`;
   if (name === 'host' && value.includes(',')) return 'is a list, and shellform takes only one';
-  if ((name === 'port' || name === 'connect_timeout') && !/^\s*\d{1,6}\s*$/.test(value))
+  if ((name === 'port' || name === 'connect_timeout') && !/^\s*-?\d{1,6}\s*$/.test(value))
     return 'must be a whole number';
   if (name === 'require_auth' && !allowedAuthMethods(value)) {
     return `must list some of ${AUTH_METHODS.join(', ')}, either each with a ! or none`;

@@ -2,7 +2,7 @@ import { errorCode } from '../../../model/diagnostic.ts';
 import { LockLostError, reasonOf } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
 import { type Part, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
-import type { Surroundings } from './authentication.ts';
+import type { FolderAndVariables } from './authentication.ts';
 import { Connection } from './connection.ts';
 import { AdvisoryLock, sessionNameOf } from './lock.ts';
 import { sharedSessionError, sharesSessions } from './pooler.ts';
@@ -30,7 +30,7 @@ const SLICE_BYTES = 2 ** 27;
 /** The advisory lock and every write share one connection, so a run that has lost the lock cannot write. */
 export class PostgresStore implements Store {
   readonly #url: PostgresUrl;
-  readonly #machine: Surroundings;
+  readonly #machine: FolderAndVariables;
   #connection!: Connection;
   #table!: Table;
   #lock!: AdvisoryLock;
@@ -41,7 +41,7 @@ export class PostgresStore implements Store {
   #hasTable = true;
   #journalLines = 0;
 
-  static async open(url: string, machine: Surroundings): Promise<Store> {
+  static async open(url: string, machine: FolderAndVariables): Promise<Store> {
     const store = new PostgresStore(parsePostgresUrl(url, machine.variables), machine);
     const { settings, name } = store.#url;
     const connection = await Connection.open(settings, machine, (error) => store.#onLost?.(sessionEnded(error)));
@@ -54,7 +54,7 @@ export class PostgresStore implements Store {
     return store;
   }
 
-  private constructor(url: PostgresUrl, machine: Surroundings) {
+  private constructor(url: PostgresUrl, machine: FolderAndVariables) {
     this.#url = url;
     this.#machine = machine;
   }

@@ -13,7 +13,7 @@ interface Header {
 }
 
 const HEADER = fields({ id: text, segments: count });
-const LONGEST_TAIL = 32 * 1024;
+const MOST_HEAD_BYTES = 32 * 1024;
 const REQUESTS_AT_ONCE = 8;
 
 export class S3Journal {
@@ -21,6 +21,7 @@ export class S3Journal {
   readonly #key: string;
   #etag: string | undefined;
   #header = freshHeader();
+  /** The entries that are in the head. */
   #tail = '';
 
   constructor(client: S3Client, key: string) {
@@ -50,7 +51,7 @@ export class S3Journal {
 
   async append(line: string): Promise<void> {
     const tail = this.#tail + line;
-    if (tail.length <= LONGEST_TAIL) return this.#setHead(this.#header, tail);
+    if (tail.length <= MOST_HEAD_BYTES) return this.#setHead(this.#header, tail);
     const { id, segments } = this.#header;
     await this.#client.put(this.#segmentKey(id, segments), Buffer.from(tail));
     return this.#setHead({ id, segments: segments + 1 }, '');
@@ -58,7 +59,7 @@ export class S3Journal {
 
   /** The head stays, since some servers let a conditional write through to an object that is missing. */
   async clear(): Promise<void> {
-    // Listed while the lock is certainly ours, so that none of them can be a successor's.
+    // Listed while the lock is certainly ours, so that no segment of a later run's is among them.
     const prefix = `${this.#key}-`;
     const listed = await this.#client.list(prefix);
     await this.#setHead(freshHeader(), '');
@@ -66,7 +67,7 @@ export class S3Journal {
     await inBatches(segments, (key) => this.#client.delete(key));
   }
 
-  /** Changes the head's ETag and nothing that it says. */
+  /** A leading space changes the head's ETag, so that the lock's former holder can append no more. */
   fence(): Promise<void> {
     return retryRaces('its journal', async () => {
       const head = await this.#client.get(this.#key);

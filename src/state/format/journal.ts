@@ -1,12 +1,12 @@
 // One line for each write: `CHECKSUM SERIAL EDITS`. The edits are JSON, encrypted if the snapshot is.
 import { createHash } from 'node:crypto';
-import type { Dict } from '../model/dict.ts';
-import { parseJson, stringifyJson } from '../model/json.ts';
-import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../model/record.ts';
-import { either, fields, listOf, satisfying, text } from '../model/shape.ts';
+import type { Dict } from '../../model/dict.ts';
+import { parseJson, stringifyJson } from '../../model/json.ts';
+import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../../model/record.ts';
+import { either, fields, listOf, satisfying, text } from '../../model/shape.ts';
+import { DamagedError } from '../errors.ts';
+import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
-import { DamagedError } from './errors.ts';
-import { isResourceAddress, outputsShape, recordShape } from './record-shape.ts';
 import { headerShape } from './snapshot.ts';
 
 export interface MutableState extends State {
@@ -69,8 +69,8 @@ export function replay(snapshot: State, journal: Buffer | string, key: Key | und
 }
 
 /**
- * A crash can cut the last line short, and a power cut can leave zeros in it. No script had started on the strength
- * of that line, so it is dropped. The lines stay bytes because a whole journal may not fit in a string.
+ * A crash can cut the last line short, and a power cut can leave zeros in it. The run had not acted on that
+ * line yet, so it is dropped. The lines stay bytes because a whole journal may not fit in a string.
  */
 function finishedLines(journal: Buffer): Buffer[] {
   const lines: Buffer[] = [];

@@ -1,10 +1,10 @@
 import { constants } from 'node:buffer';
-import type { Dict } from '../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../model/json.ts';
-import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../model/record.ts';
-import { count, dictOf, fields, oneOf, optional, text } from '../model/shape.ts';
-import { DamagedError, NewerFormatError } from './errors.ts';
-import { isResourceAddress, outputsShape, recordShape } from './record-shape.ts';
+import type { Dict } from '../../model/dict.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/json.ts';
+import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../../model/record.ts';
+import { count, dictOf, fields, oneOf, optional, text } from '../../model/shape.ts';
+import { DamagedError, NewerFormatError } from '../errors.ts';
+import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 
 export const FORMAT_VERSION = 2;
 
@@ -61,17 +61,7 @@ export function encodeSnapshot(state: State): Buffer {
   return Buffer.concat(Array.from(snapshotPieces(state), (piece) => Buffer.from(piece)));
 }
 
-/** Only for a state that is known to be small. */
-export function serializeState(state: State): string {
-  return [...snapshotPieces(state)].join('');
-}
-
-/** `name` is what errors call it. They quote none of its values. */
-export function parseState(content: string, name: string): State {
-  return decodeSnapshot(Buffer.from(content), name).state;
-}
-
-/** `content` is UTF-8. Also gives the format that it was stored in. */
+/** `content` is UTF-8, and `name` is what errors call it. They quote none of its values. */
 export function decodeSnapshot(content: Buffer, name: string): { state: State; format: number } {
   const json = (content.length > LARGE_BYTES && parseByRecord(content)) || parseDocument(content, name);
   if (isJsonObject(json)) {

@@ -1,7 +1,7 @@
 // A crash between any two writes to the store, in every operation that makes several.
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
-import { unseal } from '../../src/state/encryption.ts';
+import { unseal } from '../../src/state/format/encryption.ts';
 import { forceUnlock } from '../../src/state/session.ts';
 import { FileStore } from '../../src/state/stores/file/store.ts';
 import { temporaryFolder } from '../support/project.ts';

@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto';
-import { UserError } from '../model/diagnostic.ts';
-import { fields, text } from '../model/shape.ts';
-import { DamagedError, NewerFormatError } from './errors.ts';
+import { UserError } from '../../model/diagnostic.ts';
+import { fields, text } from '../../model/shape.ts';
+import { DamagedError, NewerFormatError } from '../errors.ts';
 
 export type Purpose = 'state' | 'plan';
 
