@@ -40,8 +40,10 @@ export const onFirstUse = {
   setup(bundler) {
     const root = import.meta.dirname;
     const callers = [join(root, 'src'), dirname(require.resolve('commander'))];
-    bundler.onResolve({ filter: /^(tinyglobby|picomatch|node:child_process|node:readline)$/ }, ({ path, importer }) =>
-      callers.some((folder) => importer.startsWith(folder)) ? { path, namespace: 'on-first-use' } : undefined,
+    bundler.onResolve(
+      { filter: /^(tinyglobby|picomatch|re2js|node:child_process|node:readline)$/ },
+      ({ path, importer }) =>
+        callers.some((folder) => importer.startsWith(folder)) ? { path, namespace: 'on-first-use' } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'on-first-use' }, ({ path }) => {
       const members = Object.keys(require(path)).map((name) => `get ${name}() { return require('${path}').${name}; }`);

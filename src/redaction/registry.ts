@@ -18,6 +18,11 @@ const ESCAPE_LAYERS = 2;
 /** How many characters two layers of escapes can make of one. */
 const GROWTH = 32;
 
+/** Characters that no usual escaping changes. */
+const NEVER_ESCAPED = /[\w.-]+/g;
+/** A letter or a digit in hex, from a program that escapes every byte. */
+const ESCAPED_LETTER = /(?:%|\\x|\\u00)(?:3\d|[46][1-9a-f]|[57][\da])/i;
+
 /** The secrets of one run, and the masking of text. It only grows, so each run needs its own. */
 export class SecretRegistry {
   readonly #secrets = new Set<string>();
@@ -80,23 +85,40 @@ class Finder {
   longest = 0;
   readonly #index = new TextIndex();
   readonly #escapings = new Set<Escaping>([PERCENT, BACKSLASH, HTML, WRAPPED_BASE64]);
+  /**
+   * A word of each text, such as `word` of `pä$$word`, which shows however the rest is escaped.
+   * Undoing escapes is slow, so it is skipped where none of these shows. Undefined once a text has no such word.
+   */
+  #clues: TextIndex | undefined = new TextIndex();
 
   add(text: string): void {
     this.#index.add(text);
     this.longest = Math.max(this.longest, text.length);
     if (/['"]/.test(text)) this.#escapings.add(QUOTES);
+    const clue = (text.match(NEVER_ESCAPED) ?? []).reduce(
+      (best, word) => (word.length > best.length ? word : best),
+      '',
+    );
+    if (clue === text) return;
+    if (clue.length < SHORTEST_INSIDE_WORD) this.#clues = undefined;
+    this.#clues?.add(clue.slice(0, 16));
   }
 
   /** In order, with overlapping matches joined. */
   find(text: string, layers = ESCAPE_LAYERS): Match[] {
     let matches = this.#index.find(text);
     if (layers === 0) return matches;
-    for (const escaping of this.#escapings) {
+    for (const escaping of this.#mayHide(text) ? this.#escapings : [WRAPPED_BASE64]) {
       const unescaped = unescapeAll(text, escaping);
       const hidden = unescaped.length === text.length ? [] : this.find(unescaped, layers - 1);
       if (hidden.length > 0) matches = joinMatches([...matches, ...locateMatches(hidden, text, escaping)]);
     }
     return matches;
+  }
+
+  #mayHide(text: string): boolean {
+    if (!/[%\\&'"]/.test(text)) return false;
+    return !this.#clues || ESCAPED_LETTER.test(text) || this.#clues.find(text).length > 0;
   }
 }
 

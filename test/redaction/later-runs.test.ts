@@ -26,3 +26,13 @@ test('an output that holds a secret in another spelling is hidden in later runs,
   expect(JSON.parse((await project.ok('state', 'show', 'login', '--json')).stdout).outputs).toEqual(hidden);
   expect((await project.ok('output', 'url')).stdout).toBe('db://u:Tr0ub4dor%21x@host');
 });
+
+test('a later run masks an output that the spec built from a recorded secret’s variable', async () => {
+  const project = new Project({
+    resources: { login: { secrets: { PASSWORD: { env: 'DB_PASSWORD' } }, create: 'true' } },
+    outputs: { basic: '${{ base64("me:" + env.DB_PASSWORD) }}' },
+  });
+  project.env.DB_PASSWORD = 'Tr0ub4dor!xy';
+  await project.apply();
+  expect(await project.outputs()).toEqual({ basic: 'bWU6(sensitive)' });
+});

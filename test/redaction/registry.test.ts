@@ -113,6 +113,8 @@ test.each([
   ['SQL', "it's-mine", "it''s-mine"],
   ['a URL inside a URL', 'Tr0ub4dor!x', 'Tr0ub4dor%2521x'],
   ['a secret that looks escaped itself', String.raw`a%41\n"ä`, String.raw`a%41\\n\"\u00e4`],
+  ['a script that encodes every byte', 'hunter2', '%68%75%6e%74%65%72%32'],
+  ['a secret without a plain word', 'ä!ö?ü', '%C3%A4!%c3%b6%3F%C3%BC'],
   ['a short secret', 'pä', String.raw`p\u00E4`],
 ])('masks the spelling of %s, and leaves the escapes around it', (_, secret, spelling) => {
   const around = (text) => String.raw`%20\n'&amp; ${text} \u00e4%21"`;
