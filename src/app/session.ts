@@ -67,6 +67,7 @@ export function withRun<T>(
     const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
       stateIdentity: state.identity,
       environment: variablesForScripts(context, project),
+      cwd: context.machine.cwd,
       holdsLock: access !== 'peek',
       targeted,
       signal,

@@ -1,6 +1,6 @@
 // How to reach a host is not part of what an object is. These rules say which connection serves an instance on record.
 import { sameJson } from '../model/json.ts';
-import type { Connection } from '../model/record.ts';
+import type { Connection, ScriptName } from '../model/record.ts';
 
 /** The options of ssh that decide which machine answers. */
 const ROUTE_OPTIONS = ['HostName', 'Port', 'ProxyJump', 'ProxyCommand'];
@@ -26,12 +26,26 @@ export function takesOverAddress(wanted: Connection | undefined, recorded: Conne
   );
 }
 
+/**
+ * A delete must reach the machine that has the object, so a new route is checked against the host key on record.
+ * A `read` is not checked: on a machine that was rebuilt, it must be able to say that the object is gone.
+ */
+export function needsHostKeyCheck(
+  script: ScriptName,
+  used: Connection | undefined,
+  recorded: Connection | undefined,
+): boolean {
+  return script === 'delete' && used !== undefined && recorded !== undefined && !isSameRoute(used, recorded);
+}
+
 /** What the spec and the state hold for one host. */
 export interface HostConnections {
   /** One entry for each instance on record there. `wanted` is its connection in the spec, if it has a known one. */
   readonly instances: readonly { readonly recorded: Connection; readonly wanted: Connection | undefined }[];
   /** The `defaults.connection` that the removed instance would get today. */
   readonly defaults: Connection | undefined;
+  /** For an instance in a module, the root spec's. It does not reach the module, so it can only offer a key. */
+  readonly rootDefaults?: Connection;
 }
 
 /**
@@ -40,7 +54,7 @@ export interface HostConnections {
  */
 export function newerConnection(
   recorded: Connection,
-  { instances, defaults }: HostConnections,
+  { instances, defaults, rootDefaults }: HostConnections,
 ): Connection | undefined {
   const isOnHost = (connection: Connection | undefined): connection is Connection => connection?.host === recorded.host;
   const successors = instances.filter((each) => sameJson(each.recorded, recorded)).map(({ wanted }) => wanted);
@@ -52,7 +66,7 @@ export function newerConnection(
   // An account that is on record already is a neighbour, with a machine or a home folder of its own.
   const isNew = (connection: Connection): boolean =>
     !instances.some((each) => isSameAccount(each.recorded, connection));
-  return [defaults, ...instances.map(({ wanted }) => wanted)]
+  return [defaults, rootDefaults, ...instances.map(({ wanted }) => wanted)]
     .filter(isOnHost)
     .filter((candidate) => !sameJson(candidate, recorded))
     .find((candidate) => isSameAccount(candidate, recorded) || (candidate === defaults && isNew(candidate)));

@@ -3,6 +3,7 @@ import { type Dict, filterDict, keysOfBoth, own } from '../model/dict.ts';
 import { INPUT_KINDS, type InputKind, type Inputs, type InstanceRecord } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
 import { UNKNOWN } from '../model/value.ts';
+import { takesOverAddress } from './connections.ts';
 import { type Cause, certainly, possibly } from './facts.ts';
 
 const NAMED_KINDS = ['environment', 'files', 'triggers', 'update_triggers'] as const;
@@ -54,8 +55,9 @@ function watchCauses(differing: readonly string[], hasValue: (path: string) => b
   ];
 }
 
-export function hostCauses({ host }: Desired, record: InstanceRecord): Cause[] {
-  if (host === record.settings.connection?.host) return [];
+export function hostCauses({ host, settings }: Desired, record: InstanceRecord): Cause[] {
+  const recorded = record.settings.connection;
+  if (host === recorded?.host || takesOverAddress(settings.connection, recorded)) return [];
   return [host === UNKNOWN ? possibly('connection.host may change') : certainly('connection.host changed')];
 }
 

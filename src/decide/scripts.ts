@@ -2,6 +2,7 @@ import type { Desired } from '../model/desired.ts';
 import { keysWhere } from '../model/maps.ts';
 import type { InstanceRecord, Scripts, Settings } from '../model/record.ts';
 import { SETTING_FIELDS } from '../spec/fields/table.ts';
+import { takesOverAddress } from './connections.ts';
 import { keepIgnored, sameInputNames } from './inputs.ts';
 
 /** The settings that belong with the text of a script. */
@@ -48,13 +49,15 @@ export function recipeFor(record: InstanceRecord, desired: Desired | undefined):
     (desired.scripts.create === record.scripts.create &&
       sameInputNames(keepIgnored(desired, record).inputs, record.inputs));
   const wanted = knownSettings(desired, recorded);
+  const isSameHost =
+    wanted.connection?.host === recorded.connection?.host || takesOverAddress(wanted.connection, recorded.connection);
   const settings: Settings = {
     ...recorded,
     ...(fromSpec ? pick(wanted, SCRIPT_SETTINGS) : {}),
     ...pick(wanted, IMMEDIATE_SETTINGS),
     // The settings that the field table marks as `combined`:
     secrets: fromSpec ? wanted.secrets : { ...recorded.secrets, ...wanted.secrets },
-    connection: wanted.connection?.host === recorded.connection?.host ? wanted.connection : recorded.connection,
+    connection: isSameHost ? wanted.connection : recorded.connection,
     sensitive: eitherSensitive(recorded.sensitive, wanted.sensitive),
     prevent_destroy: desired.liftsProtection ? undefined : (wanted.prevent_destroy ?? recorded.prevent_destroy),
     delete_last: wanted.delete_last ?? recorded.delete_last,

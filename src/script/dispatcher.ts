@@ -16,6 +16,7 @@ import { inheritedEnvironment } from './variables.ts';
 
 export interface DispatcherOptions extends Controls {
   readonly stateFolder: string;
+  readonly cwd: string;
   readonly environment: Dict<string | undefined>;
   /** The pid of each script that another run still has running, by its address. */
   readonly busy: ReadonlyMap<string, number>;

@@ -10,6 +10,8 @@ export interface WorkspaceOptions extends RecoveryOptions {
   readonly stateIdentity: string;
   /** shellform's own environment, which scripts inherit. */
   readonly environment: Dict<string | undefined>;
+  /** Where `ssh` runs, and so where relative paths in its options start. */
+  readonly cwd: string;
 }
 
 /** Everything that one run needs in order to run scripts against one state. */

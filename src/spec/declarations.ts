@@ -97,6 +97,8 @@ export interface ModuleDeclaration {
   readonly vars: ReadonlyMap<string, VarDeclaration>;
   readonly locals: ReadonlyMap<string, LocalDeclaration>;
   readonly defaults?: Term;
+  /** What `defaults` refers to. A block's own `needs` hold the part that it does not override. */
+  readonly defaultsNeeds: readonly Need[];
   readonly data: ReadonlyMap<string, BlockDeclaration>;
   readonly resources: ReadonlyMap<string, BlockDeclaration>;
   readonly modules: ReadonlyMap<string, ModuleCall>;

@@ -35,6 +35,12 @@ test.each([
   expect(newerConnection(old, { instances, defaults })).toEqual(expected);
 });
 
+test("the root spec's defaults give an instance in a module a key, and no other account", () => {
+  const instances = [{ recorded: old, wanted: undefined }];
+  const offered = [key, user, port].map((rootDefaults) => newerConnection(old, { instances, rootDefaults }));
+  expect(offered).toEqual([key, undefined, undefined]);
+});
+
 test.each([
   [{ host: 'new' }, { host: 'old', options: { hostname: 'new' } }, true],
   [{ host: 'new', options: { HostName: 'new' } }, { host: 'old', options: { HostName: 'new' } }, true],

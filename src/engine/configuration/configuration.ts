@@ -41,6 +41,7 @@ export function withoutSpec(root: string, environment: Environment): Configurati
     resources: nothing,
     modules: nothing,
     outputs: nothing,
+    defaultsNeeds: [],
     forget: [],
   };
   return { root, spec: { root: module }, vars: nothing, files: new Files(new Disk(root)), environment };

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { JsonObject } from '../../model/json.ts';
-import type { Inputs, InstanceRecord, ScriptName, Settings } from '../../model/record.ts';
+import type { Connection, Inputs, InstanceRecord, ScriptName, Settings } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 
@@ -22,6 +22,8 @@ export interface ScriptCall {
   readonly desired: Desired | undefined;
   /** True if the script comes from the state, so that editing the spec does not change it. */
   readonly isRecorded?: boolean;
+  /** The connection on record, if the script acts on an instance that has one. */
+  readonly recordedConnection?: Connection;
   /** Sensitive texts that it is given. An output that repeats one is sensitive too. */
   readonly hidden: readonly string[];
 }
@@ -52,7 +54,8 @@ export function recordedCall(
   if (script === undefined) return undefined;
   const { id, inputs, outputs } = record;
   const hidden = [...hiddenInRecord(record), ...(desired?.sensitiveTexts ?? [])];
-  return { address, action, script, id, inputs, settings, outputs, desired, isRecorded: !fromSpec, hidden };
+  const onRecord = { isRecorded: !fromSpec, recordedConnection: record.settings.connection };
+  return { address, action, script, id, inputs, settings, outputs, desired, hidden, ...onRecord };
 }
 
 /** The hint for a recorded script that fails. */

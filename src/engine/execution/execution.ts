@@ -5,8 +5,10 @@ import type { Run } from '../run.ts';
 import { DataSources } from './data-sources.ts';
 import { ScriptExecutor } from './executor.ts';
 import { ConcurrencyLimiter } from './limiter.ts';
+import { NewerConnections } from './newer-connections.ts';
 import { ObjectReader, type Readings } from './object-reader.ts';
 import { Preflight } from './preflight.ts';
+import type { ResultSource } from './secrets.ts';
 
 /** What `read` scripts and data sources have said. Planning again from these runs none of them. */
 export interface Answers {
@@ -30,9 +32,9 @@ export function startExecution(
   stop = run.signal,
 ): Execution {
   const limiter = new ConcurrencyLimiter(run.parallelism, stop);
-  const executor: ScriptExecutor = new ScriptExecutor(run, async (address) =>
-    parseAddress(address).block?.kind === 'data' ? dataSources.resultForSecret(address) : records.get(address),
-  );
+  const resultOf: ResultSource = async (address) =>
+    parseAddress(address).block?.kind === 'data' ? dataSources.resultForSecret(address) : records.get(address);
+  const executor = new ScriptExecutor(run, resultOf, new NewerConnections(run, records));
   const dataSources = new DataSources(run, records, limiter, executor, data);
   const reader = new ObjectReader(limiter, executor, readings);
   return { limiter, executor, reader, dataSources, preflight: new Preflight(run, limiter, executor) };

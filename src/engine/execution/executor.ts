@@ -12,6 +12,7 @@ import { hiddenInResult } from '../walk/values.ts';
 import { newId, type ScriptCall } from './calls.ts';
 import { jobFor, markResult } from './job.ts';
 import { Stopped } from './limiter.ts';
+import type { NewerConnections } from './newer-connections.ts';
 import { type ResultSource, resolveSecrets } from './secrets.ts';
 
 /** One run of a script that is ready to start. Its `number` ties events and errors to its log. */
@@ -37,9 +38,11 @@ let jobs = 0;
 export class ScriptExecutor {
   readonly #run: Run;
   readonly #resultOf: ResultSource;
+  readonly #newerConnections: NewerConnections;
   readonly #mutexes = new Map<string, LimitFunction>();
 
-  constructor(run: Run, resultOf: ResultSource) {
+  constructor(run: Run, resultOf: ResultSource, newerConnections: NewerConnections) {
+    this.#newerConnections = newerConnections;
     this.#run = run;
     this.#resultOf = resultOf;
   }
@@ -50,12 +53,15 @@ export class ScriptExecutor {
     if (signal.aborted) throw new Stopped();
     const { sensitive } = call.settings;
     const secrets = call.settings.secrets ? await this.#secretsFor(call) : {};
+    const { address, recordedConnection } = call;
+    const lacksSpecConnection = recordedConnection !== undefined && call.settings.connection === recordedConnection;
+    const newer = lacksSpecConnection ? await this.#newerConnections.find(address, recordedConnection) : undefined;
     const number = ++jobs;
     const conceal = (result: Result): void => {
       for (const text of hiddenInResult(result, sensitive)) observer.conceal(text);
     };
     const job: Job = {
-      ...jobFor(call, this.#run),
+      ...jobFor(call, this.#run, newer),
       token: TOKEN_PREFIX + number,
       secrets,
       concealResult: sensitive && conceal,

@@ -1,6 +1,7 @@
+import { needsHostKeyCheck } from '../../decide/connections.ts';
 import type { MarkedResult } from '../../decide/facts.ts';
 import { keyOf } from '../../model/address.ts';
-import type { Result } from '../../model/record.ts';
+import type { Connection, Result } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
 import { resolvePath } from '../../platform/machine.ts';
 import { repeatsAnyOf } from '../../redaction/registry.ts';
@@ -9,10 +10,11 @@ import type { Job } from '../../script/runner.ts';
 import type { Run } from '../run.ts';
 import type { ScriptCall } from './calls.ts';
 
-/** The parts of a job that are the same for every attempt. */
+/** The parts of a job that are the same for every attempt. `newerConnection` is a fallback for the recorded one. */
 export function jobFor(
   call: ScriptCall,
   { machine, configuration }: Run,
+  newerConnection?: Connection,
 ): Omit<Job, 'token' | 'secrets' | 'concealResult' | 'log'> {
   const { address, action, id, script, inputs, settings, previous } = call;
   const { connection, timeout_ms: timeouts } = settings;
@@ -25,6 +27,8 @@ export function jobFor(
   const named = settings.working_directory;
   const localFolder = (): string =>
     named === undefined ? specDir : folder(named, inSpec?.connection ? undefined : inSpec?.working_directory);
+  const withAbsoluteKey = (each: Connection | undefined): Connection | undefined =>
+    each?.identity_file ? { ...each, identity_file: absolute(each.identity_file) } : each;
   const servesAsUpdate = action === 'update' && call.desired?.scripts.update === undefined;
   return {
     action,
@@ -46,9 +50,11 @@ export function jobFor(
     outputs: call.outputs,
     capture: settings.capture,
     timeoutMs: timeouts?.[action] ?? (servesAsUpdate ? timeouts?.create : undefined),
-    connection: connection?.identity_file
-      ? { ...connection, identity_file: absolute(connection.identity_file) }
-      : connection,
+    connection: withAbsoluteKey(connection),
+    recordedConnection: needsHostKeyCheck(action, connection, call.recordedConnection)
+      ? withAbsoluteKey(call.recordedConnection)
+      : undefined,
+    newerConnection: withAbsoluteKey(newerConnection),
   };
 }
 

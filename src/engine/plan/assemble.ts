@@ -12,7 +12,7 @@ import type { Claim, Unmatched } from './former-addresses.ts';
 import type { PlannedInstance, PlanOptions } from './planned.ts';
 import type { Planner } from './planner.ts';
 import { recordView } from './views.ts';
-import { importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
+import { hostWarnings, importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
 
 export interface Findings {
   readonly options: PlanOptions;
@@ -59,6 +59,7 @@ export function assemble(findings: Findings): { plan: Plan; instances: ReadonlyM
           ...withoutRepeats(byAddress(planner.warnings)),
           ...leftOutWarnings(leftOut),
           ...importWarnings(instances, removals, records),
+          ...hostWarnings(instances, records),
           ...unmatchedMoveWarnings(findings.unmatched, changes, records),
         ],
     errors: withoutRepeats(byAddress([...planner.errors, ...findings.errors, ...refusals(findings, changes)])),

@@ -1,5 +1,6 @@
 // Plans that do as the spec says, but perhaps not as the user means.
 import type { Decision } from '../../decide/decide.ts';
+import { hostCauses } from '../../decide/inputs.ts';
 import type { Records } from '../../decide/record-graph.ts';
 import type { Removal } from '../../decide/removal.ts';
 import type { LeftOut } from '../../decide/targeting.ts';
@@ -46,6 +47,25 @@ export function importWarnings(
       location: desired?.location,
     };
   });
+}
+
+/** A changed host is taken for another machine. The spec alone cannot show that only the address is new. */
+export function hostWarnings(instances: ReadonlyMap<string, PlannedInstance>, records: Records): Diagnostic[] {
+  const moves = [...instances].flatMap(([address, { decision, desired }]) => {
+    const record = records.get(address);
+    const [from, to] = [record?.settings.connection?.host, desired?.host];
+    if (decision.action !== 'replace' || !desired || !record || from === undefined || typeof to !== 'string') return [];
+    return hostCauses(desired, record).length > 0 ? { address, from, to, location: desired.location } : [];
+  });
+  const [first] = moves.sort((left, right) => (left.address < right.address ? -1 : 1));
+  if (!first) return [];
+  return [
+    {
+      message: `connection.host changed, so these are deleted on the old host and made on the new one: ${listSome(moves.map(({ address }) => address))}.`,
+      hint: `If it is the same machine at a new address, keep "host: ${first.from}" and add "options: {HostName: ${first.to}}". That replaces nothing, and after that apply "host" can take the new address too.`,
+      location: first.location,
+    },
+  ];
 }
 
 /** A `moved_from` that matches nothing is usually one that has done its work. Beside a create and a delete, it may be mistyped. */

@@ -1,7 +1,7 @@
 // What to ask of a walk: everything, the targets, the outputs, or one instance.
 import { type Address, parseAddress } from '../../model/address.ts';
 import { UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
-import type { Repeatable } from '../../spec/declarations.ts';
+import type { BlockDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Instance } from '../../spec/evaluate/expand.ts';
 import type { Frame } from './frame.ts';
 import { blockIn, declaredAddresses, moduleAt } from './lookup.ts';
@@ -63,8 +63,15 @@ export interface Located {
   readonly inSpec: boolean;
 }
 
-/** Visits what an instance depends on, but not the instance. Undefined if its block is not declared. */
-export async function locate(walk: Walk, { modules, block }: Address): Promise<Located | undefined> {
+/**
+ * Visits what an instance depends on, but not the instance. Undefined if its block is not declared.
+ * `standIn` is taken for the block's declaration.
+ */
+export async function locate(
+  walk: Walk,
+  { modules, block }: Address,
+  standIn?: BlockDeclaration,
+): Promise<Located | undefined> {
   let frame = walk.root;
   let inSpec = true;
   for (const { name, key } of modules) {
@@ -81,7 +88,7 @@ export async function locate(walk: Walk, { modules, block }: Address): Promise<L
       child ??
       (await parent.once(`absent ${name} ${key}`, async () => walk.child(parent, call, expansion, absent(call, key))));
   }
-  const declaration = blockIn(frame.module, block);
+  const declaration = standIn ?? blockIn(frame.module, block);
   if (!block || !declaration) return undefined;
   const expansion: Expansion = await walk.expansion(frame, declaration);
   const instance = expansion.instances?.get(block.key);

@@ -24,6 +24,7 @@ export interface Controls {
 }
 
 export interface Context extends Controls {
+  readonly cwd: string;
   readonly folder: RunFolder;
   readonly environment: Dict<string>;
 }

@@ -31,7 +31,7 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
     }
     return declarations;
   };
-  const defaults = readDefaults(parser, root, false).term;
+  const { term: defaults, needs: defaultsNeeds } = readDefaults(parser, root, false);
   const module: ModuleDeclaration = {
     dir: parser.file.dir,
     vars: section('vars', (name, entry) => readVar(parser, name, entry)),
@@ -41,6 +41,7 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
       ...parser.formula(entry.node, false),
     })),
     defaults,
+    defaultsNeeds,
     data: section('data', (name, entry) => readBlock(parser, 'data', name, entry, defaults)),
     resources: section('resources', (name, entry) => readBlock(parser, 'resource', name, entry, defaults)),
     modules: section('modules', (name, entry) => readCall(parser, name, entry)),

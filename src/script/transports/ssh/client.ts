@@ -1,11 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { execa } from 'execa';
 import { errorMessage } from '../../../model/diagnostic.ts';
-import type { Dict } from '../../../model/dict.ts';
 import { signalGroup } from '../../../platform/process.ts';
 import { Exhausted } from '../../capacity.ts';
 import type { Sink } from '../../log.ts';
-import { beforeStart } from '../transport.ts';
+import { beforeStart, type Context } from '../transport.ts';
 import { markOf, splitMarks } from './marks.ts';
 import { START_SH } from './program.ts';
 
@@ -18,13 +17,16 @@ ssh "$@" 2>&1 >&3 3>&- | { PATH=$PATH:/usr/bin:/bin; cat >&2; cat >/dev/null; }`
 
 /** How far from the end of the result file its last mark is looked for. */
 const TAIL_BYTES = 16 * 1024;
+const ASK_MS = 10_000;
 
-export interface ClientOptions {
+/** The folder and environment in which ssh runs. */
+export type Surroundings = Pick<Context, 'cwd' | 'environment'>;
+
+export interface ClientOptions extends Surroundings {
   readonly token: string;
   readonly args: readonly string[];
   /** The file for ssh's standard output. */
   readonly resultPath: string;
-  readonly environment: Dict<string>;
   /** Standard error, less the marks. */
   readonly onBytes: Sink;
   onMark(words: string[]): void;
@@ -94,11 +96,22 @@ export class SshClient {
   }
 }
 
-function spawn({ args, environment }: ClientOptions, resultFile: number) {
+/** Runs ssh for something other than a session, such as `-G`. It never rejects. */
+export async function askSsh(
+  args: readonly string[],
+  { cwd, environment }: Surroundings,
+): Promise<{ stdout: string; stderr: string }> {
+  const options = { cwd, env: environment, extendEnv: false, stdin: 'ignore', reject: false } as const;
+  const { stdout = '', stderr = '' } = await execa('ssh', args, { ...options, timeout: ASK_MS });
+  return { stdout, stderr };
+}
+
+function spawn({ args, cwd, environment }: ClientOptions, resultFile: number) {
   return execa('/bin/sh', ['-c', WRAPPER, 'sh', ...args, START_SH], {
     // BatchMode does not reach a jump host's ssh.
     env: { ...environment, SSH_ASKPASS_REQUIRE: 'never' },
     extendEnv: false,
+    cwd,
     detached: true,
     // execa takes any descriptor, but its types list only the first ten.
     stdout: resultFile as 3,

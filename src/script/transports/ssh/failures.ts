@@ -6,7 +6,7 @@ interface Cause {
   readonly pattern?: RegExp;
   readonly hint: string;
   /** Set for the causes that callers tell apart. */
-  readonly kind?: 'changed-key' | 'unknown-key' | 'silent';
+  readonly kind?: 'changed-key' | 'unknown-key' | 'denied' | 'silent';
   /** How long it is worth trying again, from the first attempt. */
   readonly retryForMs?: number;
   /** Worth trying again only if an earlier attempt found the host still booting. */
@@ -44,6 +44,7 @@ const CAUSES: readonly Cause[] = [
     hint: 'Its host key is not known. Add it to known_hosts, or for a new host set `options: {StrictHostKeyChecking: accept-new}`.',
   },
   {
+    kind: 'denied',
     pattern: /Permission denied \(|Too many authentication failures/,
     hint: 'Check `user` and `identity_file`. ssh cannot ask for a password or passphrase here: use `ssh-add` first.',
     // A new host's sshd is often up before its keys are installed.

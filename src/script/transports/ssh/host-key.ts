@@ -1,9 +1,9 @@
 // Makes sure that a new port, jump host or address still leads to the machine on record.
-import { execa } from 'execa';
 import { UserError } from '../../../model/diagnostic.ts';
-import { type Dict, filterDict } from '../../../model/dict.ts';
+import { filterDict } from '../../../model/dict.ts';
 import type { Connection } from '../../../model/record.ts';
 import { sshArguments } from './arguments.ts';
+import { askSsh, type Surroundings } from './client.ts';
 
 const KEY_FILES = /^(User|Global)KnownHostsFile$/i;
 
@@ -11,10 +11,10 @@ const KEY_FILES = /^(User|Global)KnownHostsFile$/i;
 export async function withRecordedHostKey(
   newer: Connection,
   recorded: Connection,
-  environment: Dict<string>,
+  surroundings: Surroundings,
 ): Promise<Connection> {
   const strict = {
-    HostKeyAlias: await knownHostsName(recorded, environment),
+    HostKeyAlias: await knownHostsName(recorded, surroundings),
     StrictHostKeyChecking: 'yes',
     NoHostAuthenticationForLocalhost: 'no',
     VerifyHostKeyDNS: 'no',
@@ -32,10 +32,9 @@ export async function withRecordedHostKey(
 }
 
 /** The name under which ssh files this host's key. `ssh -G` applies ~/.ssh/config and connects to nothing. */
-async function knownHostsName(connection: Connection, environment: Dict<string>): Promise<string> {
+async function knownHostsName(connection: Connection, surroundings: Surroundings): Promise<string> {
   const args = ['-G', ...sshArguments(connection, undefined, { isOldClient: true })];
-  const options = { env: environment, extendEnv: false, stdin: 'ignore', timeout: 15_000, reject: false } as const;
-  const { stdout = '', stderr } = await execa('ssh', args, options);
+  const { stdout, stderr } = await askSsh(args, surroundings);
   const setting = (name: string): string | undefined => new RegExp(`^${name} (.+)$`, 'm').exec(stdout)?.[1];
   const [alias, name, port] = [setting('hostkeyalias'), setting('hostname'), setting('port')];
   if (name === undefined) {

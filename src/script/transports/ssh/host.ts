@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import pLimit from 'p-limit';
 import { UserError } from '../../../model/diagnostic.ts';
 import { formatDuration } from '../../../model/duration.ts';
@@ -11,6 +10,7 @@ import type { Log } from '../../log.ts';
 import type { Ending, Job } from '../../runner.ts';
 import { type Context, INTERRUPTED } from '../transport.ts';
 import { isUsableSocket, showsOldClient, sshArguments } from './arguments.ts';
+import { askSsh } from './client.ts';
 import { LoginError } from './failures.ts';
 import { SshSession } from './session.ts';
 
@@ -61,8 +61,7 @@ export class SshHost {
 
   async close(): Promise<void> {
     if (this.#socket && existsSync(this.#socket)) {
-      const options = { env: this.#context.environment, extendEnv: false, stdio: 'ignore', reject: false } as const;
-      await execa('ssh', ['-O', 'exit', ...this.#arguments()], { ...options, timeout: 5000 });
+      await askSsh(['-O', 'exit', ...this.#arguments()], this.#context);
     }
     for (const session of this.#lingering.splice(0)) session.hangUp();
   }

@@ -115,6 +115,7 @@ export class SshSession {
       token,
       args: this.#options.args,
       resultPath: resultPath(this.#context.folder.path, token, 'remote'),
+      cwd: this.#context.cwd,
       environment: this.#context.environment,
       onBytes: (bytes) => this.#onBytes(bytes),
       onMark: (words) => this.#onMark(words),

@@ -62,6 +62,8 @@ export class SshTransport implements Transport {
     if (this.#outdated.has(pair)) return runOn(await this.#checked(newer, recorded));
     const first = await orLoginError(runOn(recorded, { waitsForBoot: false }));
     if (!(first instanceof LoginError)) return first;
+    // Another key or user cannot help with a host that is down, and must not take over once it is up.
+    if (isSameRoute(newer, recorded) && first.cause.retryForMs && first.cause.kind !== 'denied') return runOn(recorded);
     const second = await orLoginError(runOn(await this.#checked(newer, recorded)));
     if (second instanceof LoginError) {
       // The recorded host may only have been booting.
@@ -78,8 +80,7 @@ export class SshTransport implements Transport {
   async #checked(newer: Connection, recorded: Connection): Promise<Connection> {
     if (isSameRoute(newer, recorded)) return newer;
     const pair = stringifyJson([recorded, newer]);
-    const checked =
-      this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context.environment);
+    const checked = this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context);
     this.#checkedConnections.set(pair, checked);
     return checked;
   }
