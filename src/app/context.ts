@@ -45,6 +45,8 @@ export interface Context {
   readonly kill?: AbortSignal;
   /** Called with true while scripts may be running, so that stopping would take a while. */
   onBusy?(isBusy: boolean): void;
+  /** Told roughly how large the run is, each time that shows. bin/ tunes V8 by it. */
+  expectResources?(count: number): void;
   /** Stands in for the store and for real scripts, in the model test. */
   readonly simulated?: { readonly openState: typeof openState; readonly openWorkspace: typeof openWorkspace };
 }

@@ -67,8 +67,9 @@ export function locateToPlan(context: Context, { destroy }: PlanRequest): Locate
 }
 
 /** A plan that was cut short is not even shown. */
-export async function showPlan({ view }: Context, { signal }: Run, planned: Planned): Promise<void> {
+export async function showPlan({ view, expectResources }: Context, { signal }: Run, planned: Planned): Promise<void> {
   if (signal.reason instanceof UserError) throw signal.reason;
   if (signal.aborted) throw new UserError({ code: 'interrupted', message: 'Interrupted. Nothing was changed.' });
+  expectResources?.(planned.plan.changes.length);
   await view.plan(planned.plan);
 }

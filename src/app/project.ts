@@ -22,6 +22,9 @@ export interface Project {
 
 export const SPEC_NAMES = ['shellform.yaml', 'shellform.yml'] as const;
 
+/** A rough guess, since the count is needed before the spec is parsed. */
+const BYTES_PER_RESOURCE = 150;
+
 /** Where the spec is, or would be. */
 export function findSpecFile({ machine, options }: Context): string {
   const given = resolve(machine.cwd, options.file ?? '.');
@@ -36,6 +39,7 @@ export function findSpecFile({ machine, options }: Context): string {
 export function loadProject(context: Context): Project {
   const { options, machine, view } = context;
   const specFile = findSpecFile(context);
+  context.expectResources?.((statSync(specFile, { throwIfNoEntry: false })?.size ?? 0) / BYTES_PER_RESOURCE);
   try {
     const loaded = loadConfiguration(specFile, new Environment(machine.variables), undefined, machine.cwd);
     const declared = loaded.spec.root.vars;

@@ -10,7 +10,7 @@ import { Interrupts } from './interrupts.ts';
 import { allOptions, buildProgram, type Invocation } from './program.ts';
 
 /** Runs one command line and gives its exit code. */
-export async function main(args: readonly string[]): Promise<number> {
+export async function main(args: readonly string[], expectResources?: (count: number) => void): Promise<number> {
   // Commander prints help by itself, and its reader may have left, as in `--help | true`.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const invocation = parse(args);
@@ -28,6 +28,7 @@ export async function main(args: readonly string[]): Promise<number> {
       view: display,
       stop: interrupts.stop,
       kill: interrupts.kill,
+      expectResources,
       onBusy: (isBusy) => {
         interrupts.isBusy = isBusy;
       },

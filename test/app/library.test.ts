@@ -70,7 +70,7 @@ test.each([
   expect(p.exists('a')).toBe(false);
 });
 
-test('a failed script rejects with its log and the summary', async () => {
+test('a failed script rejects with its log and the summary, and later runs say what is in the way', async () => {
   const resources = {
     good: { create: 'true', delete: 'true', prevent_destroy: true },
     bad: { create: 'echo why; false', read: 'true' },
@@ -79,6 +79,8 @@ test('a failed script rejects with its log and the summary', async () => {
   const error = await rejection(project.apply(yes));
   expect(error).toMatchObject({ code: 'script_failed', errors: [{ address: 'bad', log: ['why'] }] });
   expect(error.summary.done).toEqual([{ address: 'good', action: 'create' }]);
+  expect((await rejection(project.plan())).code).toBe('unresolved');
+  expect((await rejection(project.destroy({ ...yes, target: ['good'] }))).code).toBe('prevent_destroy');
 });
 
 test('a signal lets the running script finish, starts no other, and frees the lock', async () => {

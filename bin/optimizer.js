@@ -10,11 +10,13 @@ const LARGE_RUN = 200;
 let isEager = process.versions.v8.startsWith('11.3.');
 
 /** Keeps the optimiser for the hottest code alone, if about this many resources make a large run. */
-export function expectResources(count: number): void {
+function expectResources(count) {
   if (count < LARGE_RUN || !isEager) return;
   isEager = false;
-  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  const { setFlagsFromString } = require('node:v8');
   setFlagsFromString(`${FLAG}=${PATIENT_BUDGET}`);
   // Bytecode is saved at exit, and serves only a process with the same flags.
   process.prependOnceListener('exit', () => setFlagsFromString(`${FLAG}=${USUAL_BUDGET}`));
 }
+
+module.exports = { expectResources };
