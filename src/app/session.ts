@@ -81,7 +81,7 @@ export function withRun<T>(
         configuration,
         state: markingProject(project, state.encrypted ? state : warningOfPlainSecrets(context, state)),
         runner: workspace,
-        leftovers: workspace.leftovers,
+        recovery: workspace.recovery,
         observer: view,
         machine,
         parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),

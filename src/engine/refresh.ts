@@ -59,7 +59,7 @@ export async function refresh(run: Run, { targets, excludes }: Selection): Promi
     );
     const edits = editsBetween(state.current.resources, without(records, gone));
     if (edits.length > 0) await state.commit(edits);
-    run.leftovers.discard();
+    run.recovery.discard();
     errors.push(...(await refreshOutputs(run, dataSources)));
   } finally {
     observer.emit({ type: 'phase-finished', phase: 'refresh' });

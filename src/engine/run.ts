@@ -1,7 +1,7 @@
 import type { Observer } from '../model/events.ts';
 import type { StateWriter } from '../model/record.ts';
 import type { Machine } from '../platform/machine.ts';
-import type { Leftovers, ScriptRunner } from '../script/runner.ts';
+import type { Recovery, ScriptRunner } from '../script/runner.ts';
 import type { Configuration } from './configuration/configuration.ts';
 
 /** Everything that the engine reads or changes. The model test simulates all of it. */
@@ -9,7 +9,7 @@ export interface Run {
   readonly configuration: Configuration;
   readonly state: StateWriter;
   readonly runner: ScriptRunner;
-  readonly leftovers: Leftovers;
+  readonly recovery: Recovery;
   readonly observer: Observer;
   /** Its variables serve secrets here. Expressions get theirs from `configuration`, which a saved plan keeps. */
   readonly machine: Machine;

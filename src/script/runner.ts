@@ -89,7 +89,7 @@ export interface ScriptRunner {
 }
 
 /** The results that earlier runs against the same state left on this machine. */
-export interface Leftovers {
+export interface Recovery {
   recover(token: string, capture: Capture | undefined): Recovered | undefined;
   /** Call once everything recovered is durable. */
   discard(): void;

@@ -3,7 +3,7 @@ import { limitParallelism } from './capacity.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { type RecoveryOptions, recoverEarlierRuns } from './recovery/earlier-runs.ts';
 import { stateFolder } from './recovery/run-folder.ts';
-import type { Leftovers, ScriptRunner } from './runner.ts';
+import type { Recovery, ScriptRunner } from './runner.ts';
 
 export interface WorkspaceOptions extends RecoveryOptions {
   /** Runs with the same identity wait for each other's orphaned scripts and recover their results. */
@@ -16,7 +16,7 @@ export interface WorkspaceOptions extends RecoveryOptions {
 
 /** Everything that one run needs in order to run scripts against one state. */
 export interface Workspace extends ScriptRunner {
-  readonly leftovers: Leftovers;
+  readonly recovery: Recovery;
   /** As many scripts as the system's limits allow at once, if that is fewer than wanted. */
   limitParallelism(wanted: number): number;
   /** Ends the process group of every running script at once. No more will start. */
@@ -27,7 +27,7 @@ export interface Workspace extends ScriptRunner {
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   const folder = stateFolder(options.stateIdentity);
-  const { leftovers, busy } = await recoverEarlierRuns(folder, options);
+  const { recovery, busy } = await recoverEarlierRuns(folder, options);
   const kill = new AbortController();
   let loading: Promise<Dispatcher> | undefined;
   // Loaded on first use, so that a run without scripts does not pay for execa.
@@ -38,7 +38,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     return loading;
   };
   return {
-    leftovers,
+    recovery,
     run: async (job) => (await dispatcher()).run(job),
     captureSecret: async (command, directory) => (await dispatcher()).captureSecret(command, directory),
     limitParallelism: (wanted) => limitParallelism(wanted, options.emit),

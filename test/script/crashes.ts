@@ -59,13 +59,13 @@ export function describeCrashes(setting = () => ({ fields: {}, env: {} })) {
 
     const { workspace, events } = await openRig({ dir: victim.dir, onEvent: () => victim.write('go') });
     expect(events).toEqual([{ type: 'note', message: expect.stringMatching(/web \(pid \d+\)/) }]);
-    expect(workspace.leftovers.recover(victim.tokens[0]).result.outputs).toEqual({ id: '7' });
-    expect(workspace.leftovers.recover('other')).toBeUndefined();
+    expect(workspace.recovery.recover(victim.tokens[0]).result.outputs).toEqual({ id: '7' });
+    expect(workspace.recovery.recover('other')).toBeUndefined();
     expect(existsSync(path)).toBe(false);
 
     const again = await openRig({ dir: victim.dir });
-    expect(again.workspace.leftovers.recover(victim.tokens[0]).answered).toBe(true);
-    again.workspace.leftovers.discard();
+    expect(again.workspace.recovery.recover(victim.tokens[0]).answered).toBe(true);
+    again.workspace.recovery.discard();
     expect(existsSync(stateFolder(victim.dir))).toBe(false);
   });
 
@@ -76,7 +76,7 @@ export function describeCrashes(setting = () => ({ fields: {}, env: {} })) {
     await victim.kill();
     victim.write('go');
     const { workspace } = await openRig({ dir: victim.dir });
-    expect(workspace.leftovers.recover(victim.tokens[0]).result.outputs).toEqual({ id: '7' });
+    expect(workspace.recovery.recover(victim.tokens[0]).result.outputs).toEqual({ id: '7' });
   });
 
   test('private files go when the script ends, even if no run follows', async () => {
@@ -95,7 +95,7 @@ export function describeCrashes(setting = () => ({ fields: {}, env: {} })) {
     await victim.kill();
     victim.write('go');
     const { workspace } = await openRig({ dir: victim.dir });
-    expect(workspace.leftovers.recover(victim.tokens[0], 'stdout').result.outputs).toEqual({ id: '7' });
+    expect(workspace.recovery.recover(victim.tokens[0], 'stdout').result.outputs).toEqual({ id: '7' });
     expect(isRunning(daemon)).toBe(true);
   });
 

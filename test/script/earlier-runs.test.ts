@@ -12,8 +12,8 @@ test('leaves a live run alone', async () => {
   const victim = await startVictim([`echo >began; ${WAIT}; cat "$KEY" >&3`], { fields: { files: { KEY: 'kept' } } });
   await victim.line('began');
   const { workspace, events } = await openRig({ dir: victim.dir });
-  expect([events, workspace.leftovers.recover(victim.tokens[0])]).toEqual([[], undefined]);
-  workspace.leftovers.discard();
+  expect([events, workspace.recovery.recover(victim.tokens[0])]).toEqual([[], undefined]);
+  workspace.recovery.discard();
   victim.write('go');
   expect((await victim.report()).outcomes[0].result.text).toBe('kept');
 });
@@ -26,7 +26,7 @@ test('stops waiting when interrupted, and loses nothing', async () => {
   await expect(opening).rejects.toThrow(/Interrupted while waiting for a script of web/);
   victim.write('go');
   const { workspace } = await openRig({ dir: victim.dir });
-  expect(workspace.leftovers.recover(victim.tokens[0]).result.text).toBe('done');
+  expect(workspace.recovery.recover(victim.tokens[0]).result.text).toBe('done');
 });
 
 test('waits for a script whose launcher was killed too, and removes its inputs', async () => {
@@ -38,7 +38,7 @@ test('waits for a script whose launcher was killed too, and removes its inputs',
   process.kill(launcher, 'SIGKILL');
   const { workspace, events } = await openRig({ dir: victim.dir, onEvent: () => victim.write('go') });
   expect(events[0].message).toContain(`(pid ${pid})`);
-  expect(workspace.leftovers.recover(victim.tokens[0]).result.text).toBe('done');
+  expect(workspace.recovery.recover(victim.tokens[0]).result.text).toBe('done');
   expect(everythingKept(victim.dir)).not.toContain('needle');
 });
 
@@ -50,7 +50,7 @@ test('whenever a run is killed, no script of it runs once the next has opened', 
     await victim.kill().catch(() => undefined);
     const { workspace } = await openRig({ dir: victim.dir });
     expect(pids().filter(isRunning)).toEqual([]);
-    expect(victim.tokens.filter((token) => workspace.leftovers.recover(token)?.answered)).toHaveLength(pids().length);
+    expect(victim.tokens.filter((token) => workspace.recovery.recover(token)?.answered)).toHaveLength(pids().length);
   }
 });
 
@@ -58,7 +58,7 @@ test('keeps a result that was never released for the next run', async () => {
   const victim = await startVictim(['echo id=1 >&3']);
   await victim.report();
   const { workspace } = await openRig({ dir: victim.dir });
-  expect(workspace.leftovers.recover(victim.tokens[0]).result.text).toBe('id=1');
+  expect(workspace.recovery.recover(victim.tokens[0]).result.text).toBe('id=1');
 });
 
 test('recovers from a run that has closed, although its process lives on', async () => {
@@ -67,14 +67,14 @@ test('recovers from a run that has closed, although its process lives on', async
   await first.workspace.run(job);
   await first.workspace.close();
   const { workspace } = await openRig({ dir: first.dir });
-  expect(workspace.leftovers.recover(job.token)).toMatchObject({ exitCode: 3, result: undefined });
+  expect(workspace.recovery.recover(job.token)).toMatchObject({ exitCode: 3, result: undefined });
 });
 
 test('does not take a script that was refused for one that succeeded', async () => {
   const victim = await startVictim(['true'], { fields: { interpreter: ['no-such-shell'] } });
   await victim.report();
   const { workspace } = await openRig({ dir: victim.dir });
-  expect(workspace.leftovers.recover(victim.tokens[0]).exitCode).toBeUndefined();
+  expect(workspace.recovery.recover(victim.tokens[0]).exitCode).toBeUndefined();
 });
 
 test('makes its folder only for a script, and leaves neither folder nor launcher', async () => {

@@ -24,10 +24,10 @@ import { RecordStore } from './record-store.ts';
 import { RecordedDependencies } from './recorded-dependencies.ts';
 
 /** Stores what the plan learned that changes no object: recovered results, moves and first baselines. */
-export async function storeFindings({ state, leftovers }: Run, planned: Planned): Promise<void> {
+export async function storeFindings({ state, recovery }: Run, planned: Planned): Promise<void> {
   const edits = editsBetween(state.current.resources, planned.records);
   if (edits.length > 0) await state.commit(edits);
-  leftovers.discard();
+  recovery.discard();
 }
 
 /** Carries out a plan that has no errors. Failures of single changes are in the summary. */

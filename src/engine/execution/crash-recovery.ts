@@ -29,9 +29,9 @@ export function recoverRecords(run: Run): Map<string, InstanceRecord> {
   return records;
 }
 
-function recoverEnd({ leftovers }: Run, intent: Intent): ScriptEnd | undefined {
+function recoverEnd({ recovery }: Run, intent: Intent): ScriptEnd | undefined {
   const { script, token, confidential, target = intent } = intent.running;
-  const found = leftovers.recover(token, target.settings.capture);
+  const found = recovery.recover(token, target.settings.capture);
   if (!found || (!found.result && found.exitCode === undefined)) return undefined;
   const { result, answered, flaw, exitCode } = found;
   const failure = exitCode === undefined ? INTERRUPTED : judgeExit(script, exitCode, flaw);

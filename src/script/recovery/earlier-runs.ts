@@ -9,7 +9,7 @@ import type { Capture } from '../../model/record.ts';
 import { livenessOf } from '../../platform/process.ts';
 import { type Channel, RESULT_PREFIX, type ResultFiles, readResult, type StoredResult } from '../result/files.ts';
 import { parseResult } from '../result/parse.ts';
-import type { Leftovers, Recovered } from '../runner.ts';
+import type { Recovered, Recovery } from '../runner.ts';
 import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
 import { checkPrivate, removeFile, removeRunFolder } from './run-folder.ts';
 
@@ -43,7 +43,7 @@ const POLL_MS = 100;
 export async function recoverEarlierRuns(
   stateFolder: string,
   options: RecoveryOptions,
-): Promise<{ leftovers: Leftovers; busy: ReadonlyMap<string, number> }> {
+): Promise<{ recovery: Recovery; busy: ReadonlyMap<string, number> }> {
   const finishedFolders: string[] = [];
   const results = new Map<string, FoundResult>();
   const busy = new Map<string, number>();
@@ -66,7 +66,7 @@ export async function recoverEarlierRuns(
     if (found.length > 0) finishedFolders.push(folder);
     else removeRunFolder(folder);
   }
-  const leftovers: Leftovers = {
+  const recovery: Recovery = {
     recover(token, capture) {
       const found = results.get(token);
       return found && recover(found, capture);
@@ -76,7 +76,7 @@ export async function recoverEarlierRuns(
       for (const folder of finishedFolders.splice(0)) removeRunFolder(folder);
     },
   };
-  return { leftovers, busy };
+  return { recovery, busy };
 }
 
 /** A live run's reads do not count, because `plan --no-lock` may run them at any time. */
