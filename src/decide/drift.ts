@@ -17,7 +17,7 @@ const NO_RESULT: MarkedResult = { text: '', outputs: {}, marks: [] };
 
 export function driftOf(record: InstanceRecord, desired: Desired, reading: Reading | undefined): Drift | undefined {
   if (!reading || reading.answer === 'gone' || desired.ignoreChanges.includes('outputs')) return undefined;
-  // A stale answer often comes before the script has written anything.
+  // A `read` often exits as stale before it has written anything. That empty result is no drift.
   if (reading.answer === 'stale' && !reading.result) return undefined;
   if (!isSameRead(recipeFor(record, desired), record)) return undefined;
   return compareWithBaseline(record, reading.result, desired.ignoreChanges);
@@ -39,7 +39,7 @@ export function compareWithBaseline(
   return keys.length > 0 ? { baseline, seen, keys } : undefined;
 }
 
-/** terraform-provider-shell kept each output as text: 2 as "2", and null (at first, all but text) as "". */
+/** terraform-provider-shell kept each output as text: 2 as "2", and null as "". Early versions kept all but text as "". */
 function sameAsProvider(recorded: Json | undefined, seen: Json | undefined): boolean {
   if (typeof recorded !== 'string' || typeof seen === 'string') return sameJson(recorded, seen);
   if (recorded === '') return true;

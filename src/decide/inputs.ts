@@ -74,7 +74,7 @@ function sameKeys(left: Dict<unknown>, right: Dict<unknown>): boolean {
   return keys.length === Object.keys(right).length && keys.every((key) => Object.hasOwn(right, key));
 }
 
-/** Whether its scripts could run now. */
+/** Whether all its inputs and settings are known, so that its scripts could run now. */
 export function isKnown(desired: Desired): boolean {
   return (
     desired.unknownSettings.length === 0 &&

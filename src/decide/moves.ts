@@ -4,7 +4,7 @@ import { sameJson } from '../model/json.ts';
 import type { InstanceRecord, SecretReference, StateEdit, UpdateTarget } from '../model/record.ts';
 import { type Records, revisionsOf } from './record-graph.ts';
 
-/** The records after moves (old address to new), with all that refers to a moved instance following it. */
+/** The records after `moves`, which maps old addresses to new ones. Dependencies, triggers and secrets follow. */
 export function applyMoves(records: Records, moves: ReadonlyMap<string, string>): Map<string, InstanceRecord> {
   if (moves.size === 0) return new Map(records);
   const moved = new Map<string, InstanceRecord>();
@@ -55,7 +55,7 @@ export function applyMoves(records: Records, moves: ReadonlyMap<string, string>)
   return moved;
 }
 
-/** The edits that turn one set of records into another. A record that is the same object is unchanged. */
+/** The edits that turn one set of records into another. Records are compared by identity. */
 export function editsBetween(before: Records, after: Records): StateEdit[] {
   const edits: StateEdit[] = [];
   for (const address of before.keys()) if (!after.has(address)) edits.push({ remove: address });

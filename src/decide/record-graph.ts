@@ -4,7 +4,7 @@ import type { InstanceRecord } from '../model/record.ts';
 
 export type Records = ReadonlyMap<string, InstanceRecord>;
 
-/** The dependencies on record at one moment. They lead from instances to blocks. */
+/** The dependencies on record at one moment. An instance depends on whole blocks, not on their instances. */
 export class RecordGraph {
   readonly #records: Records;
   readonly #instances = new Map<string, string[]>();
@@ -26,7 +26,7 @@ export class RecordGraph {
     return this.#dependents.get(block) ?? [];
   }
 
-  /** The instances that depend on these, however indirectly, each with the one that it leads to. */
+  /** The instances that depend on these, however indirectly, each mapped to the one of these that it depends on. */
   allDependents(addresses: Iterable<string>): Map<string, string> {
     return this.#reach(
       addresses,
@@ -35,7 +35,7 @@ export class RecordGraph {
     );
   }
 
-  /** The instances that these depend on, however indirectly, each with one that leads to it. */
+  /** The instances that these depend on, however indirectly, each mapped to one of these that depends on it. */
   allDependencies(addresses: Iterable<string>): Map<string, string> {
     const blocksOf = (address: string): readonly string[] => this.#records.get(address)?.dependencies ?? [];
     return this.#reach(addresses, blocksOf, (block) => this.instancesOf(block));
@@ -126,8 +126,8 @@ export function withoutCycles(
 }
 
 /**
- * The records, with those that stay inheriting the dependencies of blocks that are to lose every
- * instance. Otherwise the order between what lies on either side of such a block would go with it.
+ * If c depends on b and b on a, and every instance of b is leaving, c is given a dependency on a.
+ * Otherwise nothing on record would say that c must be deleted before a.
  */
 export function bridged(records: Records, leaving: ReadonlySet<string>): Map<string, InstanceRecord> {
   const remaining = new Set([...records.keys()].flatMap((address) => (leaving.has(address) ? [] : blockOf(address))));

@@ -38,7 +38,7 @@ export function withSpec(record: InstanceRecord, desired: Desired, links: Links)
   };
 }
 
-/** What the record becomes when nothing runs. */
+/** The record after a `record` action: it follows the spec, and no script runs. */
 export function restate(record: InstanceRecord, desired: Desired, links: Links, reading?: Reading): InstanceRecord {
   const next = withSpec(record, keepIgnored(desired, record), links);
   if (awaitsChoice(desired, record)) {
@@ -107,7 +107,7 @@ export function sortedPaths(paths: readonly string[]): string[] | undefined {
   return paths.length > 0 ? [...new Set(paths)].sort() : undefined;
 }
 
-/** Never lower than before: deleting a block's newest instance is nothing to record. */
+/** A block's revision falls when its newest instance is deleted. What was seen of it does not, or the record would change. */
 function seenRevisions({ revisions }: Links, seen: Dict<number>): Dict<number> | undefined {
   if (Object.keys(revisions).length === 0) return undefined;
   return mapDict(revisions, (revision, block) => Math.max(revision, own(seen, block) ?? 0));

@@ -20,11 +20,11 @@ export function updaterOf({ scripts, settings }: Desired): 'update' | 'create' |
 export function isEdited(name: 'create' | 'update', desired: Desired, record: InstanceRecord): boolean {
   if (desired.ignoreChanges.includes('scripts')) return false;
   const [now, before] = [desired.scripts[name], record.scripts[name]];
-  // Gaining or losing a script is no edit: that only changes what can be done later.
+  // Adding an `update`, or removing either script, is no edit: it only changes what can be done later.
   return now !== before && now !== undefined && (before !== undefined || name === 'create');
 }
 
-/** An edited `create` that nothing will act on until the user chooses how. */
+/** Whether its `create` was edited and no rule acts on that. The plan then shows a notice until the user chooses. */
 export function awaitsChoice(desired: Desired, record: InstanceRecord): boolean {
   const isActedOn = updaterOf(desired) !== undefined || desired.always || desired.replaceOn.includes('scripts');
   return !isActedOn && isEdited('create', desired, record);

@@ -49,7 +49,7 @@ export class Files implements FileAccess {
     return remember(this.#glob, JSON.stringify([dir, ...patterns]), () => this.disk.glob(dir, patterns));
   }
 
-  /** The files as a dependent of pending changes sees them: unknown in the plan, and new in the apply. */
+  /** The files for a node whose dependencies generate these paths. Those are unknown in a plan, and read afresh in an apply. */
   seenBehind(generated: ReadonlySet<string>, applying: boolean): FileAccess {
     if (generated.size === 0) return this;
     const fresh = applying ? new Files(this.disk) : undefined;
@@ -74,7 +74,7 @@ export class Files implements FileAccess {
     };
   }
 
-  /** Scripts read watched files from the disk, so those cannot be replayed: gives the ones that differ now. */
+  /** The watched files that differ now. A saved plan cannot replay those, since scripts read them from the disk. */
   changedOnDisk(): string[] {
     const { disk } = this;
     const edited = [...this.#hash].filter(([path, hash]) => !disk.exists(path) || disk.hash(path) !== hash);

@@ -1,4 +1,4 @@
-// `moved_from` and `forget`, which speak of addresses that the spec no longer declares.
+// `moved_from` and `forget`, which name addresses that the spec no longer declares.
 import type { Records } from '../../decide/record-graph.ts';
 import { type Address, covers, formatAddress, parseAddress, type Step } from '../../model/address.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
@@ -108,7 +108,7 @@ function headOf({ modules, block }: Address): string {
   return modules[0] ? `module.${modules[0].name}` : (block?.name ?? '');
 }
 
-/** Goes down through the modules of an address, letting each rewrite what lies below it. */
+/** Applies the rules of the root spec to an address, then those of each module on the way to the instance. */
 function follow(
   root: ModuleDeclaration,
   address: Address,

@@ -45,7 +45,7 @@ export function checkPatterns(
   });
 }
 
-/** The instances that exist where the pattern names a key that does not. */
+/** For `web[typo]`, the instances that `web` does have. Undefined if the key exists. */
 function keysBeside(pattern: Address, instances: Walk['instances']): string[] | undefined {
   for (const { address, key } of levelsOf(formatAddress(pattern))) {
     const known = instances.get(address);

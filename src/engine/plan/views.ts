@@ -28,7 +28,7 @@ interface Subject {
   readonly unknownSettings?: readonly string[];
 }
 
-/** What is sensitive on either side is hidden on both. */
+/** A value that is sensitive in the record or in the spec is hidden both before and after. */
 function secrecyAcross(record: InstanceRecord | undefined, desired: Desired | undefined): Secrecy {
   return {
     sensitive: record && recipeFor(record, desired).settings.sensitive,
@@ -112,7 +112,7 @@ function driftDifference(
   return { before: shown(baseline), after: shown(seen) };
 }
 
-/** What differs, but that no script will act on until the user chooses how. */
+/** Differences that no script acts on until the user chooses how. */
 export function noticesFor(
   desired: Desired,
   record: InstanceRecord,

@@ -1,7 +1,7 @@
 import { formatAddress, parseAddress, withKey } from '../../model/address.ts';
 import { append } from '../../model/maps.ts';
 
-/** A block or module call on the way to an instance, and the key taken there. */
+/** `module.net[eu].web[a]` has two levels: `module.net` with the key `eu`, and `module.net[eu].web` with the key `a`. */
 export interface Level {
   readonly address: string;
   readonly key: string | undefined;

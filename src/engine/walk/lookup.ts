@@ -61,7 +61,7 @@ export function withCalls(root: ModuleDeclaration, address: string, diagnostic: 
     const message = `${formatAddress({ modules: modules.slice(0, depth + 1) })} is called here`;
     return call ? { message, location: call.location } : [];
   });
-  // The lines of a built-in module are not the user's to fix.
+  // The user cannot edit a built-in module, so its errors point at the call.
   const isTheirs = ({ file }: Location): boolean => !file.name.startsWith('shellform:');
   const related = [...(diagnostic.related ?? []), ...calls.toReversed()].filter(({ location }) => isTheirs(location));
   if (isTheirs(diagnostic.location)) return related.length > 0 ? { ...diagnostic, related } : diagnostic;

@@ -5,6 +5,9 @@ const LINKS = ['environment', 'trigger', 'depends_on', 'replace_triggered_by', '
 const TRAITS = ['idempotent', 'update', 'read', 'repeated', 'deleteLast', 'replaceOnDrift'];
 export const KEY_SETS = [['a', 'b'], ['b', 'c'], ['a'], [], ['a', 'b', 'c']];
 
+/** Each module has a folder of its own, which may be renamed, and which goes when its call does. */
+const folderOf = ({ thing, versions }) => `${thing}-v${versions.folder}`;
+
 export class Blueprint {
   /** A resource may link only to those before it, so reordering these reverses dependencies. */
   resources = [];
@@ -34,9 +37,9 @@ export class Blueprint {
       present: random.chance(85),
       enabled: true,
       ...Object.fromEntries(TRAITS.map((trait) => [trait, random.chance(this.#odds[trait])])),
-      inModule: random.chance(15),
+      inModule: random.chance(20),
       protected: random.chance(6),
-      versions: { input: 0, trigger: 0, script: 0, keys: 0 },
+      versions: { input: 0, trigger: 0, script: 0, keys: 0, folder: 0 },
       links: new Map(),
     };
   }
@@ -58,6 +61,7 @@ export class Blueprint {
       trigger: bump('trigger'),
       script: bump('script'),
       keys: bump('keys'),
+      folder: bump('folder'),
       presence: flip('present'),
       enabled: flip('enabled'),
       update: flip('update'),
@@ -96,6 +100,13 @@ export class Blueprint {
     });
   }
 
+  /** The folder of the module that holds this address, if the spec calls it. */
+  folderOfCall(address) {
+    const name = /^module\.(\w+)/.exec(address)?.[1];
+    const resource = this.resources.find(({ present, names }) => present && names.at(-1) === name);
+    return resource && folderOf(resource);
+  }
+
   /** The text of every file, by path. */
   files() {
     const root = { resources: {}, modules: {} };
@@ -105,8 +116,9 @@ export class Blueprint {
       const name = resource.names.at(-1);
       if (resource.inModule) {
         const { environment, triggers, ...rest } = inner;
-        root.modules[name] = { ...outer, source: `${resource.thing}.yaml`, vars: { environment, triggers } };
-        files[`${resource.thing}.yaml`] = JSON.stringify({
+        const source = `${folderOf(resource)}/module.yaml`;
+        root.modules[name] = { ...outer, source, vars: { environment, triggers } };
+        files[source] = JSON.stringify({
           vars: { environment: { type: 'map' }, triggers: { type: 'map' } },
           resources: { it: { ...rest, environment: '${{ vars.environment }}', triggers: '${{ vars.triggers }}' } },
           outputs: Object.fromEntries(

@@ -1,19 +1,27 @@
-// One run of the real engine, with its disk and its scripts simulated and scheduled at random.
+// One run of the real application layer and engine. Its disk and its scripts are simulated, and scheduled at random.
 import { setImmediate as idle } from 'node:timers/promises';
-import { applyPlan } from '../../../src/engine/apply/apply.ts';
+import { apply } from '../../../src/app/apply.ts';
+import { plan } from '../../../src/app/plan.ts';
 import { loadConfiguration } from '../../../src/engine/configuration/configuration.ts';
 import { Environment } from '../../../src/engine/configuration/environment.ts';
-import { makePlan } from '../../../src/engine/plan/plan.ts';
+import { parseResult } from '../../../src/script/result/parse.ts';
 import { applyEdits } from '../../../src/state/format/journal.ts';
-import { parseState, serializeState } from '../../state/support.ts';
+import { decodeSnapshot, encodeSnapshot } from '../../../src/state/format/snapshot.ts';
 
-const NOTHING_WRITTEN = { result: undefined, answered: false, flaw: undefined };
+export const ROOT = '/model';
+
+const FAULTS = ['before', 'silently', 'after', 'signal', 'torn'];
+/** What a script may add to a complete result as it fails: half an object, a stray line, a Latin-1 byte. */
+const TORN_TAILS = ['\n{"cert": "-----BEG', '\nerror: quota exceeded', '\n{"name": "Z\xfcrich"}'];
+
+const parse = (text, failed) =>
+  parseResult({ descriptor: Buffer.from(text, 'latin1'), stdout: Buffer.alloc(0) }, undefined, failed);
 
 export class Machine {
   /** What has reached the disk. */
   durable = { lineage: 'model', serial: 0, resources: new Map(), outputs: {} };
-  /** The results of scripts that no run has stored, by token. */
-  #leftovers = new Map();
+  /** What each script left behind that no run has stored, by token. */
+  #unstored = new Map();
   #random;
   #world;
 
@@ -26,56 +34,41 @@ export class Machine {
    * `trouble` gives the chances, in percent, that a script fails and that any step is the last before
    * a crash or an interrupt. `watcher` hears of everything that happens.
    */
-  async run(files, options, trouble, watcher) {
+  async run(files, request, trouble, watcher) {
     const stop = new AbortController();
     const waiting = { writes: [], scripts: [] };
-    const exists = Object.fromEntries(Object.keys(files).map((path) => [path, true]));
-    const run = {
-      configuration: loadConfiguration('/model/shellform.yaml', new Environment({}), {
-        read: files,
-        exists,
-        hash: {},
-        glob: {},
-      }),
-      state: this.#writer(waiting.writes, watcher),
-      runner: { run: (job) => this.#start(job, trouble, waiting.scripts, watcher) },
-      leftovers: { recover: (token) => this.#leftovers.get(token), discard: () => this.#leftovers.clear() },
-      observer: { emit() {}, conceal() {} },
-      machine: { variables: {}, exists: () => true },
-      parallelism: 1 + this.#random.below(4),
-      signal: stop.signal,
+    const paths = Object.keys(files).map((path) => `${ROOT}/${path}/`);
+    const context = {
+      options: { parallelism: 1 + this.#random.below(4) },
+      machine: { cwd: ROOT, variables: {}, exists: (path) => paths.some((each) => each.startsWith(`${path}/`)) },
+      view: { emit() {}, conceal() {}, plan() {}, summary() {} },
+      stop: stop.signal,
+      simulated: {
+        openState: () => this.#openState(waiting.writes, watcher),
+        openWorkspace: () => this.#openWorkspace(trouble, waiting.scripts, watcher),
+      },
     };
     let ended = null;
-    this.#planAndApply(run, options, watcher).then(
+    planOrApply(context, request, projectOf(files), watcher).then(
       (outcome) => (ended = { outcome }),
       (error) => (ended = { error }),
     );
     for (await idle(); !ended; await idle()) {
-      if (this.#random.chance(trouble.crash)) return this.#crash(waiting.scripts);
+      if (this.#random.chance(trouble.crash)) return this.#crash(waiting.scripts, watcher);
       if (this.#random.chance(trouble.interrupt)) stop.abort();
       const choice = this.#random.pick([...waiting.scripts, ...waiting.writes.slice(0, 1)]);
       if (!choice) throw new Error('the run hangs');
       for (const queue of Object.values(waiting)) if (queue.includes(choice)) queue.splice(queue.indexOf(choice), 1);
       choice.proceed();
     }
-    if (ended.error) throw ended.error;
+    if (ended.error && ended.error.diagnostics?.[0]?.code !== 'interrupted') throw ended.error;
     if (waiting.writes.length + waiting.scripts.length > 0) throw new Error('the run ended with work under way');
-    return ended.outcome;
+    return ended.outcome ?? { errors: [] };
   }
 
-  async #planAndApply(run, { planOnly, failFast, ...options }, watcher) {
-    const defaults = { destroy: false, refresh: true, deleteFailed: false, targets: [], excludes: [], replace: [] };
-    const planned = await makePlan(run, { ...defaults, ...options });
-    const { plan } = planned;
-    if (planOnly || plan.errors.length > 0 || run.signal.aborted) return { plan, errors: plan.errors };
-    watcher.planned(planned);
-    const summary = await applyPlan(run, planned, { failFast });
-    return { plan, summary, errors: summary.failures };
-  }
-
-  #writer(writes, watcher) {
+  #openState(writes, watcher) {
     // Through the stored form, as a new process would see it.
-    const opened = parseState(serializeState(this.durable), 'the model');
+    const opened = decodeSnapshot(encodeSnapshot(this.durable), 'the model').state;
     const current = { ...opened, resources: new Map(opened.resources) };
     const commit = (edits) => {
       advance(current, edits);
@@ -89,34 +82,69 @@ export class Machine {
         writes.push({ proceed });
       });
     };
-    return { current, commit, assertRoomFor() {} };
+    return { current, commit, assertRoomFor() {}, lost: new AbortController().signal, async close() {} };
+  }
+
+  #openWorkspace(trouble, scripts, watcher) {
+    const dryRun = { ...parse(''), ending: { kind: 'exit', code: 0 }, release() {} };
+    return {
+      run: async (job) => (job.dryRun ? dryRun : this.#start(job, trouble, scripts, watcher)),
+      recovery: { recover: (token) => this.#unstored.get(token), discard: () => this.#unstored.clear() },
+      limitParallelism: (wanted) => wanted,
+      close() {},
+    };
   }
 
   #start(job, trouble, scripts, watcher) {
     const random = this.#random;
-    if (job.dryRun) return { ...NOTHING_WRITTEN, ending: { kind: 'exit', code: 0 }, release() {} };
     watcher.started(job);
-    const fault = random.chance(trouble.failure) && random.pick(['before', 'silently', 'after', 'signal']);
-    const finish = () => {
+    const finish = (fault = random.chance(trouble.failure) && random.pick(FAULTS), isKilled = fault === 'signal') => {
       const { code, outputs } = fault === 'before' ? { code: 1 } : this.#world.perform(job);
-      const result = outputs && fault !== 'silently' ? { text: JSON.stringify(outputs), outputs } : undefined;
-      const written = result ? { result, answered: true, flaw: undefined } : NOTHING_WRITTEN;
-      this.#leftovers.set(job.token, written);
+      const told = fault === 'silently' ? undefined : outputs;
+      const text = told ? JSON.stringify(told) + (fault === 'torn' ? random.pick(TORN_TAILS) : '') : '';
       // A delete that exits by itself, and not with 0, is taken to have left the object as it was.
-      const dies = fault === 'signal' || (fault && fault !== 'before' && job.action === 'delete');
+      const dies = isKilled || (fault && fault !== 'before' && job.action === 'delete');
       const ending = dies ? { kind: 'signal', signal: 'SIGKILL' } : { kind: 'exit', code: fault ? 1 : code };
-      watcher.finished(job, ending);
-      return { ...written, ending, release: () => this.#leftovers.delete(job.token) };
+      const written = parse(text, ending.code !== 0);
+      this.#unstored.set(job.token, { ...written, exitCode: ending.code, id: job.id });
+      watcher.finished(job, ending, told);
+      return { ...written, ending, release: () => this.#unstored.delete(job.token) };
     };
     return new Promise((resolve) => scripts.push({ finish, proceed: () => resolve(finish()) }));
   }
 
-  /** Running scripts die with the run or outlive it, and the next run may be on another machine. */
-  #crash(scripts) {
-    for (const { finish } of scripts) if (this.#random.chance(60)) finish();
-    if (this.#random.chance(30)) this.#leftovers.clear();
+  /** A running script outlives the run, is killed as it writes, or is killed before it acts. */
+  #crash(scripts, watcher) {
+    for (const { finish } of scripts) {
+      const fate = this.#random.below(100);
+      if (fate < 50) finish();
+      else if (fate < 70) finish('torn', true);
+    }
+    // The next run may be on another machine.
+    if (this.#random.chance(30)) {
+      for (const { id } of this.#unstored.values()) watcher.resultLost(id);
+      this.#unstored.clear();
+    }
     return { crashed: true, errors: [] };
   }
+}
+
+function projectOf(files) {
+  const specFile = `${ROOT}/shellform.yaml`;
+  const exists = Object.fromEntries(Object.keys(files).map((path) => [path, true]));
+  const configuration = loadConfiguration(specFile, new Environment({}), { read: files, exists, hash: {}, glob: {} });
+  return { specFile, hasSpec: true, configuration, missing: [], location: {}, ownsState: true };
+}
+
+async function planOrApply(context, { planOnly, ...request }, project, watcher) {
+  const approve = (planned) => {
+    watcher.planned(planned);
+    return true;
+  };
+  const outcome = planOnly
+    ? { plan: await plan(context, request, project) }
+    : await apply(context, { ...request, approve }, project);
+  return { ...outcome, errors: outcome.summary?.failures ?? outcome.plan.errors };
 }
 
 function advance(state, edits) {

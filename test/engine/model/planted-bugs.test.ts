@@ -80,6 +80,27 @@ const BUGS = [
     caught: /the record has a cycle/,
     seed: 42,
   },
+  {
+    bug: "a removed module's delete falls back to the root folder",
+    file: 'engine/execution/job.ts',
+    swap: ['inSpec?.dir)', "inSpec?.dir ?? '.')"],
+    caught: /ran in the wrong folder/,
+    seed: 1,
+  },
+  {
+    bug: 'a torn result loses what was complete in it',
+    file: 'script/result/parse.ts',
+    swap: ['flawed(text, flaw, Object.fromEntries(merged))', 'flawed(text, flaw)'],
+    caught: /lacks what was written/,
+    seed: 1,
+  },
+  {
+    bug: 'the exit code of a script that outlives its run is ignored',
+    file: 'engine/execution/crash-recovery.ts',
+    swap: ['exitCode === undefined ? INTERRUPTED :', 'true ? INTERRUPTED :'],
+    caught: /succeeded, but counts as unfinished/,
+    seed: 1,
+  },
 ];
 
 const PLAY = `import { playStory } from './story.ts';

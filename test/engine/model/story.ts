@@ -1,6 +1,5 @@
 // One random history: edits, drift and troubled runs, and then a calm in which all must come right.
 import assert from 'node:assert/strict';
-import { parseAddress } from '../../../src/model/address.ts';
 import { Blueprint } from './blueprint.ts';
 import { Machine } from './machine.ts';
 import { Random } from './random.ts';
@@ -40,6 +39,7 @@ class Story {
     this.machine = new Machine(this.random, this.world);
     this.watcher = new Watcher(this.world, this.machine);
     this.watcher.isProtected = (name) => this.#resourceOf(name)?.protected ?? true;
+    this.watcher.folderInSpec = (address) => this.blueprint.folderOfCall(address);
   }
 
   get #records() {
@@ -84,8 +84,8 @@ class Story {
   #randomOptions() {
     const { random } = this;
     const resource = random.pick(this.blueprint.resources.filter(({ present }) => present));
-    const some = resource ? [parseAddress(`${resource.inModule ? 'module.' : ''}${resource.names.at(-1)}`)] : [];
-    const choices = [{ targets: some }, { excludes: some }, { replace: some }, { failFast: true }, { refresh: false }];
+    const some = resource ? [`${resource.inModule ? 'module.' : ''}${resource.names.at(-1)}`] : [];
+    const choices = [{ target: some }, { exclude: some }, { replace: some }, { failFast: true }, { refresh: false }];
     if (random.chance(10)) return { destroy: true, ...random.pick([{}, ...choices.slice(0, 2)]) };
     return random.chance(25) ? random.pick(choices) : {};
   }
@@ -156,7 +156,7 @@ class Story {
       }
       return { deleteFailed: true };
     }
-    if (hint.includes('--replace')) return { replace: [parseAddress(address)] };
+    if (hint.includes('--replace')) return { replace: [address] };
     if (hint.includes('state rm') && !this.world.objects.has(this.#records.get(address).inputs.environment.THING)) {
       this.#records.delete(address);
       this.#note(`state rm ${address}, which is gone`);

@@ -1,5 +1,6 @@
 // The rules that must hold at every instant. They share no code with the engine.
 import assert from 'node:assert/strict';
+import { ROOT } from './machine.ts';
 import { FOREIGN } from './world.ts';
 
 const blockOf = (address) => address.replace(/\[[^[\]]*\]$/, '');
@@ -21,6 +22,10 @@ export class Watcher {
   #world;
   #machine;
   #run;
+  /** By id: the token that a script has written in full. */
+  #tokens = new Map();
+  /** The ids whose create exited with 0. */
+  #created = new Set();
 
   constructor(world, machine) {
     this.#world = world;
@@ -34,6 +39,12 @@ export class Watcher {
   planned({ plan, records, instances }) {
     const changes = new Map(plan.changes.map((change) => [change.address, change]));
     this.#run = { plan, changes, instances, before: new Map(records), deleted: [] };
+    for (const [address, { id, cause }] of records) {
+      assert(
+        !this.#created.has(id) || !cause?.includes('create'),
+        `the create of ${address} succeeded, but counts as unfinished`,
+      );
+    }
     this.log.push(
       `  plan: ${plan.changes.map((each) => `${each.action}${each.conditional ? '?' : ''} ${each.address}`).join(', ')}`,
     );
@@ -44,7 +55,8 @@ export class Watcher {
     this.#run = undefined;
   }
 
-  started({ action, address, id, environment }) {
+  started({ action, address, id, environment, workingDirectory, outputs }) {
+    this.#checkFolder(address, environment.THING, workingDirectory);
     if (action === 'read') return;
     this.log.push(`  start ${action} ${address}`);
     assert(this.#run, 'a plan ran more than read');
@@ -60,13 +72,23 @@ export class Watcher {
       !this.#run.before.get(address)?.settings.prevent_destroy || !this.isProtected(environment.THING),
       'something protected was deleted',
     );
+    if (this.#tokens.has(id))
+      assert(outputs.token === this.#tokens.get(id), `the delete of ${address} lacks what was written`);
     this.#checkDeleteOrder(address);
   }
 
-  finished({ action, address, id }, ending) {
+  finished({ action, address, id }, ending, written) {
+    if (written?.token) this.#tokens.set(id, written.token);
+    if (action === 'create' && ending.code === 0) this.#created.add(id);
     if (action !== 'read') this.log.push(`  end ${action} ${address}: ${ending.code ?? ending.signal}`);
     if (action !== 'read' && ending.code === 0) this.due.delete(id);
     this.checkNothingIsLost();
+  }
+
+  /** What a script of this instance left behind is on a machine that no run will see again. */
+  resultLost(id) {
+    this.#tokens.delete(id);
+    this.#created.delete(id);
   }
 
   wrote(before) {
@@ -86,6 +108,16 @@ export class Watcher {
   checkNothingIsLost() {
     const ids = new Set(Array.from(this.#records.values(), ({ id }) => id));
     for (const [name, { owner }] of this.#world.ours()) assert(ids.has(owner), `${name} is off the record`);
+  }
+
+  /** A module's script runs in its folder, or, once the call is gone, at a path that its folder had. */
+  #checkFolder(address, name, folder) {
+    const inSpec = this.folderInSpec(address);
+    const expected = address.startsWith('module.') ? `/${inSpec ?? `${name.split('/')[0]}-v\\d+`}` : '';
+    assert(
+      new RegExp(`^${ROOT}${expected}$`).test(folder),
+      `a script of ${address} ran in the wrong folder, ${folder}`,
+    );
   }
 
   #isDeferred(address) {
