@@ -22,6 +22,7 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly force?: true;
   readonly decrypt?: true;
   readonly tfstate?: string;
+  readonly live?: boolean;
 }
 
 function repeatable(flags: string, description: string): Option {

@@ -22,6 +22,7 @@ interface ConvertRequest extends DestinationOptions {
   readonly dir: string;
   readonly out: string;
   readonly tfstate?: string;
+  readonly live: boolean;
   readonly varFile: readonly string[];
   readonly var: readonly string[];
 }
@@ -29,6 +30,7 @@ interface ConvertRequest extends DestinationOptions {
 export interface Converted {
   /** Paths in the output folder. */
   readonly files: readonly string[];
+  readonly outputFiles: Generated['outputFiles'];
   readonly findings: Findings;
   /** Terraform's addresses of the objects now on record. Undefined if it had no state. */
   readonly adopted?: readonly string[];
@@ -61,7 +63,17 @@ export async function convert(request: ConvertRequest): Promise<Converted> {
 
   const destination = new Destination(resolve(cwd, request.out), request);
   const outDir = destination.dir;
-  const context = { cwd, terraformDir, outDir, workspace, given, state, secrets, templates: new Templates(outDir) };
+  const context = {
+    cwd,
+    terraformDir,
+    outDir,
+    workspace,
+    given,
+    state,
+    secrets,
+    live: request.live,
+    templates: new Templates(outDir),
+  };
   const output = await generate(root, context);
   for (const { value, isSensitive } of output.withheld.values())
     for (const text of sensitiveTexts(fromJson(value), isSensitive)) observer.conceal(text);
@@ -87,8 +99,13 @@ export async function convert(request: ConvertRequest): Promise<Converted> {
     const hint = 'To encrypt it, set SHELLFORM_PASSPHRASE before converting.';
     findings.warn({ message: 'The new state holds sensitive values, and is not encrypted.', hint });
   }
+  if (state && environment.SHELLFORM_STATE) {
+    const hint = 'Unset it, or move the new state there with "shellform state push".';
+    findings.warn({ message: 'SHELLFORM_STATE names another state than the one just written.', hint });
+  }
   return {
     files: [...output.files.keys(), ...(adoption?.state ? [STATE_FILE] : [])],
+    outputFiles: output.outputFiles,
     findings,
     adopted: adoption?.adopted.map(({ address }) => address),
     needsRefresh: records.some(({ scripts, baseline }) => scripts.read && !baseline),

@@ -125,6 +125,17 @@ flatten([for vars in var.users : [for item in vars.keys : { user = vars.name, ke
 [fileexists("files/a.txt"), fileexists("files/none"), fileset("files", "*"), fileset(path.module, "files/**/*.txt"), fileset("files", "*.txt")]
 [for name in fileset(path.root, "files/**") : "§{basename(name)} §{filesha256(name)}"]
 [dirname("a/b/c"), basename("a/b/"), abspath("files"), path.cwd, pathexpand("~/x"), [for path in ["~/y", "z"] : pathexpand(path)], terraform.workspace]
+[replace(var.text, "/[^a-z]+/", "-"), replace(var.text, "/(l+)(?P<rest>o)/", "<$2|$1x|§§{rest}|$$>"), replace("abc", "/b*/", "-"), [for s in ["/l./", "l", "/"] : replace(var.text, s, "")]]
+[regex("[a-z]+", var.text), regex("(H)(x)?(e)", var.text), regex("(?P<a>l+)(?P<b>.)", var.text), [for p in ["l+", "(l)(o)"] : regex(p, var.text)], can(regex("^x", var.text)), can(regex("^H", var.text))]
+[regexall("l", var.text), regexall("(l)(.)", var.text), regexall("x*", "😀xa"), length(regexall("z", var.text))]
+[chomp("a\r\n\n"), chomp("a\nb"), trim("-]a-^", "^]-"), trim(var.text, "Hd"), title("ab c_d e-f 1g wörld it's"), strrev(var.text)]
+[for n in [-14, -3, 0, 2, 20] : [substr(var.text, n, 3), substr(var.text, 1, n), signum(n), floor(n / 4), ceil(n / 4)]]
+[index(var.names, "a"), can(index(var.names, "q")), chunklist(var.names, 2), matchkeys(var.names, [1, 2, 3, 2, 5], [2, 5]), transpose({ a = ["1", "2"], b = ["2"] })]
+[formatlist("%s-%s", var.names, var.digits), formatlist("%s=%d", keys(var.ports), values(var.ports)), formatlist("%s%s", local.parsed.list, local.parsed.one.x), max(values(var.ports)...), parseint("12", 10)]
+[cidrhost("10.1.2.3/20", var.count-of), cidrhost("10.0.0.0/24", -2), can(cidrhost("10.0.0.0/30", 4)), cidrsubnet("172.16.0.0/12", 4, var.count-of), can(cidrsubnet("10.0.0.0/8", 1, 2)), cidrnetmask("10.0.0.0/12")]
+[formatdate("YYYY-MM-DD'T'hh.mm.ss YY", "2024-12-31T23:59:58Z"), yamldecode(yamlencode(var.ports))]
+[for p in ["a/../b/", "/x//y", ".", "../z", "a"] : [abspath(p), dirname(p)]]
+[[for p in ["*", "deep", "**/*.txt", "deep/*"] : fileset("files", p)], filesha256("binary"), can(filesha256("absent"))]
 templatefile("files/list.tpl", { users = var.users, title = var.text })
 `;
 
@@ -145,6 +156,7 @@ test('converted expressions give what OpenTofu gives', async () => {
     'typed/main.tf': TYPED_MODULE,
     'files/a.txt': 'é ${not} a template\n',
     'files/.hidden': '',
+    binary: Buffer.from([0xff, 0, 13, 10]),
     'files/deep/b.txt': 'b',
     'files/list.tpl':
       '${title} $${{ x }}\n%{ for user in users ~}\n${user.name}%{ if user.age != null } (${user.age})%{ endif }\n%{ endfor ~}\n',
@@ -163,5 +175,5 @@ test('every function that keeps its value is compared', () => {
   const uncompared = FUNCTION_NAMES.filter(
     (name) => !EXPRESSIONS.some((each) => new RegExp(`\\b${name}\\(`).test(each)),
   );
-  expect(uncompared.filter((name) => !/base64sha|^sensitive$/.test(name))).toEqual([]);
+  expect(uncompared.filter((name) => !/base64sha|sensitive$|timestamp|uuid/.test(name))).toEqual([]);
 });

@@ -5,11 +5,11 @@ const remote = (connection) =>
   `connection {\nhost = "h.invalid"\n${connection}\n}\nprovisioner "remote-exec" { inline = ["true"] }`;
 
 test.each([
-  ['input = cidrhost("10.0.0.0/8", 1)', 2, 'no function like cidrhost()'],
-  ['\n\ninput = {\n  é = 1\n  b = replace("a", "/a+/", "b")\n}', 6, 'regular expression'],
+  ['input = bcrypt("a")', 2, 'no function like bcrypt()'],
+  ['\n\ninput = {\n  é = 1\n  b = regex("(", "a")\n}', 6, 'regular expression'],
   ['input = var.absent', 2, 'there is no var.absent'],
   ['input = base64sha256("a")', 2, 'no function like base64sha256()'],
-  ['triggers_replace = filesha256("windows.txt")', 2, 'exact bytes of windows.txt'],
+  ['triggers_replace = "a"\ninput = filemd5("windows.txt")', 3, 'exact bytes of windows.txt'],
   ['input = templatefile("absent.tpl", {})', 2, 'There is no file absent.tpl'],
   ['input = terraform_data.good', 1, 'all of terraform_data.good as one value'],
   ['input = terraform_data.bad.id', 2, 'depends on itself'],
@@ -17,7 +17,7 @@ test.each([
   ['provisioner "chef" {}', 2, 'chef'],
   [remote('password = "x"'), 4, 'password'],
   [remote('type = "winrm"'), 2, 'not SSH'],
-  [`${remote('')}\nprovisioner "local-exec" { command = "true" }`, 7, 'more than one machine'],
+  [`${remote('')}\nprovisioner "local-exec" { command = self.id }`, 7, 'self.id on more than one machine'],
 ])('a resource with %j is listed, marked, and left with Terraform', async (body, line, reason) => {
   const project = new Terraform({
     'main.tf': resource('bad', undefined, undefined, body) + resource('good'),
@@ -55,7 +55,8 @@ test('references to other providers become vars that hold what is read, in modul
     'module.zone["b"].aws_eip.ip': { address: '192.0.2.2' },
   });
   const { all: printed } = await project.converts();
-  expect(printed).toMatch(/aws_instance.web belongs to another provider and stays with Terraform.*\s+main.tf:1:/);
+  expect(printed).toMatch(/These stay in Terraform:\n {2}aws_instance.web\n/);
+  expect(printed).toMatch(/will not follow a change there: aws_instance_web_tags_Name[\s\S]*--live/);
   expect(forgetCommand(printed)).toBe('');
   expect(project.read('shellform.yaml')).not.toContain('unread');
   expect(project.converted().vars.aws_instance_web_tags_Name.default).toBe('web');
@@ -70,9 +71,8 @@ test('references to other providers become vars that hold what is read, in modul
 
 test("another provider's resource that no var stands for is listed", async () => {
   const project = new Terraform('resource "aws_vpc" "net" {}').state({ 'aws_vpc.net': {} });
-  const printed = await project.refuses();
-  expect(printed).toMatch(/aws_vpc.net is not converted: it belongs to another provider.*\s+main.tf:1:/);
-  expect(printed).toContain('not complete: 1 problem');
+  const { all: printed } = await project.converts();
+  expect(printed).toContain('These stay in Terraform:\n  aws_vpc.net\n');
   expect(forgetCommand(printed)).toBe('');
 });
 
@@ -80,11 +80,14 @@ test("a remote module's output must be given", async () => {
   const project = new Terraform(
     `module "vpc" { source = "org/vpc/aws" }\n${resource('a', undefined, undefined, 'triggers_replace = module.vpc.id')}`,
   );
-  project.state({ 'terraform_data.a': { triggers_replace: { value: 'v-1', type: 'string' } } });
+  project.state({
+    'terraform_data.a': { triggers_replace: { value: 'v-1', type: 'string' } },
+    'module.vpc.aws_vpc.this': {},
+  });
   expect(await project.refuses()).toContain('--var module_vpc_id=VALUE');
   expect(project.exists('shellform.yaml')).toBe(false);
-  expect(await project.refuses('--var', 'module_vpc_id=v-1')).toContain(
-    'module.vpc is not converted: its source is not a local folder',
+  expect((await project.converts('--var', 'module_vpc_id=v-1')).stdout).toContain(
+    'These stay in Terraform:\n  module.vpc\n',
   );
   await project.settled();
 });
@@ -119,7 +122,7 @@ test('checks that a spec cannot state are listed, and the rest converts', async 
       validation { condition = var.n > 0 }
     }
     check "health" {}
-    ${resource('a', '"true"', undefined, 'lifecycle {\nprecondition { condition = true }\n}')}`);
+    ${resource('a', '"true ${var.n}"', undefined, 'lifecycle {\nprecondition { condition = true }\n}')}`);
   const printed = await project.refuses();
   for (const line of [3, 5, 8]) expect(printed).toContain(`main.tf:${line}:`);
   expect(await project.actions()).toEqual({ a: 'create' });
@@ -129,7 +132,7 @@ test('an order that the spec cannot keep is listed', async () => {
   const project = new Terraform(
     `resource "aws_vpc" "net" {}\n${resource('a', '"true"', undefined, 'depends_on = [aws_vpc.net]')}`,
   );
-  expect(await project.refuses()).toMatch(/depends_on is not converted: the spec has no aws_vpc.net.\s+main.tf:3:/);
+  expect((await project.converts()).stdout).toMatch(/Apply Terraform before the spec.*terraform_data.a/);
 });
 
 test('a state in a backend must be given with --tfstate', async () => {
@@ -173,4 +176,36 @@ test('what a plan would fail on is a problem of the conversion', async () => {
     'site/a.txt': '',
   });
   expect(await project.refuses()).toContain('it is a folder');
+});
+
+test('problems come first, and what only serves the part that stays is left out of the spec', async () => {
+  const project = new Terraform({
+    'main.tf': `variable "cidr" {}
+      variable "used" { default = "x" }
+      locals {
+        hashed = bcrypt(var.cidr)
+        unused = var.cidr
+        used   = var.used
+      }
+      resource "aws_vpc" "net" { cidr = local.hashed }
+      module "cloud" { source = "./cloud" }
+      module "mixed" {
+        source = "./mixed"
+        size   = var.cidr
+      }
+      output "vpc" { value = aws_vpc.net.id }
+      ${resource('a', '"true"', undefined, 'triggers_replace = [local.used, aws_vpc.net.id]\ndepends_on = [module.cloud, module.mixed]')}
+      ${resource('bad', 'local.hashed')}`,
+    'cloud/main.tf': 'resource "aws_eip" "ip" {}\noutput "ip" { value = aws_eip.ip.address }',
+    'mixed/main.tf': `variable "size" {}\nresource "aws_eip" "ip" {}\noutput "ip" { value = aws_eip.ip.address }\n${resource('b')}`,
+  });
+  const { stderr, stdout } = await project.fails('convert', '.', '--out', '.');
+  expect(stderr).toMatch(/^\W*Error.*terraform_data.bad is not converted: shellform has no function like bcrypt/);
+  expect(stdout).toContain(
+    'These stay in Terraform:\n  aws_vpc.net\n  module.cloud\n  module.mixed.aws_eip.ip\n  output.vpc\n',
+  );
+  expect(stdout).toContain('not complete: 1 problem');
+  const { vars, locals, modules, outputs, resources } = project.converted();
+  expect([Object.keys(vars), Object.keys(locals), outputs]).toEqual([['used', 'aws_vpc_net_id'], ['used'], undefined]);
+  expect([modules, resources.a.depends_on]).toEqual([{ mixed: { source: './modules/mixed.yaml' } }, ['module.mixed']]);
 });

@@ -12,7 +12,9 @@ test.each([
   ['a missing label', { 'main.tf': 'resource "a" {}' }, 'two labels'],
   ['a name used twice', { 'a.tf': ONE, 'b.tf': ONE }, /declared twice[\s\S]*b.tf:1/],
   ['an override file', { 'main.tf': ONE, 'x_override.tf': ONE }, 'override file'],
-  ['JSON syntax', { 'main.tf.json': '{}' }, 'JSON syntax'],
+  ['broken JSON', { 'main.tf.json': '{"a": ' }, 'main.tf.json is not a JSON object'],
+  ['a JSON block that is a number', { 'main.tf.json': '{\n"resource": 1}' }, /JSON object here[\s\S]*main.tf.json:2/],
+  ['a broken template in JSON', { 'main.tf.json': '{"locals":\n{"a": "${"}}' }, /not valid HCL[\s\S]*main.tf.json:2/],
   ['a missing module', { 'main.tf': 'module "m" { source = "./m" }' }, 'There is no folder m'],
   ['a module that calls itself', { 'main.tf': 'module "m" { source = "./" }' }, 'calls itself'],
   ['an empty state', { 'main.tf': ONE, 'terraform.tfstate': '' }, 'terraform.tfstate is empty'],
@@ -76,7 +78,8 @@ test("values follow Terraform's precedence and become defaults, unless they come
       .map((name) => `${name} = "${value}"\n`)
       .join('');
   const project = new Terraform({
-    'main.tf': `${names.map((name) => `variable "${name}" { default = "default" }\n`).join('')}variable "list" { type = list(number) }`,
+    'main.tf': `${names.map((name) => `variable "${name}" { default = "default" }\n`).join('')}variable "list" { type = list(number) }
+      output "all" { value = [${[...names, 'list'].map((name) => `var.${name}`)}] }`,
     'terraform.tfvars': assign(2, 'tfvars'),
     'x.auto.tfvars.json': JSON.stringify({ d: 'auto', e: 'auto', f: 'auto' }),
     'given.tfvars': assign(4, 'file'),

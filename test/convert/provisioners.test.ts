@@ -159,7 +159,8 @@ test('such a hash may come from a local, which is itself left out', async () => 
       ${resource('a', '"true"', undefined, 'triggers_replace = local.all')}`,
     'src/code': 'one',
   }).state({ 'terraform_data.a': { triggers_replace: { value: 'a-hash', type: 'string' } } });
-  expect(await project.refuses()).toContain('local.all is not converted');
+  await project.converts();
+  expect(project.converted().locals).toBeUndefined();
   await project.settled();
   project.write('src/code', 'two');
   expect(await project.actions()).toEqual({ a: 'replace' });
@@ -199,4 +200,20 @@ test('remote provisioners become a connection, files and one script', async () =
     interpreter: ['/bin/sh', '-c'],
     create: `(\ncat "$VAR_FILE_APP_CONF" >'/etc/app conf'\n)\n[ $? -eq 0 ] || exit 1\n(\neval "cd /srv\ndeploy \${VAR_RELEASE}\n"\n)\n`,
   });
+});
+
+test('a trigger may hash binary files', async () => {
+  const project = new Terraform({
+    'main.tf': resource(
+      'a',
+      '"true"',
+      undefined,
+      'triggers_replace = [filemd5("src/code"), [for name in fileset("src", "*") : filesha1("src/${name}")]]',
+    ),
+    'src/code': Buffer.from([0xff, 1]),
+  }).state({ 'terraform_data.a': { triggers_replace: ['a-hash', ['another']] } });
+  await project.converts();
+  await project.settled();
+  project.write('src/code', Buffer.from([0xff, 2]));
+  expect(await project.actions()).toEqual({ a: 'replace' });
 });

@@ -238,7 +238,7 @@ test('an external program gets its query as a JSON object of texts', async () =>
     'main.tf': `variable "flag" { default = "a b" }
       data "external" "echo" {
         program = ["sh", "\${path.module}/echo.sh", var.flag]
-        query   = { count = 3, text = "it's \\"$HOME\\"" }
+        query   = { count = 3, none = var.flag == "" ? 1 : null, text = "it's \\"$HOME\\"" }
       }
       output "result" { value = data.external.echo.result }`,
     'echo.sh': 'test "$1" = "a b" && cat',
@@ -246,4 +246,17 @@ test('an external program gets its query as a JSON object of texts', async () =>
   await project.ok('convert', '.', '--out', 'out');
   await project.apply('-C', 'out');
   expect(await project.outputs('-C', 'out')).toEqual({ result: { count: '3', text: `it's "$HOME"` } });
+});
+
+test('dirty = false changes nothing, and a timestamp trigger replaces in every run', async () => {
+  const project = new Terraform(
+    script(
+      { create: 'echo create >> calls', delete: 'echo delete >> calls' },
+      'dirty = false\ntriggers = { at = timestamp() }',
+    ),
+  );
+  await project.state({ 'shell_script.a': { triggers: { at: '2020-01-01T00:00:00Z' } } }).converts();
+  await project.apply();
+  await project.apply();
+  expect(project.calls()).toEqual(['delete', 'create', 'delete', 'create']);
 });

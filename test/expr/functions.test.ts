@@ -14,6 +14,16 @@ test.each([
     '["abc".matches("^a.c$"), "ABC".matches("(?i)b"), "é".matches(r"^\\p{L}$"), "a".matches("b")]',
     [true, true, true, false],
   ],
+  [
+    '"😀a=1 b".findMatches(r"(\\pL)(=\\d)?")',
+    [
+      ['a=1', 'a', '=1'],
+      ['b', 'b', null],
+    ],
+  ],
+  ['["ab".findMatches("a(?=b)"), "ab".findMatches("c")]', [[['a']], []]],
+  ['["abc".replaceMatches("b*", "-"), "ab".replaceMatches("(?P<x>a)(b)", "$2${x}$$$9")]', ['-a-c-', 'ba$']],
+  ['["", "/", "/../a/", "a/../.."].map(p, cleanPath(p))', ['.', '/', '/a', '..']],
   ['["😀ab".indexOf("b"), "aba".indexOf("a", 1), "aba".lastIndexOf("a"), "a".indexOf("z")]', [2, 2, 2, -1]],
   ['["😀ab".substring(1), "abc".substring(1, 2), "😀b".charAt(0), "a".charAt(1)]', ['ab', 'b', '😀', '']],
   [

@@ -22,7 +22,7 @@ export function adopt(
   findings: Findings,
 ): Adopted {
   const resources = new Map<string, InstanceRecord>();
-  const adopted = new Set<TerraformObject>();
+  const failed = new Set<TerraformObject>();
   // Terraform forgets an object together with any deposed one at its address.
   const withDeposed = new Set(objects.filter(({ deposed }) => deposed).map(({ address }) => address));
   for (const [address, object] of inventory.objects) {
@@ -31,10 +31,12 @@ export function adopt(
       reportRemarks(block.review?.(object.attributes, {}).remarks ?? [], object, block, findings);
     const applied =
       record && block && !withDeposed.has(object.address) && adoptedRecord(record, object, block, findings);
-    if (!applied) continue;
-    resources.set(address, applied);
-    adopted.add(object);
+    if (applied) resources.set(address, applied);
+    else failed.add(object);
   }
+  // An object that became several resources is adopted as all of them or as none.
+  for (const [address, object] of inventory.objects) if (failed.has(object)) resources.delete(address);
+  const adopted = new Set([...inventory.objects.values()].filter((object) => !failed.has(object)));
 
   const left = objects.filter(
     (object) => !adopted.has(object) && !inventory.remaining.has(object) && !object.block.startsWith('data.'),

@@ -8,7 +8,9 @@ import { isJsonObject } from '../../model/json.ts';
 import type { State } from '../../model/record.ts';
 import { fromJson, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Variables } from '../../platform/machine.ts';
+import { RUN_SOURCE, TIME_OF_ADOPTION } from '../cel/current-run.ts';
 import type { Generated } from '../modules/generate.ts';
+import { TERRAFORM_SOURCE } from '../modules/live.ts';
 import { SPEC_FILE } from '../output/names.ts';
 import type { Inventory } from './inventory.ts';
 
@@ -33,6 +35,9 @@ export async function evaluateSpec(
   ]);
   const absent: string[] = [];
   const existing: Adoption['existing'] = (address, kind) => {
+    if (address.endsWith(`data.${RUN_SOURCE}`)) return { outputs: { time: TIME_OF_ADOPTION, id: '' } };
+    if (address === `data.${TERRAFORM_SOURCE}`)
+      return output.root.context.state && { outputs: Object.fromEntries(output.liveOutputs) };
     const object = inventory.objects.get(address);
     if (!object && kind === 'resource') absent.push(address);
     if (!object) return undefined;

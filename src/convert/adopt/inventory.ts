@@ -1,5 +1,5 @@
 import { formatAddress, type Step } from '../../model/address.ts';
-import { type ConvertedBlock, isConvertible } from '../blocks/convert-block.ts';
+import { isConvertible, type SpecBlock } from '../blocks/convert-block.ts';
 import type { RepetitionKind } from '../blocks/repetition.ts';
 import type { ModuleConverter } from '../modules/converter.ts';
 import type { TerraformObject } from '../terraform/state.ts';
@@ -7,9 +7,9 @@ import type { TerraformObject } from '../terraform/state.ts';
 /** What was converted, by address in the spec. */
 export interface Inventory {
   /** By the address that has no keys. */
-  readonly blocks: Map<string, ConvertedBlock>;
+  readonly blocks: Map<string, SpecBlock>;
   readonly objects: Map<string, TerraformObject>;
-  /** The objects of other providers' blocks, which were never to be adopted. */
+  /** The objects of other providers and of remote modules, which were never to be adopted. */
   readonly remaining: Set<TerraformObject>;
 }
 
@@ -21,18 +21,24 @@ export function takeInventory(root: ModuleConverter): Inventory {
       const instances = context.state?.instancesOf(calls, address) ?? [];
       if (!isConvertible(source)) for (const object of instances) inventory.remaining.add(object);
       const result = converter.block(address);
-      if (!('value' in result)) continue;
-      const block = { kind: result.value.kind, name: converter.nameOf(address) ?? '' };
-      inventory.blocks.set(formatAddress({ modules: calls.map((name) => ({ name })), block }), result.value);
-      for (const object of instances) {
-        const modules = object.modules.map(({ name, key }, at): Step => ({ name, key: ownKey(kinds[at], key) }));
-        const key = ownKey(result.value.repetition.kind, object.key);
-        inventory.objects.set(formatAddress({ modules, block: { ...block, key } }), object);
+      for (const part of 'value' in result ? result.value.parts : []) {
+        const block = { kind: part.kind, name: part.name };
+        inventory.blocks.set(formatAddress({ modules: calls.map((name) => ({ name })), block }), part);
+        for (const object of instances) {
+          const modules = object.modules.map(({ name, key }, at): Step => ({ name, key: ownKey(kinds[at], key) }));
+          const key = ownKey(part.repetition.kind, object.key);
+          inventory.objects.set(formatAddress({ modules, block: { ...block, key } }), object);
+        }
       }
     }
     for (const name of module.calls.keys()) {
       const call = converter.call(name);
       if ('value' in call) visit(call.value.child, [...kinds, call.value.repetition.kind]);
+      else if (!module.children.has(name)) {
+        const isInside = ({ modules }: TerraformObject): boolean =>
+          [...calls, name].every((each, at) => each === modules[at]?.name);
+        for (const object of context.state?.objects.filter(isInside) ?? []) inventory.remaining.add(object);
+      }
     }
   };
   visit(root, []);

@@ -1,7 +1,8 @@
 import { filterDict, keysOfBoth, own } from '../../model/dict.ts';
 import type { InputKind, InstanceRecord } from '../../model/record.ts';
 import { listSome } from '../../model/text.ts';
-import type { ConvertedBlock } from '../blocks/convert-block.ts';
+import type { SpecBlock } from '../blocks/convert-block.ts';
+import { TIME_OF_ADOPTION } from '../cel/current-run.ts';
 import type { Findings } from '../diagnostics/findings.ts';
 import type { TerraformObject } from '../terraform/state.ts';
 
@@ -11,7 +12,7 @@ const INPUT_ARGUMENTS = ['environment', 'sensitive_environment', 'triggers', 'tr
 export function adoptedRecord(
   record: InstanceRecord,
   object: TerraformObject,
-  block: ConvertedBlock,
+  block: SpecBlock,
   findings: Findings,
 ): InstanceRecord | undefined {
   const { attributes, location } = block.source;
@@ -31,7 +32,7 @@ export function adoptedRecord(
 export function reportRemarks(
   remarks: readonly string[],
   { address }: TerraformObject,
-  { source }: ConvertedBlock,
+  { source }: SpecBlock,
   findings: Findings,
 ): void {
   for (const remark of remarks) findings.warn({ message: `${address} ${remark}`, location: source.location });
@@ -41,7 +42,7 @@ export function reportRemarks(
 function asApplied(
   record: InstanceRecord,
   object: TerraformObject,
-  block: ConvertedBlock,
+  block: SpecBlock,
   findings: Findings,
 ): InstanceRecord | undefined {
   const { location } = block.source;
@@ -59,10 +60,12 @@ function asApplied(
       ...filterDict(texts, (_text, name) => changed.includes(name)),
     };
     inputs[kind as InputKind] = Object.keys(kept).length > 0 ? kept : undefined;
-    differing.push(...changed.map((name) => `${kind}.${name}`));
+    const isTime = (name: string): boolean =>
+      block.needsCurrentState !== 'inputs' && !!own(wanted, name)?.includes(TIME_OF_ADOPTION);
+    differing.push(...changed.filter((name) => !isTime(name)).map((name) => `${kind}.${name}`));
     gone.push(...changed.filter((name) => !Object.hasOwn(wanted, name)).map((name) => `${kind}.${name}`));
   }
-  if (differing.length === 0) return record;
+  if (differing.length === 0) return { ...record, inputs };
 
   const what = `${object.address} differs from Terraform's state in ${listSome(differing)}`;
   if (block.needsCurrentState) {

@@ -23,6 +23,8 @@ export interface BlockContext {
   readonly writer: ScriptWriter;
   /** Dropped if the block turns out not to convert. */
   readonly findings: Findings;
+  /** `always` runs no delete and keeps the id, so it suits only a block where neither matters. */
+  readonly mayUseAlways: boolean;
   shellProvider(): ShellProvider;
   /** Whether the value is sensitive or comes from a `TF_VAR_` variable, and is never null. */
   isPrivate(value: Cel): boolean;
@@ -39,8 +41,11 @@ export interface BlockConversion {
   readonly outputs?: string;
   /** The inputs that Terraform last applied, given its state and those that the spec asks for. */
   applied?(attributes: JsonObject, wanted: Inputs): Inputs;
-  /** Its `delete` rests on values that cannot be put back to what Terraform last applied. */
-  readonly needsCurrentState?: boolean;
+  /**
+   * Its `delete` uses values that are computed from its inputs, so it is adopted only if those match Terraform's state.
+   * With `connection`, only its host is computed, and a trigger that holds the time may differ.
+   */
+  readonly needsCurrentState?: 'inputs' | 'connection';
   review?(attributes: JsonObject, wanted: Inputs): InstanceCheck;
 }
 

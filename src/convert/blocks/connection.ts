@@ -1,61 +1,75 @@
-import { constant, fixedText, object, resolved } from '../cel/build.ts';
+import type { Json } from '../../model/json.ts';
+import { call, choose, constant, isPresent, object, resolved, valueToday } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import type { Scope } from '../cel/scope.ts';
 import { translate } from '../cel/translate.ts';
 import type { Cel } from '../cel/types.ts';
+import { STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Block } from '../hcl/syntax.ts';
 import { asTexts, expressible } from '../scripts/inputs.ts';
 import { allowOnly, argument } from './arguments.ts';
+import type { BlockContext } from './block.ts';
 
-/** The last three only tune Terraform's own SSH client. */
-const ARGUMENTS = [
-  'type',
-  'host',
-  'user',
-  'port',
-  'private_key',
-  'bastion_host',
-  'bastion_user',
-  'bastion_port',
-  'agent',
-  'timeout',
-  'script_path',
-];
+const CONVERTED = ['type', 'host', 'user', 'port', 'private_key', 'bastion_host', 'bastion_user', 'bastion_port'];
 
-/** The resource's block comes first, and a provisioner's own overrides it argument by argument. */
-export function convertConnection(blocks: readonly Block[], scope: Scope): Cel {
-  const [first = refuse('it has a remote provisioner and no connection')] = blocks;
-  const merged = { ...first, attributes: new Map(blocks.flatMap(({ attributes }) => [...attributes])) };
-  const password = merged.attributes.get('password');
-  if (password)
-    refuse('its connection logs in with a password', password.location, 'shellform uses keys or an SSH agent.');
-  allowOnly(merged, ARGUMENTS);
-  const get = (name: string): Cel | undefined => argument(merged, name, scope);
-  const type = get('type');
-  if (type && fixedText(type) !== 'ssh') refuse('its connection is not SSH', first.location);
+/** These tune Terraform's own SSH client, or matter only to WinRM. */
+const NEEDLESS = ['agent', 'agent_identity', 'timeout', 'script_path', 'https', 'insecure', 'use_ntlm', 'cacert'];
 
-  const user = get('user') ?? constant('root');
+/** OpenSSH takes these from its own files and agent. Without them a login fails, so nothing runs in the wrong place. */
+const LEFT_TO_OPENSSH = ['password', 'certificate', 'host_key']
+  .flatMap((name) => [name, `bastion_${name}`])
+  .concat('bastion_private_key');
+
+export function convertConnection(
+  block: Block,
+  { scope, findings, title }: Pick<BlockContext, 'scope' | 'findings' | 'title'>,
+): Cel {
+  const { attributes, location } = block;
+  allowOnly(block, [...CONVERTED, ...NEEDLESS, ...LEFT_TO_OPENSSH, 'target_platform']);
+  const get = (name: string): Cel | undefined => argument(block, name, scope);
+  const today = (name: string): Json | undefined => valueToday(get(name) ?? constant(null));
+  if (today('type') === 'winrm' || today('target_platform') === 'windows')
+    refuse('its connection is not SSH to a Unix host', location);
+  const dropped = LEFT_TO_OPENSSH.filter((name) => today(name) !== null && today(name) !== '');
+  if (dropped.includes('password') && !attributes.has('private_key'))
+    refuse(
+      'its connection logs in with a password',
+      attributes.get('password')?.location,
+      'shellform uses keys or an SSH agent.',
+    );
+  if (dropped.length > 0) {
+    findings.warn({
+      message: `The connection of ${title} is converted without its ${dropped.join(' and ')}.`,
+      hint: 'OpenSSH takes keys and certificates from ~/.ssh/config, known_hosts and the agent.',
+      location,
+    });
+  }
+
+  const user = orDefault(get('user'), constant('root'));
   const [port, bastion] = [get('port'), get('bastion_host')];
-  const bastionPort = get('bastion_port') ?? port;
-  const jump =
-    bastion &&
-    concatenate([
-      get('bastion_user') ?? user,
-      constant('@'),
-      bastion,
-      ...(bastionPort ? [constant(':'), bastionPort] : []),
-    ]);
+  const bastionPort = orDefault(get('bastion_port'), orDefault(port, constant(22)));
+  const portSuffix = port || attributes.has('bastion_port') ? [constant(':'), bastionPort] : [];
+  const jump = bastion && concatenate([orDefault(get('bastion_user'), user), constant('@'), bastion, ...portSuffix]);
   const entries = Object.entries({
-    host: get('host') ?? refuse('its connection has no host', first.location),
+    host: get('host') ?? refuse('its connection has no host', location),
     user,
     port,
-    identity_file: identityFile(merged, scope),
-    jump,
+    identity_file: identityFile(block, scope),
+    jump: jump && mayBeBlank(bastion) ? choose(isPresent(bastion), jump, constant(null)) : jump,
   });
   return expressible(
     asTexts(object(new Map(entries.filter((entry): entry is [string, Cel] => entry[1] !== undefined)))),
   );
+}
+
+/** Terraform takes null and "" for an argument that is not set. */
+function mayBeBlank(value: Cel): boolean {
+  return value.parts === undefined && !value.constant;
+}
+
+function orDefault(value: Cel | undefined, fallback: Cel): Cel {
+  return value && mayBeBlank(value) ? call('coalesce', STRING, value, fallback) : (value ?? fallback);
 }
 
 function identityFile({ attributes }: Block, scope: Scope): Cel | undefined {

@@ -1,15 +1,20 @@
 import type { BlockKind } from '../../model/address.ts';
+import { field, index, named } from '../cel/build.ts';
+import type { Cel } from '../cel/types.ts';
+import { STRING } from '../cel/types.ts';
 import { Findings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { type Block, blocksOf } from '../hcl/syntax.ts';
+import { type Block, blocksOf, expressionsOf } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { ScriptInputs } from '../scripts/inputs.ts';
 import { ScriptWriter } from '../scripts/script.ts';
+import { referencesOf } from '../terraform/references.ts';
 import type { BlockContext, BlockConversion } from './block.ts';
 import { convertExternal } from './external.ts';
 import { readLifecycle, reportConditions } from './lifecycle.ts';
+import { isDestroy, splitByMachine } from './machines.ts';
 import { convertProvisioned } from './provisioned.ts';
-import { type Repetition, readRepetition } from './repetition.ts';
+import { hasKeys, type Repetition, readRepetition } from './repetition.ts';
 import { convertShellScript } from './shell-script.ts';
 
 const CONVERTERS = new Map([
@@ -30,7 +35,9 @@ export function isConvertible({ type, labels }: Block): boolean {
   return CONVERTERS.has(`${type} ${labels[0]}`);
 }
 
-export interface ConvertedBlock extends Omit<BlockConversion, 'fields'> {
+/** One resource or data source of the spec. */
+export interface SpecBlock extends Omit<BlockConversion, 'fields'> {
+  readonly name: string;
   readonly kind: BlockKind;
   readonly source: Block;
   readonly repetition: Repetition;
@@ -38,47 +45,82 @@ export interface ConvertedBlock extends Omit<BlockConversion, 'fields'> {
   fields(): Fields;
 }
 
-interface ModuleContext
-  extends Pick<BlockContext, 'title' | 'instances' | 'scope' | 'shellProvider' | 'findings' | 'isPrivate'> {
-  /** The name in the spec of a resource that is converted. */
-  nameOf(address: string): string | undefined;
+/** What a Terraform block becomes. Others refer to the last of its parts, which it also is. */
+export interface ConvertedBlock extends SpecBlock {
+  /** One for each machine that its provisioners run on, in order. */
+  readonly parts: readonly SpecBlock[];
 }
 
-export function convertBlock(block: Block, outer: ModuleContext): ConvertedBlock {
-  const { title } = outer;
-  const convert =
-    CONVERTERS.get(`${block.type} ${block.labels[0]}`) ??
-    refuse('it belongs to another provider, and no var stands for it', undefined, 'Keep it in Terraform.');
-  const repetition = readRepetition(block, outer.scope);
-  const { scope } = repetition;
-  const lifecycle = readLifecycle(block, scope, outer.nameOf);
-  const [environment, findings] = [new ScriptInputs(), new Findings()];
-  const writer = new ScriptWriter(environment);
-  const conversion = convert({ ...outer, block, scope, lifecycle, environment, writer, findings });
+interface ModuleContext
+  extends Pick<BlockContext, 'title' | 'instances' | 'scope' | 'shellProvider' | 'findings' | 'isPrivate'> {
+  readonly name: string;
+  /** Some expression reads its attributes. */
+  readonly isRead: boolean;
+  /** The name in the spec of a resource that is converted. */
+  nameOf(address: string): string | undefined;
+  newName(hint: string): string;
+}
 
-  for (const each of blocksOf(block, 'lifecycle')) reportConditions(each, title, findings);
-  if (lifecycle.createsBeforeDestroy && conversion.fields.get('delete')) {
-    findings.problem({
-      message: `The create_before_destroy of ${title} is not converted: a replacement deletes first.`,
-      hint: 'To create first, key a for_each by version and set delete_last.',
-      location: lifecycle.createsBeforeDestroy,
+export function convertBlock(source: Block, outer: ModuleContext): ConvertedBlock {
+  const { title } = outer;
+  const convert = CONVERTERS.get(`${source.type} ${source.labels[0]}`) ?? refuse('it belongs to another provider');
+  const repetition = readRepetition(source, outer.scope);
+  const { scope } = repetition;
+  const ownLifecycle = readLifecycle(source, scope, outer.nameOf);
+  const findings = new Findings();
+  const blocks = splitByMachine(source);
+  const mayUseAlways =
+    convert === convertProvisioned &&
+    blocks.length === 1 &&
+    !outer.isRead &&
+    !blocksOf(source, 'provisioner').some(isDestroy) &&
+    !expressionsOf(source)
+      .flatMap(referencesOf)
+      .some(([root]) => root === 'self');
+
+  const parts: SpecBlock[] = [];
+  for (const block of blocks) {
+    const previous = parts.at(-1);
+    const after = previous ? [['previous_step', sameInstanceId(previous)] as const] : [];
+    const lifecycle = { ...ownLifecycle, extraTriggers: new Map([...ownLifecycle.extraTriggers, ...after]) };
+    const environment = new ScriptInputs();
+    const writer = new ScriptWriter(environment);
+    const conversion = convert({ ...outer, block, scope, lifecycle, environment, writer, findings, mayUseAlways });
+    if (lifecycle.createsBeforeDestroy && conversion.fields.get('delete')) {
+      findings.problem({
+        message: `The create_before_destroy of ${title} is not converted: a replacement deletes first.`,
+        hint: 'To create first, key a for_each by version and set delete_last.',
+        location: lifecycle.createsBeforeDestroy,
+      });
+    }
+    for (const style of writer.styles) findings.remark(STYLE_REMARKS[style]);
+    parts.push({
+      ...conversion,
+      name: block === blocks.at(-1) ? outer.name : outer.newName(`${outer.name}_${parts.length + 1}`),
+      kind: source.type === 'data' ? 'data' : 'resource',
+      source,
+      repetition,
+      fields: () =>
+        new Map([
+          ...repetition.fields,
+          ...conversion.fields,
+          ['environment', environment.toCel()],
+          ['replace_triggered_by', lifecycle.replacedBy],
+          ['prevent_destroy', lifecycle.preventsDestroy || undefined],
+        ]),
     });
   }
-  for (const style of writer.styles) findings.remark(STYLE_REMARKS[style]);
+  for (const each of blocksOf(source, 'lifecycle')) reportConditions(each, title, findings);
+  if (parts.length > 1)
+    findings.remark(
+      `${title} runs on several machines, so it became ${parts.map(({ name }) => name).join(', then ')}.`,
+    );
   outer.findings.include(findings);
+  return { ...(parts.at(-1) as SpecBlock), parts };
+}
 
-  return {
-    ...conversion,
-    kind: block.type === 'data' ? 'data' : 'resource',
-    source: block,
-    repetition,
-    fields: () =>
-      new Map([
-        ...repetition.fields,
-        ...conversion.fields,
-        ['environment', environment.toCel()],
-        ['replace_triggered_by', lifecycle.replacedBy],
-        ['prevent_destroy', lifecycle.preventsDestroy || undefined],
-      ]),
-  };
+/** The id of the instance of `block` that has the same key as the one at hand. */
+function sameInstanceId({ name, repetition }: SpecBlock): Cel {
+  const block = field(named('resources'), name);
+  return field(hasKeys(repetition.kind) ? index(block, named('each.key', STRING)) : block, 'id', STRING);
 }

@@ -1,8 +1,8 @@
-import { field, object, resolved } from '../cel/build.ts';
-import { asText } from '../cel/coerce.ts';
-import { mapValues } from '../cel/loops.ts';
-import { mapType, STRING } from '../cel/types.ts';
-import { refuse } from '../diagnostics/refusal.ts';
+import { binary, call, constant, field, isPresent, list, object, resolved } from '../cel/build.ts';
+import { asData, asText } from '../cel/coerce.ts';
+import { loop, mapValues, where } from '../cel/loops.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, mapType, STRING } from '../cel/types.ts';
 import { SH } from '../scripts/script.ts';
 import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
 import type { BlockContext, BlockConversion } from './block.ts';
@@ -10,20 +10,14 @@ import type { BlockContext, BlockConversion } from './block.ts';
 /** `data "external"`: a program that reads a JSON object of texts and writes another. */
 export function convertExternal({ block, scope, environment, writer }: BlockContext): BlockConversion {
   allowOnly(block, ['program', 'query', 'working_dir']);
-  const [program, location] = required(block, 'program', scope);
-  const words = resolved(program).items ?? refuse('its program is a computed list', location);
-  const command = words
-    .filter(({ constant }) => constant !== '' && constant !== null)
-    .map((word) => writer.word(word))
-    .join(' ');
+  const [program] = required(block, 'program', scope);
+  const words = resolved(program).items?.filter((word) => word.constant !== '' && word.constant !== null);
+  const command = writer.command(words ? list(words) : where(program, isPresent), 'program', ['false']);
   const query = argument(block, 'query', scope);
-  const texts =
-    query &&
-    (query.entries ? object(new Map([...query.entries].filter(([, value]) => value.constant !== null))) : query);
-  const input = texts ? `"$${environment.add(mapValues(texts, asText), 'query')}"` : "'{}'";
+  const input = query ? `"$${environment.add(textsWithoutNulls(asData(query)), 'query')}"` : "'{}'";
   return {
     fields: new Map<string, unknown>([
-      ['read', `printf '%s' ${input} | exec ${command}`],
+      ['read', `printf '%s' ${input} | ${words ? `exec ${command}` : `{ ${command}; }`}`],
       ['interpreter', SH],
       ['working_directory', workingDirectory(argument(block, 'working_dir', scope), scope)],
       ['capture', 'stdout'],
@@ -31,4 +25,21 @@ export function convertExternal({ block, scope, environment, writer }: BlockCont
     outputs: 'result',
     attribute: (self, name) => (name === 'result' ? field(self, 'outputs', mapType(STRING)) : undefined),
   };
+}
+
+function textsWithoutNulls(query: Cel): Cel {
+  const entries = query.entries && [...query.entries].filter(([, value]) => value.constant !== null);
+  if (entries?.every(([, value]) => value.constant !== undefined || value.parts))
+    return mapValues(object(new Map(entries)), asText);
+  const entry = (_key: Cel, value: Cel): Cel[] => [binary(value, '!=', constant(null)), asText(value)];
+  return loop(
+    query.entries ? query : call('merge', ANY, query),
+    'transformMap',
+    [
+      ['key', STRING],
+      ['value', ANY],
+    ],
+    entry,
+    mapType,
+  );
 }

@@ -4,6 +4,7 @@ import type { Fields } from '../output/spec-text.ts';
 import { asTexts } from '../scripts/inputs.ts';
 import { SH } from '../scripts/script.ts';
 import type { Repetition } from './repetition.ts';
+import { hasKeys } from './repetition.ts';
 /**
  * A secret cannot be an expression, but it can name an output of a data source, and the result of a data source is
  * never stored. So a block's private values go through a data source that only repeats them.
@@ -20,7 +21,7 @@ export function secretSource(values: ReadonlyMap<string, Cel>, repetition: Repet
 
 /** The reference to one output of the data source `name`, which repeats as its block does. */
 export function secretReference(name: string, key: string, { kind }: Repetition): Fields {
-  const instance = kind === 'keyed' || kind === 'counted' ? '[${{ each.key }}]' : '';
+  const instance = hasKeys(kind) ? '[${{ each.key }}]' : '';
   return new Map([
     ['from', `data.${name}${instance}`],
     ['key', key],

@@ -14,6 +14,11 @@ import { type ConvertedTriggers, readTriggers } from './triggers.ts';
 
 const DO_NOTHING = ':';
 
+const HOST_KEYS = {
+  message: 'Remote provisioners now connect with your own OpenSSH client, which checks host keys.',
+  hint: 'Put each host into known_hosts, or set StrictHostKeyChecking under connection.options.',
+};
+
 /** `null_resource` and `terraform_data`. */
 export function convertProvisioned(context: BlockContext): BlockConversion {
   const { block, scope, lifecycle, environment, writer, findings, title, isPrivate } = context;
@@ -26,23 +31,16 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
 
   const files = environment.sibling();
   const inner = bind(scope, [['self', selfOf(triggersName, triggers, input)]]);
-  const { steps, connection } = readProvisioners(block, { scope: inner, writer, files, isPrivate });
-  const { scripts, interpreter, directory } = joinSteps(steps, environment, writer);
+  const { steps, connection } = readProvisioners(block, { ...context, scope: inner, files });
+  const { scripts, interpreter, directory } = joinSteps(steps, environment, writer, isPrivate);
   const deletion = steps.filter(({ action }) => action === 'delete');
-  if (triggers.always && deletion.length > 0) refuse('it is replaced in every run, and "always" runs no delete');
   if (lifecycle.createsBeforeDestroy && deletion.length > 0) {
     refuse(
       'it has create_before_destroy, under which a destroy provisioner may not run',
       lifecycle.createsBeforeDestroy,
     );
   }
-  if (connection) {
-    findings.warn({
-      message: `${title} now connects with your own OpenSSH client, which checks host keys.`,
-      hint: 'Its host must be in known_hosts.',
-      location: block.location,
-    });
-  }
+  if (connection) findings.warn(HOST_KEYS);
 
   const inputs = varyingInputs({ environment, files }, deletion, scripts.get('delete'));
   // Terraform stores nothing that only a create provisioner reads, so a credential there must not be stored now.
@@ -51,6 +49,10 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
   );
   environment.withhold(secrets.map(({ name }) => name));
   const ignored = inputs.filter((each) => !secrets.includes(each) && isIgnored(each, triggers, lifecycle));
+  const deleteComputes =
+    environment.hasComputedNames() ||
+    (directory && directory.constant === undefined) ||
+    inputs.some(({ feedsDelete, value }) => feedsDelete && !value.origin);
   const takesChanges = (input && !lifecycle.ignores('input')) || environment.hasComputedNames();
 
   return {
@@ -70,7 +72,6 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
     ]),
     privateValues: new Map(secrets.map(({ name, value }) => [name, value])),
     attribute(instance, name) {
-      if (name === 'id' && triggers.always) refuse(`it reads the id of ${title}, which "always" does not renew`);
       if (name === 'id') return field(instance, 'id', STRING);
       if (name === triggersName) return triggers.of(instance);
       if (name !== 'input' && name !== 'output') return undefined;
@@ -83,11 +84,13 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
       files: appliedTexts(files, attributes, wanted.files),
     }),
     needsCurrentState:
-      deletion.length > 0 &&
-      (connectsThroughSelf(block) ||
-        environment.hasComputedNames() ||
-        (directory && directory.constant === undefined) ||
-        inputs.some(({ feedsDelete, value }) => feedsDelete && !value.origin)),
+      deletion.length === 0
+        ? undefined
+        : deleteComputes
+          ? 'inputs'
+          : connectsThroughSelf(block)
+            ? 'connection'
+            : undefined,
   };
 }
 

@@ -1,22 +1,23 @@
-import { constant, fixedText, resolved, typed } from '../cel/build.ts';
-import { concatenate } from '../cel/coerce.ts';
+import { constant, fixedText, list, method, resolved, typed } from '../cel/build.ts';
+import { asData, concatenate, partsOf } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import { type Block, blocksOf, wordOf } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
-import { isShell, readInterpreter, SH } from '../scripts/script.ts';
+import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';
 import type { ProvisionerStep } from '../scripts/steps.ts';
 import { allowOnly, argument, required } from './arguments.ts';
 import type { BlockContext } from './block.ts';
 import { convertConnection } from './connection.ts';
+import { connectionOf, isDestroy } from './machines.ts';
 
 export interface Provisioners {
   readonly steps: readonly ProvisionerStep[];
   readonly connection?: Cel;
 }
 
-interface ProvisionerContext extends Pick<BlockContext, 'scope' | 'writer' | 'isPrivate'> {
+interface ProvisionerContext extends Pick<BlockContext, 'scope' | 'writer' | 'isPrivate' | 'findings' | 'title'> {
   /** Takes the contents that `file` provisioners upload. */
   readonly files: ScriptInputs;
 }
@@ -30,29 +31,16 @@ const KINDS = new Map([
   ['file', upload],
 ]);
 
+/** They all run on one machine. */
 export function readProvisioners(resource: Block, context: ProvisionerContext): Provisioners {
   const provisioners = blocksOf(resource, 'provisioner');
-  const connections = provisioners.map((block) =>
-    !['remote-exec', 'file'].includes(block.labels[0] ?? '')
-      ? undefined
-      : at(block.location, () =>
-          convertConnection(
-            [resource, block].flatMap((body) => blocksOf(body, 'connection')),
-            context.scope,
-          ),
-        ),
-  );
-  const [connection] = connections;
-  const elsewhere = provisioners.find((_block, at) => connections[at]?.code !== connection?.code);
-  if (elsewhere) {
-    const hint = "All of a resource's scripts run in one place. Split it into one resource for each.";
-    refuse('its provisioners run on more than one machine', elsewhere.location, hint);
-  }
+  const settings = provisioners[0] && connectionOf(resource, provisioners[0]);
+  const connection = settings && at(settings.location, () => convertConnection(settings, context));
   const steps = provisioners.flatMap((block): ProvisionerStep[] => {
     const read =
       KINDS.get(block.labels[0] ?? '') ??
       refuse(`shellform has nothing like the ${block.labels[0]} provisioner`, block.location);
-    const action = wordOf(block.attributes.get('when')) === 'destroy' ? 'delete' : 'create';
+    const action = isDestroy(block) ? 'delete' : 'create';
     const mayFail = wordOf(block.attributes.get('on_failure')) === 'continue';
     return at(block.location, () => read(block, context)).map((command) => ({
       interpreter: SH,
@@ -67,35 +55,38 @@ export function readProvisioners(resource: Block, context: ProvisionerContext): 
 function localExec(block: Block, { scope }: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'command', 'environment', 'interpreter', 'working_dir', 'quiet']);
   const [text, location] = required(block, 'command', scope);
-  const interpreter = readInterpreter(argument(block, 'interpreter', scope)) ?? SH;
+  const interpreter = readInterpreter(argument(block, 'interpreter', scope));
   const [environment, directory] = ['environment', 'working_dir'].map((name) => argument(block, name, scope));
-  return [{ text, location, interpreter, environment, directory }];
+  return [{ text, location, ...interpreter, environment, directory }];
 }
 
-function remoteExec(block: Block, { scope }: ProvisionerContext): Command[] {
+function remoteExec(block: Block, context: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'inline', 'script', 'scripts']);
   const name = ['script', 'scripts'].find((each) => block.attributes.has(each)) ?? 'inline';
-  const [value, location] = required(block, name, scope);
-  const items =
-    name === 'script' ? [value] : (resolved(value).items ?? refuse(`its ${name} is a computed list`, location));
+  const [value, location] = required(block, name, context.scope);
+  const { items } = name === 'script' ? list([value]) : resolved(value);
+  const lines = items ?? [method(asData(value), 'join', STRING, constant('\n'))];
   const texts =
     name === 'inline'
-      ? [concatenate(items.flatMap((line) => [line, constant('\n')]))]
-      : items.map((path) => scope.files.content(path, false));
-  return texts.map((text) => {
-    const start = text.file?.text ?? fixedText(text.parts?.[0] ?? text);
-    if (start === undefined && name !== 'inline') refuse('its script is not a file that exists now', location);
-    return { text, location, interpreter: interpreterOf(start ?? '') };
-  });
+      ? [concatenate(lines.flatMap((line) => [line, constant('\n')]))]
+      : (items ?? refuse('its scripts are a computed list', location)).map((path) =>
+          context.scope.files.content(path, false),
+        );
+  return texts.map((text) => ({ location, ...asProgram(text, context.writer) }));
 }
 
-/** Terraform runs an uploaded script as a program, so its `#!` line counts. */
-function interpreterOf(script: string): readonly string[] {
-  const [, line] = /^#!(.*)/.exec(script) ?? [];
+/** Terraform uploads a script and runs it as a program, so its `#!` line counts. */
+function asProgram(text: Cel, writer: ScriptWriter): Pick<Command, 'text' | 'interpreter'> {
+  const [first = text] = partsOf(text);
+  const start = text.file?.text ?? fixedText(partsOf(resolved(first))[0] ?? first);
+  const [, line] = /^#!(.*)/.exec(start ?? '') ?? [];
   const interpreter = line === undefined ? SH : [...line.trim().split(/\s+/), '-c'];
-  return isShell(interpreter) || /python/.test(line ?? '')
-    ? interpreter
-    : refuse('its remote script is for neither a shell nor Python');
+  if (start !== undefined && (isShell(interpreter) || /python/.test(line ?? ''))) return { text, interpreter };
+  const commands = [
+    `script=$(mktemp) && trap 'rm -f "$script"' EXIT &&`,
+    `printf %s ${writer.word(text, 'script')} >"$script" && chmod +x "$script" && "$script"`,
+  ];
+  return { text: constant(commands.join('\n')), interpreter: SH };
 }
 
 function upload(block: Block, { scope, writer, files, isPrivate }: ProvisionerContext): Command[] {

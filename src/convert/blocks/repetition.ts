@@ -100,3 +100,7 @@ function counted(count: Cel, scope: Scope): Repetition {
     },
   };
 }
+
+export function hasKeys(kind: RepetitionKind): boolean {
+  return kind === 'keyed' || kind === 'counted';
+}

@@ -5,6 +5,7 @@ import type { Findings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { type Block, pathOf, wordOf } from '../hcl/syntax.ts';
 import { checkedName } from '../scripts/inputs.ts';
+import type { Interpreter } from '../scripts/script.ts';
 import { readInterpreter } from '../scripts/script.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { allowOnly, argument } from './arguments.ts';
@@ -13,7 +14,7 @@ export interface ShellProvider {
   readonly environment?: Cel;
   /** The names in its `sensitive_environment`. */
   readonly secrets: readonly string[];
-  readonly interpreter?: readonly string[];
+  readonly interpreter?: Interpreter;
   /** Absent with `enable_parallelism`. */
   readonly mutex?: string;
 }
@@ -54,6 +55,7 @@ export function readShellProvider(
   const parallelism = argument(block, 'enable_parallelism', scope);
   const isParallel =
     parallelism && (fixedText(parallelism) ?? refuse('enable_parallelism is computed', block.location)) === 'true';
+  const interpreter = readInterpreter(argument(block, 'interpreter', scope));
   const secrets = secretNames(block, scope);
   if (secrets.length > 0) {
     findings.warn({
@@ -67,7 +69,9 @@ export function readShellProvider(
       ? object(new Map([...entries].map(([name, value]) => [name, carry(value, name)])))
       : environment && carry(environment, 'environment'),
     secrets,
-    interpreter: readInterpreter(argument(block, 'interpreter', scope)),
+    interpreter: interpreter?.computedInterpreter
+      ? { ...interpreter, computedInterpreter: carry(interpreter.computedInterpreter, 'interpreter') }
+      : interpreter,
     mutex: isParallel ? undefined : providerName(block),
   };
 }

@@ -1,11 +1,12 @@
 import { SCRIPT_NAMES } from '../../model/record.ts';
-import { field, resolved, stringOf } from '../cel/build.ts';
+import { constant, field, fixedText, resolved, stringOf } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
 import type { Cel } from '../cel/types.ts';
 import { type Handle, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf } from '../hcl/syntax.ts';
+import type { Interpreter } from '../scripts/script.ts';
 import { readInterpreter, SH, type TerraformScript } from '../scripts/script.ts';
 import { hostOf } from '../scripts/steps.ts';
 import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
@@ -20,12 +21,16 @@ const ARGUMENTS = [
   'triggers',
   'interpreter',
   'working_directory',
+  'dirty',
 ];
 
 /** A resource or a data source of terraform-provider-shell. */
 export function convertShellScript(context: BlockContext): BlockConversion {
   const { block, scope, lifecycle, environment, writer } = context;
   allowOnly(block, ARGUMENTS);
+  // The provider sets `dirty` when it sees drift, and a configuration's `false` then makes that a change.
+  if (fixedText(argument(block, 'dirty', scope) ?? constant(false)) !== 'false')
+    refuse('its dirty is not false', block.attributes.get('dirty')?.location);
   const provider = context.shellProvider();
   const [plain, secret] = ['environment', 'sensitive_environment'].map((name) => argument(block, name, scope));
   for (const map of [provider.environment, plain, secret && mapValues(secret, asSensitive)])
@@ -33,12 +38,11 @@ export function convertShellScript(context: BlockContext): BlockConversion {
 
   const scripts = readScripts(
     context,
-    readInterpreter(argument(block, 'interpreter', scope)) ?? provider.interpreter ?? SH,
+    readInterpreter(argument(block, 'interpreter', scope)) ?? provider.interpreter ?? { interpreter: SH },
   );
   const host = hostOf([...scripts.values()], true);
   for (const script of scripts.values()) writer.announce(script);
   const triggers = readTriggers(context, 'triggers');
-  if (triggers.always) refuse('it is replaced in every run, and "always" runs no delete');
   const isRead = block.type === 'resource' && scripts.has('read');
   const secrets = provider.secrets.filter((name) => !namesIn(secret)?.includes(name));
   const ignoresScripts = lifecycle.ignores('lifecycle_commands');
@@ -104,7 +108,7 @@ function namesIn(map: Cel | undefined): string[] | undefined {
   return entries && [...entries.keys()];
 }
 
-function readScripts({ block, scope }: BlockContext, interpreter: readonly string[]): Map<string, TerraformScript> {
+function readScripts({ block, scope }: BlockContext, interpreter: Interpreter): Map<string, TerraformScript> {
   const [commands = refuse('it has no lifecycle_commands block')] = blocksOf(block, 'lifecycle_commands');
   allowOnly(commands, block.type === 'data' ? ['read'] : SCRIPT_NAMES);
   const scripts = new Map<string, TerraformScript>();
@@ -112,7 +116,7 @@ function readScripts({ block, scope }: BlockContext, interpreter: readonly strin
     const isNeeded = name === (block.type === 'data' ? 'read' : 'create');
     if (!isNeeded && (argument(commands, name, scope) ?? { constant: '' }).constant === '') continue;
     const [text, location] = required(commands, name, scope);
-    scripts.set(name, { text, interpreter, location });
+    scripts.set(name, { text, ...interpreter, location });
   }
   return scripts;
 }

@@ -1,11 +1,13 @@
 import { filterDict } from '../../model/dict.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
-import { call, constant, index, object, resolved } from '../cel/build.ts';
+import { binary, call, choose, constant, index, object, resolved } from '../cel/build.ts';
 import { asData, coerce } from '../cel/coerce.ts';
+import { RUN_ID } from '../cel/current-run.ts';
+import type { Scope } from '../cel/scope.ts';
 import { translate } from '../cel/translate.ts';
 import type { Cel } from '../cel/types.ts';
-import { ANY, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
+import { ANY, BOOL, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { childrenOf, type Expr, wordOf } from '../hcl/syntax.ts';
 import { asTexts } from '../scripts/inputs.ts';
@@ -14,7 +16,7 @@ import type { BlockContext } from './block.ts';
 
 export interface ConvertedTriggers {
   readonly field?: Cel;
-  /** One of them is new in every run, as `timestamp()` is. */
+  /** One of them is new in every run, as `timestamp()` is, and the spec says so with `always`. */
   readonly always: boolean;
   /** Entries for `ignore_changes`. */
   readonly ignored: readonly string[];
@@ -27,26 +29,41 @@ export interface ConvertedTriggers {
   applied(attributes: JsonObject, wanted: Inputs): Inputs['triggers'];
 }
 
-function changesEveryRun(expr: Expr): boolean {
-  if (expr.kind === 'call') return /^(timestamp|plantimestamp|uuid)$/.test(expr.name);
-  return (expr.kind === 'template' || expr.kind === 'list') && childrenOf(expr).some(changesEveryRun);
+const EVERY_RUN = /^(timestamp|plantimestamp|uuid)$/;
+
+/** The condition under which this trigger is new in every run. It is a constant unless the trigger has a `? :`. */
+function isNewEveryRun(expr: Expr, scope: Scope): Cel {
+  if (expr.kind === 'call' && EVERY_RUN.test(expr.name)) return constant(true);
+  const inner = childrenOf(expr).map((child) => isNewEveryRun(child, scope));
+  const [, whenTrue, whenFalse] = inner as [Cel, Cel, Cel];
+  if (expr.kind !== 'conditional' || whenTrue.code === whenFalse.code) return anyOf(inner);
+  return choose(coerce(translate(expr.test, scope), BOOL), whenTrue, whenFalse);
+}
+
+function anyOf(conditions: readonly Cel[]): Cel {
+  const [first = constant(false), ...rest] = conditions.filter((each) => each.constant !== false);
+  return (
+    conditions.find((each) => each.constant === true) ?? rest.reduce((all, next) => binary(all, '||', next), first)
+  );
 }
 
 /** `name` is the argument: `triggers`, a map of text, or `triggers_replace`, any value. */
 export function readTriggers(
-  { block, scope, lifecycle, environment, findings, title }: BlockContext,
+  { block, scope, lifecycle, environment, findings, title, mayUseAlways }: BlockContext,
   name: string,
 ): ConvertedTriggers {
   const expr = block.attributes.get(name);
   /** Keys whose value here is not the one in Terraform's state. */
   const unlike = new Set<string>();
-  let always = false;
+  const renewals: Cel[] = [];
   const convert = (part: Expr, key: string): Cel => {
-    if (changesEveryRun(part) && !lifecycle.ignores(name, key)) {
-      always = true;
+    const isNew = lifecycle.ignores(name, key) ? constant(false) : isNewEveryRun(part, scope);
+    renewals.push(isNew);
+    if (isNew.constant === true && mayUseAlways) {
       unlike.add(key);
       return constant(null);
     }
+    const onUuid = (): void => void unlike.add(key);
     const onOtherHash = (): void => {
       unlike.add(key);
       findings.warn({
@@ -55,7 +72,7 @@ export function readTriggers(
         location: part.location,
       });
     };
-    return asData(translate(part, { ...scope, onOtherHash }));
+    return asData(translate(part, { ...scope, onOtherHash, onUuid }));
   };
   const isWrittenOut = expr?.kind === 'object' && expr.entries.every(([key]) => key.kind === 'literal');
   const given = isWrittenOut
@@ -63,6 +80,11 @@ export function readTriggers(
     : expr
       ? convert(expr, 'value')
       : constant(null);
+  const isNew = anyOf(renewals);
+  const always = isNew.constant === true && mayUseAlways;
+  const extras = new Map(lifecycle.extraTriggers);
+  // Two runs may fall into the same second, so the time alone would not do.
+  if (isNew.constant !== false && !always) extras.set('every_run', choose(isNew, RUN_ID, constant('')));
   const isUnlike = (key: string): boolean => unlike.has(isWrittenOut ? key : 'value');
   const isMap = name === 'triggers' || isKeyed(given.type);
   const value = name === 'triggers' ? coerce(given, mapType(STRING)) : given;
@@ -83,7 +105,7 @@ export function readTriggers(
     },
   });
   return {
-    field: withExtras(asTexts(withoutNulls(given)), lifecycle.extraTriggers, isMap, isSingle),
+    field: withExtras(asTexts(withoutNulls(given)), extras, isMap, isSingle),
     always,
     ignored: ignored.map((key) => `triggers.${key}`),
     holds: ({ code }) =>
@@ -104,10 +126,7 @@ export function readTriggers(
     },
     applied: (attributes, { triggers = {} }) => ({
       ...filterDict(recordedTexts(attributes[name]), (_text, key) => !isUnlike(key)),
-      ...filterDict(
-        triggers,
-        (_text, key) => !(name in attributes) || isUnlike(key) || lifecycle.extraTriggers.has(key),
-      ),
+      ...filterDict(triggers, (_text, key) => !(name in attributes) || isUnlike(key) || extras.has(key)),
     }),
   };
 }
@@ -123,6 +142,6 @@ function withExtras(given: Cel, extras: ReadonlyMap<string, Cel>, isMap: boolean
   if (isEmpty || given.entries || isSingle) {
     return asTexts(object(new Map([...(given.entries ?? (isEmpty ? [] : [['value', given] as const])), ...extras])));
   }
-  if (!isMap) refuse('its triggers_replace has no known type, so replace_triggered_by cannot be added to it');
+  if (!isMap) refuse('its triggers_replace has no known type, so no trigger can be added to it');
   return call('merge', ANY, given, object(extras));
 }

@@ -127,8 +127,13 @@ export function index(target: Cel, key: Cel): Cel {
     return type.attribute(target, name ?? refuse(`it picks an attribute of ${type.name} by a computed name`));
   }
   const direct = name === undefined ? undefined : (target.entries?.get(name) ?? target.items?.[Number(name)]);
-  const found = target.shortcut?.(key) ?? direct ?? { ...lookUp(target, key, name), sources: [target] };
+  const found = target.shortcut?.(key) ??
+    direct ?? { ...lookUp(target, key, name), sources: [target], argument: partOfArgument(target, name) };
   return target.origin && name !== undefined ? { ...found, origin: [...target.origin, name] } : found;
+}
+
+function partOfArgument({ argument }: Cel, name: string | undefined): Cel | undefined {
+  return name === undefined ? undefined : (argument?.entries?.get(name) ?? argument?.items?.[Number(name)]);
 }
 
 function lookUp(target: Cel, key: Cel, name: string | undefined): Cel {
@@ -161,4 +166,16 @@ export function fixedText(cel: Cel): string | undefined {
 /** The vars and locals that an expression names, each as `field` writes it. */
 export function referencesIn(code: string): string[] {
   return code.match(/\b(vars|locals)(\.[\w-]+|\['[^']+'\])/g) ?? [];
+}
+
+/** The value that this has with the vars as they are now, if that can be told without evaluating it. */
+export function valueToday(cel: Cel): Json | undefined {
+  if (cel.constant !== undefined) return cel.constant;
+  const inner = cel.definition ?? cel.unconverted ?? cel.argument;
+  return inner && valueToday(inner);
+}
+
+/** Neither null nor empty text. */
+export function isPresent(item: Cel): Cel {
+  return binary(binary(item, '!=', constant(null)), '&&', binary(item, '!=', constant('')));
 }

@@ -55,3 +55,16 @@ export function where(values: Cel, test: (item: Cel) => Cel, macro = 'filter'): 
   const result = (): Type => (macro === 'filter' ? listType(type) : BOOL);
   return loop(values, macro, [['item', type]], (item) => [test(item)], result);
 }
+
+/** Gives `use` a name for the value, so that a long expression is written once however often it is used. */
+export function withName(value: Cel, name: string, use: (value: Cel) => Cel): Cel {
+  if (/^[\w.\0]+$/.test(value.code) || value.constant !== undefined) return use(value);
+  // `cel.bind(name, value, result)` is built like a loop over `cel`, which also picks a name that is free.
+  return loop(
+    named('cel'),
+    'bind',
+    [[name, value.type]],
+    (variable) => [value, use(variable)],
+    (type) => type,
+  );
+}

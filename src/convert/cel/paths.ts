@@ -3,7 +3,7 @@ import { decodeText } from '../../model/text.ts';
 import { kindOfPath, readBytesIfPresent } from '../../platform/files.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr } from '../hcl/syntax.ts';
-import { call, choose, constant, fixedText, method, named, resolved } from './build.ts';
+import { call, choose, constant, fixedText, method, named, resolved, valueToday } from './build.ts';
 import { concatenate } from './coerce.ts';
 import type { Cel } from './types.ts';
 import { BOOL, STRING } from './types.ts';
@@ -14,6 +14,8 @@ export interface TemplateStore {
   /** Gives the absolute path that the converted text will have. */
   add(name: string, text: string): string;
 }
+
+export const OTHER_HASH_HINT = 'Use sha256 or filesha256. Only in a trigger does any hash of any file convert.';
 
 const HOME = named('env.HOME', STRING);
 
@@ -65,12 +67,10 @@ export class PathTranslator {
     const bytes = fixed === undefined ? undefined : readBytesIfPresent(this.absolute(fixed));
     const text = bytes && decodeText(bytes);
     if (bytes && (text === undefined || (exact && !bytes.equals(Buffer.from(text))))) {
-      const hint =
-        'shellform reads files as UTF-8 text with LF line endings. To follow changes in any file, use "watch".';
       refuse(
         `it needs the exact bytes of ${fixed}, which is binary or has a BOM or CRLF line endings`,
         undefined,
-        hint,
+        OTHER_HASH_HINT,
       );
     }
     const located = this.locate(path);
@@ -81,10 +81,8 @@ export class PathTranslator {
 
   /** Whether a path that comes from a var names a folder, given the value that the var has now. */
   isFolderToday(path: Cel): boolean {
-    const { constant: value, sources = [] } = resolved(path);
-    return typeof value === 'string'
-      ? kindOfPath(this.absolute(value)) === 'folder'
-      : sources.some((source) => this.isFolderToday(source));
+    const value = valueToday(path);
+    return typeof value === 'string' && kindOfPath(this.absolute(value)) === 'folder';
   }
 
   fromSpec(absolute: string): string {

@@ -11,9 +11,13 @@ export interface Scope {
   optionalBlocksIn(cel: Cel): Cel[];
   /** What a local stands for, if it was refused because of a hash. */
   unconvertedLocal(name: string): Expr | undefined;
+  /** Tells the user of a difference from Terraform. */
+  remark(text: string): void;
   readonly files: PathTranslator;
   /** Set where a hash is only ever compared, so that another algorithm may stand in. Called when one does. */
   readonly onOtherHash?: () => void;
+  /** Likewise for `uuid()`, which gives the same value all through a run. */
+  readonly onUuid?: () => void;
 }
 
 export type Translate = (expr: Expr, scope: Scope) => Cel;

@@ -16,6 +16,8 @@ export interface Cel {
   readonly branches?: readonly Cel[];
   /** The value is one of these or a part of one: the argument of a module's var, or the collection behind `each`. */
   readonly sources?: readonly Cel[];
+  /** For a var: the value that it is given now. */
+  readonly argument?: Cel;
   /** A text var of the root module. `sources` has today's value, but a later run may give any other. */
   readonly varies?: boolean;
   /** What a local or a template file stands for. */

@@ -6,6 +6,8 @@ export class Findings {
   readonly warnings: Diagnostic[] = [];
   /** Facts about the spec that need no action. */
   readonly remarks = new Set<string>();
+  /** The addresses of what was never meant to move, such as other providers' resources. */
+  readonly remaining = new Set<string>();
   private readonly seen = new Set<string>();
 
   problem(diagnostic: Diagnostic): void {

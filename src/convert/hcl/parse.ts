@@ -56,7 +56,8 @@ async function readBody(file: SourceFile, from: number): Promise<{ body: Body; e
     const [type = '', ...labels] = words;
     if (text[position] === '=') {
       const end = endOfExpression(text, position + 1, true);
-      attributes.set(type, await parseExpression({ file, start: position + 1, end }));
+      const expr = await parseExpression({ file, start: position + 1, end });
+      attributes.set(type, type === 'depends_on' ? await unquoted(expr) : expr);
       position = skipBlank(text, end);
     } else {
       const { body, end } = await readBody(file, position + 1);
@@ -65,4 +66,18 @@ async function readBody(file: SourceFile, from: number): Promise<{ body: Body; e
     }
   }
   return { body: { attributes, blocks }, end: position };
+}
+
+/** Older configurations quote the entries of `depends_on`, which are references all the same. */
+async function unquoted(list: Expr): Promise<Expr> {
+  if (list.kind !== 'list') return list;
+  const read = (item: Expr): Expr | Promise<Expr> =>
+    item.kind === 'literal' && /^[\w-]+(\.[\w-]+)+$/.test(String(item.value))
+      ? parseExpression({
+          ...item.location,
+          start: item.location.start + 1,
+          end: item.location.start + 1 + String(item.value).length,
+        })
+      : item;
+  return { ...list, items: await Promise.all(list.items.map(read)) };
 }

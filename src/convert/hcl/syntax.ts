@@ -1,4 +1,5 @@
 import type { Location } from '../../model/diagnostic.ts';
+import type { Json } from '../../model/json.ts';
 
 /** In the `each` of a splat, the name that stands for one item. No HCL name can equal it. */
 export const SPLAT_ITEM = '*';
@@ -40,6 +41,11 @@ export interface Block extends Body {
   /** Of the header. */
   readonly location: Location;
 }
+
+/** How many labels each top-level block takes. */
+export const LABEL_COUNTS = new Map(
+  Object.entries({ resource: 2, data: 2, module: 1, variable: 1, output: 1, provider: 1 }),
+);
 
 export function blocksOf(body: Body, type: string): Block[] {
   return body.blocks.filter((block) => block.type === type);
@@ -91,4 +97,9 @@ export function descendantsOf(expr: Expr): Expr[] {
 
 export function expressionsOf(body: Body): Expr[] {
   return [...body.attributes.values(), ...body.blocks.flatMap(expressionsOf)];
+}
+
+/** Text or a number as HCL writes it. */
+export function hclString(value: Json): string {
+  return JSON.stringify(value).replace(/([$%])\{/g, '$1$1{');
 }

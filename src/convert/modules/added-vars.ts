@@ -4,6 +4,7 @@ import { constant, field, named, typed } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts';
 import type { Block } from '../hcl/syntax.ts';
+import { hclString } from '../hcl/syntax.ts';
 import { uniqueName } from '../output/names.ts';
 import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';
@@ -15,6 +16,8 @@ export interface AddedVar {
   isSensitive(): boolean;
   /** Its value in the module instance that has these keys, one for each call on the way. */
   valueIn(keys: readonly (string | undefined)[]): Json | undefined;
+  /** Set if it comes from a block that stays in Terraform: how its module would write it there. */
+  expression?(): string;
   /** Set if the value differs between the instances of a module. */
   readonly instances?: readonly TerraformObject[];
   /** Set if a module further up computes it. */
@@ -23,11 +26,14 @@ export interface AddedVar {
 
 export class AddedVars {
   readonly byName = new Map<string, AddedVar>();
+  readonly byReference = new Map<string, AddedVar>();
   private readonly names = new Map<unknown, string>();
   private readonly declared: ReadonlySet<string>;
+  private readonly isLive: boolean;
 
-  constructor(declared: Iterable<string>) {
+  constructor(declared: Iterable<string>, isLive: boolean) {
     this.declared = new Set(declared);
+    this.isLive = isLive;
   }
 
   /** The same `id` always gives the same var. */
@@ -35,7 +41,18 @@ export class AddedVars {
     const name = this.names.get(id) ?? uniqueName(hint, (each) => this.declared.has(each) || this.byName.has(each));
     this.names.set(id, name);
     this.byName.set(name, added);
-    return field(named('vars'), name, type);
+    const reference = this.reference(name, type);
+    this.byReference.set(reference.code, added);
+    return reference;
+  }
+
+  /** With `--live`, a value from Terraform is no var, but a local that reads Terraform's outputs. */
+  isLocal(name: string): boolean {
+    return this.isLive && !!this.byName.get(name)?.expression;
+  }
+
+  reference(name: string, type: Type = ANY): Cel {
+    return field(named(this.isLocal(name) ? 'locals' : 'vars'), name, type);
   }
 }
 
@@ -66,12 +83,20 @@ export function remainingResource(
     path: readonly string[],
     pick: (objects: TerraformObject[]) => Json | undefined,
     isSensitive: () => boolean,
+    expression: () => string,
     type: Type,
   ): Cel => {
     const name = [address, ...path].join('.');
     const valueIn: AddedVar['valueIn'] = (keys) =>
       pick(instances.filter(({ modules }) => modules.every(({ key }, at) => key === keys[at])));
-    const added = { description: `Terraform's ${name}`, location: block.location, isSensitive, valueIn, instances };
+    const added = {
+      description: `Terraform's ${name}`,
+      location: block.location,
+      isSensitive,
+      valueIn,
+      instances,
+      expression,
+    };
     return vars.add(name, [hint, ...path].join('_'), added, type);
   };
   const part = (path: readonly string[]): Cel => ({
@@ -79,6 +104,7 @@ export function remainingResource(
       path,
       ([only]) => valueAt(only?.attributes, path),
       () => isSecret(path),
+      () => address + path.map(hclStep).join(''),
       typeAt(path),
     ),
     shortcut: (key) => {
@@ -93,15 +119,35 @@ export function remainingResource(
     read.add(name);
     return isKeyed || isCounted ? field(self, name, typeAt([name])) : part([name]);
   };
-  const instance: Handle = { kind: 'handle', name: address, attribute };
+  let isReadWhole = false;
+  const instance: Handle = {
+    kind: 'handle',
+    name: address,
+    attribute,
+    whole: (self) => {
+      isReadWhole = true;
+      return typed(self, ANY);
+    },
+  };
   const excerpt = ({ attributes }: TerraformObject): Json =>
-    Object.fromEntries([...read].map((name) => [name, valueAt(attributes, [name]) ?? null]));
+    isReadWhole ? attributes : Object.fromEntries([...read].map((name) => [name, valueAt(attributes, [name]) ?? null]));
   const gather = (objects: TerraformObject[]): Json | undefined => {
     if (isCounted) return objects.toSorted((left, right) => Number(left.key) - Number(right.key)).map(excerpt);
     return isKeyed
       ? Object.fromEntries(objects.map((object) => [object.key, excerpt(object)]))
       : objects[0] && excerpt(objects[0]);
   };
-  const whole = supply([], gather, () => [...read].some((name) => isSecret([name])), ANY);
+  const expression = (): string => {
+    const picked = `{ ${[...read].map((name) => `${name} = item.${name}`).join(', ')} }`;
+    if (isReadWhole || !(isKeyed || isCounted)) return address;
+    return isCounted ? `[for item in ${address} : ${picked}]` : `{ for key, item in ${address} : key => ${picked} }`;
+  };
+  // Any attribute of a whole resource may be a secret.
+  const whole = supply([], gather, () => isReadWhole || [...read].some((name) => isSecret([name])), expression, ANY);
   return typed(whole, isKeyed ? mapType(instance) : isCounted ? listType(instance) : instance);
+}
+
+function hclStep(key: string): string {
+  if (/^[A-Za-z_][\w-]*$/.test(key)) return `.${key}`;
+  return `[${/^(0|[1-9]\d*)$/.test(key) ? key : hclString(key)}]`;
 }

@@ -1,13 +1,21 @@
+import { hasKeys } from '../blocks/repetition.ts';
 import { constant, index, named } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { type AddedVar, fixedVar } from './added-vars.ts';
 import type { ConvertedCall, ModuleConverter } from './converter.ts';
+import { calledOutput, type TerraformOutputs } from './live.ts';
 import { declaration, declareVariable, type UsedVars } from './vars.ts';
 
 /** Declares the vars of a called module in `declared`, and gives the values that the call passes for them. */
-export function passVars(parent: ModuleConverter, call: ConvertedCall, used: UsedVars, declared: Fields): Fields {
+export function passVars(
+  parent: ModuleConverter,
+  call: ConvertedCall,
+  used: UsedVars,
+  declared: Fields,
+  outputs: TerraformOutputs,
+): Fields {
   const passed: Fields = new Map();
   for (const [name, variable] of used.variables) {
     let { value, fallback } = variable;
@@ -26,6 +34,7 @@ export function passVars(parent: ModuleConverter, call: ConvertedCall, used: Use
   for (const [name, added] of used.added) {
     const fallback = added.instances || added.computed ? constant(null) : undefined;
     declared.set(name, declaration(fallback, new Map([['description', added.description]])));
+    if (added.expression) outputs.add(call.child.module, name, added);
     passed.set(name, handDown(parent, call, name, added));
   }
   return new Map([...passed].filter(([, value]) => value !== undefined));
@@ -44,8 +53,10 @@ function handDown(
   const hint = `${child.calls.at(-1)}_${name}`;
   // The workspace and a provider's settings are the same for every call, which can therefore share one var.
   if (!added.location) return parent.added.add(computed?.value.code ?? name, name, added);
-  if (!instances) return parent.added.add(added, hint, added);
+  const expression = added.expression && ((): string => calledOutput(child.calls.at(-1) ?? '', kind, name));
+  if (!instances && !(expression && hasKeys(kind))) return parent.added.add(added, hint, { ...added, expression });
   const valueIn: AddedVar['valueIn'] = (keys) => {
+    if (!instances) return undefined;
     if (kind === 'single') return added.valueIn([...keys, undefined]);
     if (kind === 'optional') return added.valueIn([...keys, '0']) ?? null;
     const own = instances
@@ -53,6 +64,6 @@ function handDown(
       .map(({ modules }) => modules[depth]?.key);
     return Object.fromEntries([...new Set(own)].map((key) => [key, added.valueIn([...keys, key]) ?? null]));
   };
-  const value = parent.added.add(added, hint, { ...added, valueIn });
-  return kind === 'single' || kind === 'optional' ? value : index(value, named('each.key', STRING));
+  const value = parent.added.add(added, hint, { ...added, valueIn, expression });
+  return hasKeys(kind) ? index(value, named('each.key', STRING)) : value;
 }

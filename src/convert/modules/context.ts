@@ -10,6 +10,8 @@ export interface ConversionContext {
   readonly terraformDir: string;
   readonly outDir: string;
   readonly workspace: string;
+  /** Values from what stays in Terraform come from its outputs, and not from vars. */
+  readonly live: boolean;
   readonly given: ReadonlyMap<string, GivenValue>;
   readonly state: TerraformState | undefined;
   readonly secrets: SensitiveSources;

@@ -5,8 +5,8 @@ import { type Repetition, readRepetition } from '../blocks/repetition.ts';
 import { findShellProvider, readShellProvider, type ShellProvider } from '../blocks/shell-provider.ts';
 import { constant, field, fixedText, named, referencesIn } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
-import { OTHER_HASH_HINT } from '../cel/functions/files.ts';
-import { PathTranslator } from '../cel/paths.ts';
+import { RUN_SOURCE } from '../cel/current-run.ts';
+import { OTHER_HASH_HINT, PathTranslator } from '../cel/paths.ts';
 import type { Scope } from '../cel/scope.ts';
 import { translate } from '../cel/translate.ts';
 import type { Cel } from '../cel/types.ts';
@@ -15,9 +15,11 @@ import { type Attempt, at, attempt, refuse } from '../diagnostics/refusal.ts';
 import type { Block, Expr } from '../hcl/syntax.ts';
 import { MODULES_FOLDER, uniqueName } from '../output/names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
+import { addressesRead } from '../terraform/references.ts';
 import { isCredential } from '../terraform/sensitive-sources.ts';
 import { AddedVars, fixedVar } from './added-vars.ts';
 import type { ConversionContext } from './context.ts';
+import { TERRAFORM_SOURCE } from './live.ts';
 import { lookUp, type ModuleParts } from './names.ts';
 import { type ConvertedVariable, readVariable } from './vars.ts';
 
@@ -42,9 +44,12 @@ export class ModuleConverter implements ModuleParts {
   readonly remaining = new Map<string, Cel>();
   /** For a block or a call: what it must wait for because a block that stays in Terraform lies between them. */
   readonly indirectDependencies = new Map<Block, string[]>();
+  /** The addresses of the outputs and calls that the spec needs, among others. */
+  readonly needed = new Set<string>();
   readonly parent: ModuleConverter | undefined;
   private readonly names = new Map<string, string>();
-  private readonly taken = new Set<string>();
+  private readonly taken = new Set([`data ${RUN_SOURCE}`, `data ${TERRAFORM_SOURCE}`]);
+  private readonly addressesRead: ReadonlySet<string>;
   /** Undefined while the work is under way. */
   private readonly results = new Map<string, Attempt<unknown> | undefined>();
   /** References to the vars and locals that may hold a null. */
@@ -57,26 +62,29 @@ export class ModuleConverter implements ModuleParts {
     this.context = context;
     this.parent = parent;
     this.calls = parent ? [...parent.calls, module.caller?.block.labels[0] ?? ''] : [];
-    this.added = new AddedVars(module.variables.keys());
+    this.added = new AddedVars([...module.variables.keys(), ...module.locals.keys()], context.live && !parent);
     const specDir = parent ? join(context.outDir, MODULES_FOLDER) : context.outDir;
     this.scope = {
       lookup: (name) => lookUp(name, this),
       substitute: (expr) => this.secretVar(expr),
       optionalBlocksIn: ({ code }) => [...this.optional.values()].filter((block) => code.includes(`${block.code}.`)),
       unconvertedLocal: (name) => this.unconvertedLocal(name),
+      remark: (text) => context.findings.remark(text),
       files: new PathTranslator(context.terraformDir, specDir, context.templates),
     };
     for (const [address, block] of [...module.resources].filter(([, each]) => isConvertible(each))) {
-      const isTaken = (name: string): boolean => this.hasName(block.type, name);
       const [, label = ''] = block.labels;
-      const name = uniqueName(isTaken(label) ? block.labels.join('_') : label, isTaken);
-      this.taken.add(`${block.type} ${name}`);
-      this.names.set(address, name);
+      const isTaken = this.taken.has(`${block.type} ${label}`);
+      this.names.set(address, this.newName(block.type, isTaken ? block.labels.join('_') : label));
     }
+    this.addressesRead = addressesRead(module);
   }
 
-  hasName(blockType: string, name: string): boolean {
-    return this.taken.has(`${blockType} ${name}`);
+  /** Reserves a name for a block of type `resource` or `data`. */
+  newName(blockType: string, hint: string): string {
+    const name = uniqueName(hint, (each) => this.taken.has(`${blockType} ${each}`));
+    this.taken.add(`${blockType} ${name}`);
+    return name;
   }
 
   /** The name in the spec of a resource or data source that is converted. */
@@ -90,6 +98,9 @@ export class ModuleConverter implements ModuleParts {
     return this.once(address, block.location, () =>
       convertBlock(block, {
         title: address,
+        name: this.names.get(address) ?? '',
+        isRead: this.addressesRead.has(address),
+        newName: (hint) => this.newName(block.type, hint),
         instances: state?.instancesOf(this.calls, address) ?? [],
         scope: this.scope,
         findings,
@@ -188,7 +199,7 @@ export class ModuleConverter implements ModuleParts {
 
   private usesPrivate({ code, sources = [] }: Cel): boolean {
     const isPrivateName = (reference: string): boolean =>
-      this.privates.has(reference) || !!this.added.byName.get(reference.replace(/^vars\./, ''))?.isSensitive();
+      this.privates.has(reference) || !!this.added.byReference.get(reference)?.isSensitive();
     if (code.startsWith('each.value')) return sources.some((source) => this.usesPrivate(source));
     return /\bsensitive\(/.test(code) || referencesIn(code).some(isPrivateName);
   }

@@ -1,106 +1,130 @@
 import { relative, resolve } from 'node:path';
 import { type Diagnostic, type Location, lineAndColumn } from '../../model/diagnostic.ts';
 import { stringifyJson } from '../../model/json.ts';
+import type { SpecBlock } from '../blocks/convert-block.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
 import { reportConditions } from '../blocks/lifecycle.ts';
 import { secretReference, secretSource } from '../blocks/private-values.ts';
 import { field, named, referencesIn } from '../cel/build.ts';
+import { RUN_SCRIPT, RUN_SOURCE } from '../cel/current-run.ts';
 import type { Cel } from '../cel/types.ts';
 import type { Attempt } from '../diagnostics/refusal.ts';
-import { type Block, pathOf, wordOf } from '../hcl/syntax.ts';
-import { uniqueName } from '../output/names.ts';
+import { type Block, wordOf } from '../hcl/syntax.ts';
 import { type Fields, isCel, type Section } from '../output/spec-text.ts';
-import { inDependencyOrder } from '../terraform/references.ts';
+import { SH } from '../scripts/script.ts';
+import type { TerraformModule } from '../terraform/configuration.ts';
+import { addressOf, inDependencyOrder, referencesOf } from '../terraform/references.ts';
 import { passVars } from './call-vars.ts';
 import type { ConversionContext } from './context.ts';
 import type { ConvertedCall, ModuleConverter } from './converter.ts';
+import type { TerraformOutputs } from './live.ts';
 import { type ConvertedVariable, description, type UsedVars } from './vars.ts';
 
 const FIELD_ORDER = `for_each enabled depends_on connection triggers replace_triggered_by environment files secrets
   ignore_changes replace_on always prevent_destroy interpreter working_directory capture gone_on mutex
   create read update delete`.split(/\s+/);
 
-/** Blocks that are read elsewhere, or that mean nothing once Terraform is gone. */
-const KNOWN_BLOCKS = 'resource data module variable locals output provider terraform moved'.split(' ');
+/** Blocks that are read elsewhere, or that concern only what stays in Terraform. */
+const KNOWN_BLOCKS =
+  'resource data module variable locals output provider terraform moved import removed ephemeral'.split(' ');
 
-/** The sections of one spec but for `vars`, and the vars that they use. */
+const SECTIONS = ['vars', 'locals', 'defaults', 'data', 'resources', 'modules', 'outputs'] as const;
+type Sections = Record<(typeof SECTIONS)[number], Section>;
+
+/** The sections of one spec, and the vars that they use. Whoever calls the module fills in `vars`. */
 export interface DraftSpec extends UsedVars {
-  readonly sections: Map<string, Section>;
-  uses(name: string): boolean;
+  readonly sections: Sections;
 }
 
-/** Stores the spec of a called module, and gives its source. */
-type Save = (child: ModuleConverter, sections: DraftSpec['sections']) => string;
+export interface DraftTarget {
+  /** Stores the spec of a called module, and gives its source. */
+  save(child: ModuleConverter, sections: Sections): string;
+  readonly outputs: TerraformOutputs;
+}
 
-export function draftSpec(converter: ModuleConverter, save: Save): DraftSpec {
-  const { module, context } = converter;
-  const sections = new Map(
-    ['vars', 'locals', 'defaults', 'data', 'resources', 'modules', 'outputs'].map((name): [string, Section] => [
-      name,
-      { entries: new Map(), omissions: [] },
-    ]),
-  );
-  const section = (name: string): Section => sections.get(name) as Section;
-  const settle = <T>(name: string, title: string, result: Attempt<T>): T | undefined => {
+export function draftSpec(converter: ModuleConverter, target: DraftTarget): DraftSpec {
+  const { module, context, needed, added } = converter;
+  const sections = Object.fromEntries(
+    SECTIONS.map((name): [string, Section] => [name, { entries: new Map(), omissions: [] }]),
+  ) as Sections;
+  const unlessRefused = <T>(section: Section, title: string, result: Attempt<T>): T | undefined => {
     if ('value' in result) return result.value;
-    section(name).omissions.push(omission(title, result.refusal, context));
+    section.omissions.push(omission(title, result.refusal, context));
     return undefined;
   };
 
-  for (const name of module.locals.keys()) {
-    section('locals').entries.set(name, settle('locals', `local.${name}`, converter.local(name))?.definition);
+  for (const [address, source] of [...module.resources].filter(([, block]) => isConvertible(block))) {
+    const section = source.type === 'data' ? sections.data : sections.resources;
+    for (const part of unlessRefused(section, address, converter.block(address))?.parts ?? [])
+      section.entries.set(part.name, blockFields(part, converter, sections.data));
   }
-  for (const [address, source] of module.resources) {
-    const kind = source.type === 'data' ? 'data' : 'resources';
-    if (!isConvertible(source) && converter.remaining.has(address)) {
-      section(kind).omissions.push(readThroughVars(address, source.location, context));
-      continue;
-    }
-    const block = settle(kind, address, converter.block(address));
-    if (!block) continue;
-    const fields = block.fields().set('depends_on', dependencies(source, converter));
-    if (block.privateValues?.size) {
-      const name = uniqueName(`${converter.nameOf(address)}_secrets`, (each) => converter.hasName('data', each));
-      section('data').entries.set(name, secretSource(block.privateValues, block.repetition));
-      fields.set(
-        'secrets',
-        new Map([...block.privateValues.keys()].map((key) => [key, secretReference(name, key, block.repetition)])),
-      );
-    }
-    section(kind).entries.set(
-      converter.nameOf(address) ?? '',
-      new Map(FIELD_ORDER.map((name) => [name, fields.get(name)])),
-    );
+  for (const [name, source] of [...module.calls].filter(
+    ([name]) => holdsScripts(module.children.get(name)) || (needed.has(`module.${name}`) && converter.childOf(name)),
+  )) {
+    const call = unlessRefused(sections.modules, `module.${name}`, converter.call(name));
+    // Even a module that is left out is drafted, because that reports its scripts that do not convert.
+    const fields = call && callFields(converter, source, call, target);
+    if (fields) sections.modules.entries.set(name, fields);
   }
-  for (const [name, source] of module.calls) {
-    const call = settle('modules', `module.${name}`, converter.call(name));
-    if (call) section('modules').entries.set(name, callFields(converter, source, call, save));
-  }
-  for (const [name, source] of module.outputs) {
-    const value = settle('outputs', `output.${name}`, converter.output(name));
-    if (value) section('outputs').entries.set(name, outputEntry(value, source));
+  for (const [name, source] of [...module.outputs].filter(([name]) => needed.has(`output.${name}`))) {
+    const value = unlessRefused(sections.outputs, `output.${name}`, converter.output(name));
+    if (value) sections.outputs.entries.set(name, outputEntry(value, source));
     reportConditions(source, `output.${name}`, context.findings);
   }
-  for (const { type, location } of module.blocks.filter((block) => !KNOWN_BLOCKS.includes(block.type))) {
-    settle('resources', `The ${type} block`, { refusal: { message: 'a spec has nothing like it', location } });
-  }
+  for (const { type, location } of module.blocks.filter((block) => !KNOWN_BLOCKS.includes(block.type)))
+    unlessRefused(sections.resources, `The ${type} block`, {
+      refusal: { message: 'a spec has nothing like it', location },
+    });
+
+  const used = addUsedLocals(sections, converter);
+  if (codeIn(sections).some((code) => code.includes(`data.${RUN_SOURCE}.`)))
+    sections.data.entries.set(RUN_SOURCE, new Map(Object.entries({ interpreter: SH, read: RUN_SCRIPT })));
   hoistDefaults(sections);
 
   const variables = new Map<string, ConvertedVariable>();
-  for (const name of module.variables.keys()) {
-    const variable = settle('vars', `var.${name}`, converter.variable(name));
-    if (variable) variables.set(name, variable);
+  for (const name of [...module.variables.keys()].filter((name) => used.has(field(named('vars'), name).code))) {
+    const variable = converter.variable(name);
+    if ('value' in variable) variables.set(name, variable.value);
   }
-  for (const { entries } of sections.values())
-    for (const [name, value] of entries) if (value === undefined) entries.delete(name);
-  const used = new Set([...sections.values()].flatMap(({ entries }) => codeIn(entries)).flatMap(referencesIn));
-  const uses = (name: string): boolean => used.has(field(named('vars'), name).code);
   return {
     sections,
     variables,
-    added: new Map([...converter.added.byName].filter(([name]) => uses(name))),
-    uses,
+    added: new Map([...added.byName].filter(([name]) => used.has(added.reference(name).code))),
   };
+}
+
+function holdsScripts(module: TerraformModule | undefined): boolean {
+  return (
+    !!module && ([...module.resources.values()].some(isConvertible) || [...module.children.values()].some(holdsScripts))
+  );
+}
+
+function blockFields(block: SpecBlock, converter: ModuleConverter, data: Section): Fields {
+  const { privateValues, repetition } = block;
+  const fields = block.fields().set('depends_on', dependencies(block.source, converter));
+  if (privateValues?.size) {
+    const source = converter.newName('data', `${block.name}_secrets`);
+    data.entries.set(source, secretSource(privateValues, repetition));
+    fields.set(
+      'secrets',
+      new Map([...privateValues.keys()].map((key) => [key, secretReference(source, key, repetition)])),
+    );
+  }
+  return new Map(FIELD_ORDER.map((name) => [name, fields.get(name)]));
+}
+
+/** Writes the locals that the other sections use, directly or not, and gives all references to vars and locals. */
+function addUsedLocals(sections: Sections, converter: ModuleConverter): Set<string> {
+  const locals = new Map<string, [name: string, definition: Cel]>();
+  for (const name of converter.module.locals.keys()) {
+    const local = converter.local(name);
+    if ('value' in local) locals.set(local.value.code, [name, local.value.definition as Cel]);
+  }
+  const used = new Set(codeIn(sections).flatMap(referencesIn));
+  for (const reference of used) for (const next of referencesIn(locals.get(reference)?.[1].code ?? '')) used.add(next);
+  for (const [reference, [name, definition]] of locals)
+    if (used.has(reference)) sections.locals.entries.set(name, definition);
+  return used;
 }
 
 /** Converting one part may add to another, so all are converted before any is written. */
@@ -124,44 +148,26 @@ function omission(title: string, { message, hint, location }: Diagnostic, contex
   return `NOT CONVERTED: ${title} (${placeIn(location as Location, context)}): ${message}.`;
 }
 
-/** Another provider's block has its counterpart in the vars that hold what is read from it, so it is no problem. */
-function readThroughVars(address: string, location: Location, context: ConversionContext): string {
-  context.findings.warn({
-    message: `${address} belongs to another provider and stays with Terraform. What is read from it is now a var.`,
-    hint: 'The var does not follow it. When Terraform changes it, pass the new value with --var.',
-    location,
-  });
-  return `Stays with Terraform, and is read through vars: ${address} (${placeIn(location, context)})`;
-}
-
 function placeIn(location: Location, { cwd, terraformDir }: ConversionContext): string {
   return `${relative(terraformDir, resolve(cwd, location.file.name))}:${lineAndColumn(location).line}`;
 }
 
-function codeIn(value: unknown): string[] {
-  if (value instanceof Map) return [...value.values()].flatMap(codeIn);
-  return isCel(value) ? [value.code] : [];
+function codeIn(sections: Sections): string[] {
+  const inValue = (value: unknown): string[] =>
+    value instanceof Map ? [...value.values()].flatMap(inValue) : isCel(value) ? [value.code] : [];
+  return Object.values(sections).flatMap(({ entries }) => inValue(entries));
 }
 
+/** An entry for something that stays in Terraform is dropped. The summary says to apply Terraform first. */
 function dependencies(block: Block, converter: ModuleConverter): string[] {
-  const { context } = converter;
-  const list = block.attributes.get('depends_on');
-  const hidden = converter.indirectDependencies.get(block) ?? [];
-  const names = (list?.kind === 'list' ? list.items : list ? [list] : []).flatMap((item) => {
-    const [root, first = '', second] = item.kind === 'literal' ? String(item.value).split('.') : pathOf(item);
-    const address = root === 'data' ? `data.${first}.${second}` : `${root}.${first}`;
-    if (root === 'module' && converter.childOf(first)) return address;
-    const name = converter.nameOf(address);
-    if (name) return root === 'data' ? `data.${name}` : name;
-    const message = `This entry of depends_on is not converted: the spec has no ${address}.`;
-    context.findings.problem({
-      message,
-      hint: 'Make sure yourself that it is applied first.',
-      location: item.location,
-    });
-    return [];
+  const names = referencesOf(block.attributes.get('depends_on')).flatMap((path) => {
+    const [root, call = ''] = path;
+    if (root === 'module')
+      return converter.childOf(call) && converter.needed.has(`module.${call}`) ? `module.${call}` : [];
+    const name = converter.nameOf(addressOf(path));
+    return name === undefined ? [] : root === 'data' ? `data.${name}` : name;
   });
-  return [...new Set([...names, ...hidden])];
+  return [...new Set([...names, ...(converter.indirectDependencies.get(block) ?? [])])];
 }
 
 function outputEntry(value: Cel, source: Block): unknown {
@@ -172,8 +178,8 @@ function outputEntry(value: Cel, source: Block): unknown {
 }
 
 /** Moves what every block of a file says into its `defaults`. */
-function hoistDefaults(sections: DraftSpec['sections']): void {
-  const blocks = ['data', 'resources'].flatMap((name) => [...(sections.get(name)?.entries.values() ?? [])] as Fields[]);
+function hoistDefaults(sections: Sections): void {
+  const blocks = [...sections.data.entries.values(), ...sections.resources.entries.values()] as Fields[];
   for (const name of ['interpreter', 'working_directory']) {
     const texts = blocks.map((fields) => fields.get(name)).map((value) => (isCel(value) ? value.constant : value));
     if (
@@ -181,16 +187,23 @@ function hoistDefaults(sections: DraftSpec['sections']): void {
       texts.some((text) => text === undefined || stringifyJson(text) !== stringifyJson(texts[0]))
     )
       continue;
-    sections.get('defaults')?.entries.set(name, blocks[0]?.get(name));
+    sections.defaults.entries.set(name, blocks[0]?.get(name));
     for (const fields of blocks) fields.delete(name);
   }
 }
 
-function callFields(parent: ModuleConverter, source: Block, call: ConvertedCall, save: Save): Fields {
-  const draft = draftSpec(call.child, save);
-  const vars = passVars(parent, call, draft, draft.sections.get('vars')?.entries as Fields);
+/** Undefined if the spec needs nothing of the module. */
+function callFields(
+  parent: ModuleConverter,
+  source: Block,
+  call: ConvertedCall,
+  target: DraftTarget,
+): Fields | undefined {
+  const draft = draftSpec(call.child, target);
+  if (!parent.needed.has(`module.${source.labels[0]}`)) return undefined;
+  const vars = passVars(parent, call, draft, draft.sections.vars.entries, target.outputs);
   return new Map([
-    ['source', save(call.child, draft.sections)],
+    ['source', target.save(call.child, draft.sections)],
     ...call.repetition.fields,
     ['depends_on', dependencies(source, parent)],
     ['vars', vars],

@@ -1,32 +1,24 @@
 import { basename, join, relative } from 'node:path';
 import { Document } from 'yaml';
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import type { Json } from '../../model/json.ts';
-import { constant } from '../cel/build.ts';
-import type { Cel } from '../cel/types.ts';
 import { Findings } from '../diagnostics/findings.ts';
 import { MODULES_FOLDER, SENSITIVE_VARS_FILE, SPEC_FILE, uniqueName } from '../output/names.ts';
-import { dataText, type Section, specText } from '../output/spec-text.ts';
+import { dataText, specText } from '../output/spec-text.ts';
 import type { Templates } from '../output/templates.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { ConversionContext } from './context.ts';
 import { ModuleConverter } from './converter.ts';
-import { convertAll, type DraftSpec, draftSpec } from './draft.ts';
-import { keepOrderAcrossSplit } from './split.ts';
-import { declaration, declareVariable } from './vars.ts';
+import type { DraftTarget } from './draft.ts';
+import { convertAll, draftSpec } from './draft.ts';
+import { TerraformOutputs } from './live.ts';
+import type { RootValues } from './root-vars.ts';
+import { declareRootVars } from './root-vars.ts';
+import { splitConfiguration } from './split.ts';
 
-/** The root vars that have no default in the spec. */
-interface RequiredVars {
-  /** Sensitive values, and those from the environment. Only the ones that came from a file are written to one. */
-
-  readonly withheld: Map<string, { readonly value: Json; readonly isWritten: boolean; readonly isSensitive: boolean }>;
-  /** Those with no value at all. */
-  readonly missing: Map<string, Diagnostic>;
-}
-
-export interface Generated extends RequiredVars {
+export interface Generated extends RootValues {
   /** By path in the output folder. */
   readonly files: ReadonlyMap<string, string>;
+  /** With `--live`: those of them that hold `output` blocks, each with the folder of its module. */
+  readonly outputFiles: readonly { readonly path: string; readonly modulePath: string }[];
   readonly root: ModuleConverter;
   readonly findings: Findings;
   readonly varNames: readonly string[];
@@ -53,14 +45,15 @@ function onePass(
 ): Generated {
   const root = new ModuleConverter(module, context);
   convertAll(root);
-  keepOrderAcrossSplit(root);
+  splitConfiguration(root);
+  const outputs = new TerraformOutputs();
   const modules = new Map<string, string>();
   const header = ({ path }: TerraformModule): string[] => [
     `Converted from the Terraform files in ${relative(context.outDir, join(context.terraformDir, path)) || '.'}`,
   ];
 
   // Calls share a file unless something about one of them changed its text.
-  const draft = draftSpec(root, (child, sections) => {
+  const save: DraftTarget['save'] = (child, sections) => {
     const text = specText(header(child.module), sections);
     const pathOf = (stem: string): string => `${MODULES_FOLDER}/${stem}.yaml`;
     const stem = uniqueName(
@@ -69,9 +62,12 @@ function onePass(
     );
     modules.set(pathOf(stem), text);
     return child.calls.length > 1 ? `./${stem}.yaml` : `./${pathOf(stem)}`;
-  });
-  const required = declareRootVars(draft, context);
+  };
+  const draft = draftSpec(root, { save, outputs });
+  const required = declareRootVars(draft, root, outputs);
   const files = new Map([[SPEC_FILE, specText(header(module), draft.sections)], ...modules]);
+  const outputFiles = context.live ? outputs.files() : [];
+  for (const { path, text } of outputFiles) files.set(path, text);
   const everything = [...files.values(), ...templates.values()].join();
   for (const [path, text] of templates) if (everything.includes(basename(path))) files.set(path, text);
   const written = [...required.withheld]
@@ -85,52 +81,10 @@ function onePass(
   }
   return {
     files,
+    outputFiles,
     root,
     findings: context.findings,
     varNames: [...draft.variables.keys(), ...draft.added.keys()],
     ...required,
   };
-}
-
-function declareRootVars(draft: DraftSpec, { given, state, findings }: ConversionContext): RequiredVars {
-  const { entries, omissions } = draft.sections.get('vars') as Section;
-  const required: RequiredVars = { withheld: new Map(), missing: new Map() };
-
-  /** Gives the default, if the value may be one. */
-  const place = (
-    name: string,
-    value: Json | undefined,
-    isSensitive: boolean,
-    location: Diagnostic['location'],
-  ): Cel | undefined => {
-    if (value === undefined) {
-      required.missing.set(name, {
-        message: `The var "${name}" needs a value.`,
-        hint: `Pass --var ${name}=VALUE.`,
-        location,
-      });
-    } else if (isSensitive && value !== null && value !== '') {
-      required.withheld.set(name, { value, isWritten: (given.get(name)?.source ?? 'file') === 'file', isSensitive });
-    } else if (given.get(name)?.source === 'environment' && value !== '') {
-      required.withheld.set(name, { value, isWritten: false, isSensitive });
-    } else return constant(value);
-    return undefined;
-  };
-  for (const [name, variable] of draft.variables) {
-    const value = (variable.value ?? variable.fallback)?.constant;
-    if (!draft.uses(name) && (variable.isSensitive || value === undefined))
-      omissions.push(`Left out, because nothing here uses it: var.${name}`);
-    else
-      entries.set(
-        name,
-        declareVariable(variable, place(name, value, variable.isSensitive, variable.source.location), findings),
-      );
-  }
-  for (const [name, added] of draft.added) {
-    const isSensitive = added.isSensitive();
-    const value = given.get(name)?.value.constant ?? (added.instances && !state ? undefined : added.valueIn([]));
-    const fields = new Map(Object.entries({ description: added.description, sensitive: isSensitive || undefined }));
-    entries.set(name, declaration(place(name, value, isSensitive, added.location), fields));
-  }
-  return required;
 }

@@ -1,8 +1,9 @@
+import { UserError } from '../../model/diagnostic.ts';
 import type { ConvertedBlock } from '../blocks/convert-block.ts';
 import { namespace, type Repetition } from '../blocks/repetition.ts';
-import { constant, field, named } from '../cel/build.ts';
+import { constant, field, named, typed } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
-import { type Handle, STRING, type Type } from '../cel/types.ts';
+import { ANY, type Handle, listType, mapType, STRING, type Type } from '../cel/types.ts';
 import { type Attempt, refuse } from '../diagnostics/refusal.ts';
 import type { Block } from '../hcl/syntax.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
@@ -33,11 +34,9 @@ export function lookUp(root: string, parts: ModuleParts): Cel {
   const { module, context } = parts;
   switch (root) {
     case 'var':
-      return namespace(root, (name) =>
-        module.variables.has(name) ? use(`var.${name}`, parts.variable(name)).reference : undefined,
-      );
+      return namespace(root, (name) => (module.variables.has(name) ? use(parts.variable(name)).reference : undefined));
     case 'local':
-      return namespace(root, (name) => (module.locals.has(name) ? use(`local.${name}`, parts.local(name)) : undefined));
+      return namespace(root, (name) => (module.locals.has(name) ? use(parts.local(name)) : undefined));
     case 'module':
       return namespace(root, (name) => (module.calls.has(name) ? calledModule(name, parts) : undefined));
     case 'data':
@@ -58,8 +57,10 @@ export function lookUp(root: string, parts: ModuleParts): Cel {
   }
 }
 
-function use<T>(title: string, result: Attempt<T>): T {
-  return 'value' in result ? result.value : refuse(`it uses ${title}, which is not converted`);
+/** What uses a part that does not convert is refused for the same reason. */
+function use<T>(result: Attempt<T>): T {
+  if ('value' in result) return result.value;
+  throw new UserError(result.refusal);
 }
 
 function resource(address: string, parts: ModuleParts): Cel | undefined {
@@ -72,7 +73,7 @@ function resource(address: string, parts: ModuleParts): Cel | undefined {
       parts.remaining.set(address, remainingResource(address, block, instances, parts.added));
     return parts.remaining.get(address);
   }
-  const converted = use(address, parts.block(address));
+  const converted = use(parts.block(address));
   const attribute: Handle['attribute'] = (self, key) =>
     converted.attribute(self, key) ?? refuse(`a spec cannot read the attribute "${key}" of ${address}`);
   const reference = field(named(converted.kind === 'data' ? 'data' : 'resources'), name);
@@ -90,9 +91,7 @@ function calledModule(name: string, parts: ModuleParts): Cel {
   if (!('value' in call)) return remoteModule(title, parts.module.calls.get(name) as Block, parts);
   const { repetition, child } = call.value;
   const typeOf = (key: string): Type =>
-    child.module.outputs.has(key)
-      ? use(`${title}.${key}`, child.output(key)).type
-      : refuse(`${title} has no output "${key}"`);
+    child.module.outputs.has(key) ? use(child.output(key)).type : refuse(`${title} has no output "${key}"`);
   const instance: Handle = {
     kind: 'handle',
     name: title,
@@ -106,14 +105,14 @@ function calledModule(name: string, parts: ModuleParts): Cel {
   return shaped(field(named('modules'), name), repetition, instance, parts);
 }
 
-/** Terraform's state holds no outputs of modules, so the user must give each. */
+/** A module that stays in Terraform. Its outputs are not in Terraform's state, so their values are not known. */
 function remoteModule(title: string, { attributes, location }: Block, parts: ModuleParts): Cel {
-  if (attributes.has('count') || attributes.has('for_each')) refuse(`it uses ${title}, which is not converted`);
-  return namespace(title, (key) =>
-    parts.added.add(
-      `${title}.${key}`,
-      `${title}.${key}`,
-      fixedVar(undefined, `Terraform's ${title}.${key}`, SECRET_NAME.test(key), location),
-    ),
-  );
+  const read = (expression: string): Cel => {
+    const added = fixedVar(undefined, `Terraform's ${expression}`, SECRET_NAME.test(expression), location);
+    return parts.added.add(expression, expression, { ...added, expression: () => expression });
+  };
+  if (attributes.has('count')) return typed(read(title), listType(ANY));
+  return attributes.has('for_each')
+    ? typed(read(title), mapType(ANY))
+    : namespace(title, (key) => read(`${title}.${key}`));
 }

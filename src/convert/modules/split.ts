@@ -1,116 +1,80 @@
 import { listSome } from '../../model/text.ts';
-import type { Block, Expr } from '../hcl/syntax.ts';
-import { expressionsOf } from '../hcl/syntax.ts';
-import { addressOf, referencesOf } from '../terraform/references.ts';
+import { isConvertible } from '../blocks/convert-block.ts';
+import type { Block } from '../hcl/syntax.ts';
 import type { ModuleConverter } from './converter.ts';
+import type { Item } from './graph.ts';
+import { blocksIn, declarationIn, dependenciesOf, isMoved, reachable, remains, titleOf } from './graph.ts';
 
-/** A resource, a local, a variable, an output or a module call, in one called module. */
-interface Item {
-  readonly converter: ModuleConverter;
-  /** As Terraform refers to it: `aws_vpc.net`, `local.x`, `module.x`. An output is `output.x`. */
-  readonly address: string;
-}
-
-/**
- * A script may depend on another through a block that stays in Terraform. The spec has no such block, so the second
- * script gets a `depends_on` for the first. And a block that stays will miss the one that moved, which is a warning.
- */
-export function keepOrderAcrossSplit(root: ModuleConverter): void {
+/** Works out what moves to the spec and what stays in Terraform, and keeps the order between the blocks that move. */
+export function splitConfiguration(root: ModuleConverter): void {
+  const { findings } = root.context;
   const blocks = blocksIn(root);
-  if (blocks.every(isMoved)) return;
-  for (const item of blocks) {
-    const sources = movedSources(item, isMoved(item));
-    if (isMoved(item)) for (const source of sources) addDependency(item, source);
-    else if (sources.length > 0) {
-      root.context.findings.warn({
-        message: `${titleOf(item)} stays in Terraform, but depends on ${listSome(sources.map(titleOf))}, which ${sources.length === 1 ? 'moves' : 'move'} to the spec.`,
-        hint: 'Before you delete what moves, replace those references with a variable, or keep those blocks in Terraform.',
-        location: declarationIn(item)?.location,
-      });
-    }
+  const moved = blocks.filter(isMoved);
+  const outputs = [...root.module.outputs.keys()].map((name) => ({ converter: root, address: `output.${name}` }));
+  const staying = outputs.filter((output) => {
+    const sources = nearestBlocks(output, 'values');
+    return moved.length > 0 && sources.some(remains) && !sources.some(isMoved);
+  });
+  const starts = [
+    ...moved,
+    ...moved.flatMap(shellProvidersOf),
+    ...outputs.filter((output) => !staying.includes(output)),
+  ];
+  for (const { converter, address } of reachable(starts, 'values', remains)) converter.needed.add(address);
+  for (const title of [...othersIn(root), ...staying.map(titleOf)]) findings.remaining.add(title);
+
+  const waiting = moved.filter((item) => {
+    const between = nearestBlocks(item, 'order').filter(remains);
+    for (const source of reachable(between, 'order', isMoved).filter(isMoved)) addDependency(item, source);
+    return between.length > 0;
+  });
+  if (waiting.length > 0)
+    findings.remark(
+      `Apply Terraform before the spec, because what stays there comes before ${listSome(waiting.map(titleOf))}.`,
+    );
+
+  for (const item of blocks.filter(remains)) {
+    const sources = nearestBlocks(item, 'order').filter(isMoved).map(titleOf);
+    if (sources.length === 0) continue;
+    findings.warn({
+      message: `${titleOf(item)} stays in Terraform, but depends on ${listSome(sources)}, which ${sources.length === 1 ? 'moves' : 'move'} to the spec.`,
+      hint: 'Before you delete what moves, replace those references with a variable, or keep those blocks in Terraform.',
+      location: declarationIn(item)?.location,
+    });
   }
 }
 
-/** Resources, data sources, providers' settings and the calls of modules that are not converted, at any depth. */
-function blocksIn(converter: ModuleConverter): Item[] {
-  const { resources, calls, blocks } = converter.module;
-  const providers = blocks.filter(({ type, labels }) => type === 'provider' && labels[0] !== 'shell');
+/** What an item depends on through locals, variables and outputs, up to the first block on each way. */
+function nearestBlocks(item: Item, edges: 'values' | 'order'): Item[] {
+  return reachable(dependenciesOf(item, edges), edges, (each) => isMoved(each) || remains(each));
+}
+
+/** A `shell_script` also uses the settings of its provider, which may stand in any module above it. */
+function shellProvidersOf({ converter }: Item): Item[] {
+  const own = { converter, address: 'provider.shell' };
   return [
-    ...[...resources.keys(), ...new Set(providers.map(({ labels }) => `provider.${labels[0]}`))].map((address) => ({
-      converter,
-      address,
-    })),
+    ...dependenciesOf(own, 'values'),
+    ...(converter.parent ? shellProvidersOf({ ...own, converter: converter.parent }) : []),
+  ];
+}
+
+/** The blocks of other providers, and the modules of which nothing moves. */
+function othersIn(converter: ModuleConverter): string[] {
+  const { resources, calls } = converter.module;
+  const title = (address: string): string => titleOf({ converter, address });
+  return [
+    ...[...resources].filter(([, block]) => !isConvertible(block)).map(([address]) => title(address)),
     ...[...calls.keys()].flatMap((name) => {
       const child = converter.childOf(name);
-      return child ? blocksIn(child) : { converter, address: `module.${name}` };
+      return child && converter.needed.has(`module.${name}`) ? othersIn(child) : title(`module.${name}`);
     }),
   ];
 }
 
-function isMoved({ converter, address }: Item): boolean {
-  return converter.nameOf(address) !== undefined;
-}
-
-function titleOf({ converter, address }: Item): string {
-  return [...converter.calls.map((name) => `module.${name}`), address].join('.');
-}
-
-function declarationIn({ converter: { module }, address }: Item): Block | undefined {
-  const [kind, name = ''] = address.split('.');
-  if (kind === 'provider') return module.blocks.find(({ type, labels }) => type === kind && labels[0] === name);
-  return kind === 'module' ? module.calls.get(name) : module.resources.get(address);
-}
-
-function remains(item: Item): boolean {
-  const { converter, address } = item;
-  return !!declarationIn(item) && !isMoved(item) && !converter.childOf(address.replace(/^module\./, ''));
-}
-
-/** The moved blocks that `start` depends on: through blocks that stay, or else without any such block between. */
-function movedSources(start: Item, throughRemaining: boolean): Item[] {
-  const found = new Map<string, Item>();
-  const seen = new Set<string>();
-  const waiting = dependenciesOf(start).map((item) => ({ item, crossed: false }));
-  for (const { item, crossed } of waiting) {
-    if (seen.size === seen.add(`${crossed} ${titleOf(item)}`).size) continue;
-    if (isMoved(item)) {
-      if (crossed === throughRemaining) found.set(titleOf(item), item);
-    } else if (throughRemaining || !remains(item)) {
-      for (const next of dependenciesOf(item)) waiting.push({ item: next, crossed: crossed || remains(item) });
-    }
-  }
-  return [...found.values()];
-}
-
-function dependenciesOf(item: Item): Item[] {
-  const { converter, address } = item;
-  const { module, parent } = converter;
-  const [kind, name = ''] = address.split('.');
-  if (kind === 'var') return parent ? itemsNamedIn([module.caller?.block.attributes.get(name)], parent) : [];
-  if (kind === 'local') return itemsNamedIn([module.locals.get(name)], converter);
-  const block = kind === 'output' ? module.outputs.get(name) : declarationIn(item);
-  if (!block) return [];
-  // The other arguments of a converted call reach only the blocks that use those variables.
-  const isConvertedCall = kind === 'module' && converter.childOf(name);
-  const expressions = isConvertedCall
-    ? ['count', 'for_each', 'depends_on'].map((each) => block.attributes.get(each))
-    : expressionsOf(block);
-  const call = parent ? [{ converter: parent, address: `module.${converter.calls.at(-1)}` }] : [];
-  return [...itemsNamedIn(expressions, converter), ...call];
-}
-
-function itemsNamedIn(expressions: readonly (Expr | undefined)[], converter: ModuleConverter): Item[] {
-  return expressions.flatMap(referencesOf).flatMap((path): Item[] => {
-    const child = path[0] === 'module' && converter.childOf(path[1] ?? '');
-    if (!child) return [{ converter, address: addressOf(path) }];
-    const outputs = [...child.module.outputs.keys()];
-    const output = path.slice(2, 4).find((step) => outputs.includes(step ?? ''));
-    const read = (output ? [output] : outputs).map((each) => ({ converter: child, address: `output.${each}` }));
-    return output ? read : [...read, ...blocksIn(child)];
-  });
-}
-
-/** `depends_on` names only neighbours, so the entry goes into the innermost module that holds both blocks. */
+/**
+ * Orders two scripts that had a block between them which stays in Terraform.
+ * `depends_on` names only neighbours, so the entry goes into the innermost module that holds both blocks.
+ */
 function addDependency(dependent: Item, source: Item): void {
   const { calls } = source.converter;
   let from = dependent;

@@ -51,7 +51,7 @@ export function readVariable(
   const sources = allowed ? [allowed] : actual && [actual];
   const varies = isRootVar && !allowed && type !== NUMBER && type !== BOOL;
   return {
-    reference: { ...reference, sensitive: isSensitive, sources, varies },
+    reference: { ...reference, sensitive: isSensitive, sources, varies, argument: actual },
     source,
     isSensitive,
     value,

@@ -45,8 +45,8 @@ function isEmpty(value: unknown): boolean {
 const SPACED = ['data', 'resources', 'modules'];
 const MOST_ON_ONE_LINE = 70;
 
-export function specText(header: readonly string[], sections: ReadonlyMap<string, Section>): string {
-  const filled = [...sections].filter(([, { entries, omissions }]) => entries.size + omissions.length > 0);
+export function specText(header: readonly string[], sections: Readonly<Record<string, Section>>): string {
+  const filled = Object.entries(sections).filter(([, { entries, omissions }]) => entries.size + omissions.length > 0);
   // An empty file is an error, so that a file cut short does not delete everything.
   if (filled.every(([, { entries }]) => entries.size === 0))
     filled.push(['resources', { entries: new Map(), omissions: [] }]);

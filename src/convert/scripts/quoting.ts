@@ -7,7 +7,7 @@ import { isShellSyntax, type Quoting } from './splice.ts';
 const INSIDE_QUOTES: readonly Quoting[] = ['double', 'single', 'document', 'comment'];
 
 /** Hashes, base64 and the ids of resources hold nothing that a shell treats specially. */
-const HARMLESS_CALL = /^(md5|sha\d+|base64|hashFiles)\([^()]*(\([^()]*\)[^()]*)*\)$/;
+const HARMLESS_CALL = /^(md5|sha\d+|base64|fileSha256)\([^()]*(\([^()]*\)[^()]*)*\)$/;
 const RESOURCE_ID = /^resources\.[\w-]+(\[[^\]]*\])?\.id$/;
 
 /**

@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import { findExpressionInScript } from '../../expr/compile/split.ts';
 import type { Location } from '../../model/diagnostic.ts';
 import { shellQuote } from '../../model/text.ts';
-import { fixedText, resolved } from '../cel/build.ts';
-import { isFixed, partsOf } from '../cel/coerce.ts';
+import { binary, call, choose, constant, fixedText, method, resolved } from '../cel/build.ts';
+import { asText, concatenate, isFixed, partsOf } from '../cel/coerce.ts';
+import { loop, mapList } from '../cel/loops.ts';
 import type { Cel } from '../cel/types.ts';
+import { ANY, listType, STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import type { ScriptInputs } from './inputs.ts';
 import { isOnlyText } from './quoting.ts';
@@ -12,21 +14,28 @@ import { HOLE, splice } from './splice.ts';
 
 export const SH: readonly string[] = ['/bin/sh', '-c'];
 
-/** A script as Terraform had it: text with values pasted in, which is the last argument of an interpreter. */
-export interface TerraformScript {
-  readonly text: Cel;
+export interface Interpreter {
   readonly interpreter: readonly string[];
+  /** An interpreter that an expression gives. The shell in `interpreter` starts it. */
+  readonly computedInterpreter?: Cel;
+}
+
+/** A script as Terraform had it: text with values pasted in, which is the last argument of an interpreter. */
+export interface TerraformScript extends Interpreter {
+  readonly text: Cel;
   readonly location: Location;
 }
 
-export function readInterpreter(interpreter: Cel | undefined): readonly string[] | undefined {
+export function readInterpreter(interpreter: Cel | undefined): Interpreter | undefined {
   if (!interpreter || interpreter.constant === null) return undefined;
   const words = resolved(interpreter).items?.map(fixedText) ?? [undefined];
-  if (!words.every((word) => word !== undefined)) refuse('its interpreter is computed');
+  if (!words.every((word) => word !== undefined)) return { interpreter: SH, computedInterpreter: interpreter };
   if (words.length === 0) return undefined;
   // Only a separate -c tells shellform to pass the script's text.
   const [, flags] = /^(-[a-z]+)c$/.exec(words.at(-1) ?? '') ?? [];
-  return flags && isShell([...words.slice(0, -1), '-c']) ? [...words.slice(0, -1), flags, '-c'] : words;
+  return {
+    interpreter: flags && isShell([...words.slice(0, -1), '-c']) ? [...words.slice(0, -1), flags, '-c'] : words,
+  };
 }
 
 export function isShell(interpreter: readonly string[]): boolean {
@@ -57,7 +66,9 @@ export class ScriptWriter {
   /** A spec's script field, for a block whose interpreter is `host`. */
   field(script: TerraformScript, host: readonly string[]): string | Map<string, string> {
     const { file } = resolved(script.text);
-    return file && `${script.interpreter}` === `${host}` ? new Map([['file', file.path]]) : this.text(script, host);
+    return file && !script.computedInterpreter && `${script.interpreter}` === `${host}`
+      ? new Map([['file', file.path]])
+      : this.text(script, host);
   }
 
   /** Unless the script is static and has the same interpreter, `host` must be a shell. */
@@ -65,6 +76,9 @@ export class ScriptWriter {
     return at(script.location, () => {
       const whole = resolved(script.text);
       const parts = partsOf(whole);
+      const pasted = (): string => this.word(parts.length === 1 && !isFixed(whole) ? script.text : whole, 'script');
+      if (script.computedInterpreter)
+        return `${this.command(script.computedInterpreter, 'interpreter', SH)} ${pasted()}`;
       const command = script.interpreter.map(shellQuote).join(' ');
       const isHosted = `${script.interpreter}` === `${host}`;
       const text = this.spliced(script, parts);
@@ -73,8 +87,35 @@ export class ScriptWriter {
       if (text !== undefined) return isHosted ? text : `${command} ${shellQuote(text)}`;
       if (!whole.source) this.styles.add('pasted');
       // The host shell fills in the variables first, so the interpreter gets the very text that Terraform built.
-      return `${isHosted ? 'eval' : command} ${this.word(parts.length === 1 ? script.text : whole, 'script')}`;
+      return `${isHosted ? 'eval' : command} ${pasted()}`;
     });
+  }
+
+  /** Shell text that runs this list of words as a command, or `fallback` if the list is null or empty. */
+  command(words: Cel, hint: string, fallback: readonly string[]): string {
+    const { items } = resolved(words);
+    if (items) return items.map((word) => this.word(word)).join(' ');
+    const chosen = choose(binary(words, 'in', constant([null, []])), constant([...fallback]), words);
+    return `eval "set -- \${${this.environment.add(joined(mapList(chosen, quotedForShell), ' '), hint)}}"; "$@"`;
+  }
+
+  /** Shell text that exports each entry of a map whose names are computed. */
+  exports(map: Cel): string {
+    const line = (name: Cel, value: Cel): Cel[] => [
+      binary(value, '!=', constant(null)),
+      concatenate([constant('export '), quotedForShell(concatenate([name, constant('='), value]))]),
+    ];
+    const lines = loop(
+      call('merge', ANY, map),
+      'transformList',
+      [
+        ['name', STRING],
+        ['value', ANY],
+      ],
+      line,
+      listType,
+    );
+    return `eval "\${${this.environment.add(joined(lines, '\n'), 'exports')}}"`;
   }
 
   /** One shell word that gives exactly this value. */
@@ -113,4 +154,13 @@ export class ScriptWriter {
       values.map((value) => this.variableFor(value)),
     )?.script;
   }
+}
+
+function quotedForShell(value: Cel): Cel {
+  const escaped = method(asText(value), 'replace', STRING, constant("'"), constant("'\\''"));
+  return concatenate([constant("'"), escaped, constant("'")]);
+}
+
+function joined(texts: Cel, separator: string): Cel {
+  return method(texts, 'join', STRING, constant(separator));
 }

@@ -1,7 +1,6 @@
 import { object, resolved } from '../cel/build.ts';
 import { inText } from '../cel/interpolation.ts';
 import type { Cel } from '../cel/types.ts';
-import { refuse } from '../diagnostics/refusal.ts';
 import { checkedName, type ScriptInputs, usesOwnId } from './inputs.ts';
 import { isShell, isStatic, type ScriptWriter, SH, type TerraformScript } from './script.ts';
 
@@ -28,12 +27,16 @@ export function joinSteps(
   steps: readonly ProvisionerStep[],
   environment: ScriptInputs,
   writer: ScriptWriter,
+  isPrivate: (value: Cel) => boolean,
 ): JoinedSteps {
   for (const step of steps) writer.announce(step);
   const directory = sharedBy(steps.map((step) => step.directory));
-  const shared = shareEnvironment(steps, environment);
+  const shared = shareEnvironment(steps, environment, isPrivate);
   const preamble = (step: ProvisionerStep): string[] => [
     ...(step.directory && (!directory || directory.origin) ? [`cd -- ${writer.word(step.directory)} || exit`] : []),
+    ...(step.environment && !resolved(step.environment).entries && !environment.hasComputedNames()
+      ? [writer.exports(step.environment)]
+      : []),
     ...[...(resolved(step.environment ?? object(new Map())).entries ?? [])]
       .filter(([name, value]) => !shared.has(name) && value.constant !== null)
       .map(([name, value]) => `export ${checkedName(name)}=${writer.word(value, name)}`),
@@ -87,13 +90,16 @@ function sharedBy(values: readonly (Cel | undefined)[]): Cel | undefined {
 }
 
 /** Puts what every step has into the block's environment, and gives the names. */
-function shareEnvironment(steps: readonly ProvisionerStep[], environment: ScriptInputs): Set<string> {
+function shareEnvironment(
+  steps: readonly ProvisionerStep[],
+  environment: ScriptInputs,
+  isPrivate: (value: Cel) => boolean,
+): Set<string> {
   const maps = steps.map((step) => step.environment && resolved(step.environment));
   if (maps.some((map) => map && !map.entries)) {
-    const hint = 'Write the names out, as in environment = { NAME = … }.';
-    environment.merge(
-      sharedBy(maps) ?? refuse('its provisioners have different environments with computed names', undefined, hint),
-    );
+    // Names that are computed cannot be listed under `secrets`, so each step exports a private map itself.
+    const map = sharedBy(maps);
+    if (map && !isPrivate(map)) environment.merge(map);
     return new Set();
   }
   const shared = [...(maps[0]?.entries?.keys() ?? [])].flatMap((name): [string, Cel][] => {

@@ -2,8 +2,10 @@ import { join, posix, relative } from 'node:path';
 import { type Diagnostic, diagnosticsOf, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { listFolder, readSourceFile } from '../../platform/files.ts';
+import { parseJsonFile } from '../hcl/json.ts';
 import { parseFile } from '../hcl/parse.ts';
-import { type Block, type Expr, wordOf } from '../hcl/syntax.ts';
+import { type Block, type Expr, LABEL_COUNTS, wordOf } from '../hcl/syntax.ts';
+import { OUTPUTS_FILE } from '../output/names.ts';
 
 /** One folder of Terraform files, as one call sees it. */
 export interface TerraformModule {
@@ -42,11 +44,13 @@ export async function loadTerraformModules(root: string, cwd: string): Promise<T
 }
 
 async function readFolder(dir: string, cwd: string, location: Diagnostic['location']): Promise<Block[]> {
-  const all = listFolder(dir, cwd, location);
+  // The outputs that an earlier conversion asked for are written anew.
+  const all = listFolder(dir, cwd, location).filter((name) => name !== OUTPUTS_FILE);
   // OpenTofu reads name.tofu in place of name.tf.
   const names = all.filter(
     (name) =>
-      /^[^.].*\.(tf|tofu)(\.json)?$/.test(name) && !(name.endsWith('.tf') && all.includes(name.replace(/tf$/, 'tofu'))),
+      /^[^.].*\.(tf|tofu)(\.json)?$/.test(name) &&
+      !(/\.tf(\.json)?$/.test(name) && all.includes(name.replace(/tf(?=(\.json)?$)/, 'tofu'))),
   );
   if (names.length === 0) {
     const hint = 'Name the folder in which you run Terraform.';
@@ -65,27 +69,19 @@ async function readFolder(dir: string, cwd: string, location: Diagnostic['locati
   return blocks.flat();
 }
 
-const LABEL_COUNTS: Record<string, number> = { resource: 2, data: 2, module: 1, variable: 1, output: 1, provider: 1 };
-
 async function readBlocks(file: SourceFile): Promise<Block[]> {
-  // Either kind of file may change the meaning of the others, so it cannot just be left out.
-  if (file.name.endsWith('.json')) {
-    throw new UserError({
-      message: `${file.name} is in Terraform's JSON syntax, which is not read.`,
-      hint: 'Rewrite it as a .tf file.',
-    });
-  }
-  if (/(^|[/_])override\.\w+$/.test(file.name)) {
+  // An override file changes the meaning of the others, so it cannot just be left out.
+  if (/(^|[/_])override\.\w+(\.json)?$/.test(file.name)) {
     throw new UserError({
       message: `${file.name} is an override file, which is not read.`,
       hint: 'Merge it into the files that it overrides.',
     });
   }
-  const { attributes, blocks } = await parseFile(file);
+  const { attributes, blocks } = await (file.name.endsWith('.json') ? parseJsonFile : parseFile)(file);
   const [stray] = attributes.values();
   if (stray) throw new UserError({ message: 'This argument is outside any block.', location: stray.location });
   for (const { type, labels, location } of blocks) {
-    const count = Object.hasOwn(LABEL_COUNTS, type) ? LABEL_COUNTS[type] : labels.length;
+    const count = LABEL_COUNTS.get(type) ?? labels.length;
     if (labels.length !== count)
       throw new UserError({ message: `A ${type} block takes ${count === 1 ? 'one label' : 'two labels'}.`, location });
   }

@@ -37,3 +37,11 @@ export function referencesOf(expr: Expr | undefined): (string | undefined)[][] {
 export function addressOf(path: readonly (string | undefined)[]): string {
   return path.slice(0, path[0] === 'data' ? 3 : 2).join('.');
 }
+
+/** What the module's expressions take a value from. An entry of `depends_on` takes none. */
+export function addressesRead({ blocks }: TerraformModule): Set<string> {
+  const expressions = blocks.flatMap((block) =>
+    expressionsOf(block).filter((expr) => expr !== block.attributes.get('depends_on')),
+  );
+  return new Set(expressions.flatMap(referencesOf).map(addressOf));
+}

@@ -5,6 +5,7 @@ import { mapDict, own } from '../../model/dict.ts';
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/json.ts';
 import { kindOfPath, readSourceFile } from '../../platform/files.ts';
 import type { Block } from '../hcl/syntax.ts';
+import { hclString } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
 
 /** One instance in Terraform's state. */
@@ -99,7 +100,7 @@ function toObject(resource: JsonObject, instance: JsonObject): TerraformObject |
   if (typeof type !== 'string' || typeof name !== 'string' || typeof module !== 'string') return undefined;
   if (!isJsonObject(attributes)) return undefined;
   const block = `${mode === 'data' ? 'data.' : ''}${type}.${name}`;
-  const index = key === undefined ? '' : `[${JSON.stringify(key).replace(/([$%])\{/g, '$1$1{')}]`;
+  const index = key === undefined ? '' : `[${hclString(key)}]`;
   return {
     address: `${module && `${module}.`}${block}${index}`,
     modules: [...module.matchAll(MODULE_STEP)].map(([, step = '', stepKey]) => ({

@@ -37,6 +37,13 @@ function file(call: CallContext, path: string): string | Unknown {
   throw new Failure(`There is no file ${call.sensitivity.quote(resolved)}.`, hint);
 }
 
+function fileSha256(call: CallContext, path: string): Value {
+  const resolved = resolve(call, path);
+  // Unlike a file that cannot be read, a missing one is a failure that `try` catches.
+  if (fileExists(call, path) === false) throw new Failure(`There is no file ${call.sensitivity.quote(resolved)}.`);
+  return withFiles(call, (files) => files.hash(resolved));
+}
+
 function fileExists(call: CallContext, path: string): Value {
   const resolved = resolve(call, path);
   return withFiles(call, (files) => files.exists(resolved));
@@ -119,6 +126,8 @@ function filesetPaths([first = [], patterns]: Literals): readonly string[] {
 export const FILE_FUNCTIONS = {
   file: define(['text'], file, FIRST_IS_PATH),
   fileExists: define(['text'], fileExists, FIRST_IS_PATH),
+  fileSha256: define(['text'], fileSha256, FIRST_IS_PATH),
+  cleanPath: define(['text'], (_, path: string) => posix.normalize(path).replace(/(?<=.)\/$/s, '')),
   fileset: define(['any', 'any?'], fileset, { paths: filesetPaths }),
   hashFiles: define(['any...'], hashFiles, { paths: (literals) => literals.flat() }),
   template: define(['text', 'raw?'], template, FIRST_IS_PATH),

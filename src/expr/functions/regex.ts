@@ -3,7 +3,7 @@ import { type Context, createContext, Script } from 'node:vm';
 import * as re2js from 're2js';
 import { errorMessage } from '../../model/diagnostic.ts';
 import { monotonicNow } from '../../platform/machine.ts';
-import type { Budget } from '../evaluate/budget.ts';
+import { type Budget, checkLength, checkSize } from '../evaluate/budget.ts';
 import { Failure, fatal } from '../failure.ts';
 import type { CallContext } from './builtin.ts';
 
@@ -26,6 +26,52 @@ export function matches(call: CallContext, text: string, source: string): boolea
   const pattern = patternOf(call, source);
   const isShort = !(pattern instanceof RegExp) && text.length * pattern.programSize() <= LARGEST_UNTIMED;
   return underTimeLimit(call.evaluator.budget, () => pattern.test(text), isShort);
+}
+
+/** Each match, as its text followed by its groups. A group that took no part is null. */
+export function findMatches(call: CallContext, text: string, source: string): (string | null)[][] {
+  return allMatches(call, text, source).map((match) => Array.from(match, (group) => group ?? null));
+}
+
+const GROUP_REFERENCE = /\$(?:\$|(\w+)|\{(\w+)\})/g;
+
+/** As in RE2, the replacement names a group as `$1`, `$name` or `${name}`, and `$$` is a dollar sign. */
+export function replaceMatches(call: CallContext, text: string, source: string, replacement: string): string {
+  let [result, end] = ['', 0];
+  for (const match of allMatches(call, text, source)) {
+    call.evaluator.budget.spend(replacement.length);
+    result += text.slice(end, match.index);
+    result += replacement.replace(GROUP_REFERENCE, (_, bare?: string, braced?: string) => {
+      const name = bare ?? braced;
+      return name === undefined ? '$' : ((/^\d+$/.test(name) ? match[Number(name)] : match.groups?.[name]) ?? '');
+    });
+    checkLength(result.length);
+    end = (match.index ?? 0) + match[0].length;
+  }
+  return result + text.slice(end);
+}
+
+function allMatches(call: CallContext, text: string, source: string): RegExpMatchArray[] {
+  const pattern = patternOf(call, source);
+  const { budget } = call.evaluator;
+  const collect = (): RegExpMatchArray[] => {
+    const found: RegExpMatchArray[] = [];
+    let end = -1;
+    for (const match of pattern instanceof RegExp
+      ? text.matchAll(new RegExp(pattern, `${pattern.flags}g`))
+      : pattern.matchAll(text)) {
+      // RE2 counts no empty match directly after another match.
+      if (match[0] !== '' || match.index !== end) checkSize(found.push(match) * match.length);
+      end = (match.index ?? 0) + match[0].length;
+    }
+    return found;
+  };
+  // Each match may search the rest of the text.
+  return underTimeLimit(
+    budget,
+    collect,
+    !(pattern instanceof RegExp) && text.length ** 2 * pattern.programSize() <= LARGEST_UNTIMED,
+  );
 }
 
 function patternOf(call: CallContext, source: string): Pattern {
@@ -62,7 +108,7 @@ function javaScriptPattern(source: string): RegExp | undefined {
 }
 
 function invalid({ sensitivity }: CallContext, error: unknown): never {
-  throw new Failure('matches() got an invalid pattern.', sensitivity.seen ? undefined : `${errorMessage(error)}.`);
+  throw new Failure('This is an invalid pattern.', sensitivity.seen ? undefined : `${errorMessage(error)}.`);
 }
 
 /** Only a `vm` script can be stopped in the middle of a match, so this one calls the work. */

@@ -4,7 +4,7 @@ import { checkLength, checkSize } from '../evaluate/budget.ts';
 import { Failure } from '../failure.ts';
 import { type CallContext, define, SHALLOW, wrongType } from './builtin.ts';
 import { format } from './format.ts';
-import { matches } from './regex.ts';
+import { findMatches, matches, replaceMatches } from './regex.ts';
 import { indexOf, lastIndexOf, splitAt } from './search.ts';
 
 /** CEL counts code points, where JavaScript counts UTF-16 units. */
@@ -94,6 +94,8 @@ export const TEXT_FUNCTIONS = {
   startsWith: define(['text', 'text'], hasAffix('startsWith'), SHALLOW),
   endsWith: define(['text', 'text'], hasAffix('endsWith'), SHALLOW),
   matches: define(['text', 'text'], matches, SHALLOW),
+  findMatches: define(['text', 'text'], findMatches),
+  replaceMatches: define(['text', 'text', 'text'], replaceMatches),
   indexOf: define(['text', 'text', 'int?'], searchWith(indexOf), SHALLOW),
   lastIndexOf: define(['text', 'text', 'int?'], searchWith(lastIndexOf), SHALLOW),
   substring: define(['text', 'int', 'int?'], substring, SHALLOW),

@@ -1,17 +1,25 @@
 import { own } from '../../../model/dict.ts';
 import { refuse } from '../../diagnostics/refusal.ts';
 import { descendantsOf, type Expr } from '../../hcl/syntax.ts';
-import { binary, call, choose, constant, isNull, list, resolved, size, typeOfAny } from '../build.ts';
+import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../build.ts';
 import { asData, coerce } from '../coerce.ts';
 import type { Scope, Translate } from '../scope.ts';
 import type { Cel } from '../types.ts';
 import { ANY, itemType, mapType } from '../types.ts';
 import { COLLECTION_FUNCTIONS } from './collections.ts';
 import { FILE_FUNCTIONS } from './files.ts';
+import { NUMBER_FUNCTIONS } from './numbers.ts';
+import { PATTERN_FUNCTIONS } from './patterns.ts';
 import type { TerraformFunction } from './signature.ts';
 import { TEXT_FUNCTIONS } from './text.ts';
 
-const FUNCTIONS: Record<string, TerraformFunction> = { ...TEXT_FUNCTIONS, ...COLLECTION_FUNCTIONS, ...FILE_FUNCTIONS };
+const FUNCTIONS: Record<string, TerraformFunction> = {
+  ...TEXT_FUNCTIONS,
+  ...PATTERN_FUNCTIONS,
+  ...NUMBER_FUNCTIONS,
+  ...COLLECTION_FUNCTIONS,
+  ...FILE_FUNCTIONS,
+};
 
 export const FUNCTION_NAMES: readonly string[] = [...Object.keys(FUNCTIONS), 'try', 'can'].sort();
 
@@ -29,6 +37,10 @@ export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: Scop
   const last = args.at(-1);
   if (expr.expands && last) {
     if (name === 'merge' && !last.items) return call(name, mapType(itemType(itemType(last.type))), ...args);
+    if ((name === 'min' || name === 'max') && args.length === 1 && !resolved(last).items) {
+      const sorted = call('sort', last.type, last);
+      return index(name === 'min' ? sorted : call('reverse', last.type, sorted), constant(0));
+    }
     args = [...args.slice(0, -1), ...(resolved(last).items ?? refuse(`it expands a computed list into ${name}()`))];
   }
   const { parameters, optional, rest } = known;

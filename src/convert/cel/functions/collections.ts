@@ -5,6 +5,7 @@ import {
   choose,
   constant,
   index,
+  isPresent,
   list,
   method,
   object,
@@ -22,9 +23,6 @@ import { define, type TerraformFunction, variadic } from './signature.ts';
 
 const listLike = (value: Cel): Type => listType(itemType(value.type));
 const concat = (lists: readonly Cel[]): Cel => lists.reduce((all, next) => binary(all, '+', next));
-
-const isPresent = (item: Cel): Cel =>
-  binary(binary(item, '!=', constant(null)), '&&', binary(item, '!=', constant('')));
 
 /** A list or a set has one type of item, so beside text a number becomes text. */
 function unified(values: Cel): Cel {
@@ -59,12 +57,6 @@ function setproduct(sets: readonly Cel[]): Cel {
   return mapList(flatten(boxed(sets, [])), (box) => index(box, constant('items')), 'box');
 }
 
-function extreme(position: (count: number) => number): TerraformFunction {
-  return variadic(NUMBER, (numbers) =>
-    index(call('sort', listType(NUMBER), list(numbers)), constant(position(numbers.length))),
-  );
-}
-
 function range(...bounds: Cel[]): Cel {
   const [start, end, step] = bounds;
   const numbers = (...args: Cel[]): Cel => call('range', listType(NUMBER), ...args);
@@ -73,6 +65,18 @@ function range(...bounds: Cel[]): Cel {
   if (typeof start.constant === 'number' && typeof end.constant === 'number' && start.constant <= end.constant)
     return numbers(start, end);
   return numbers(start, end, choose(binary(start, '>', end), constant(-1), constant(1)));
+}
+
+function positionsOf(values: Cel): Cel {
+  return call('range', listType(NUMBER), size(values));
+}
+
+function chunklist(values: Cel, length: Cel): Cel {
+  const chunk = (start: Cel): Cel => {
+    const end = binary(start, '+', length);
+    return method(values, 'slice', listLike(values), start, choose(binary(end, '<', size(values)), end, size(values)));
+  };
+  return mapList(call('range', listType(NUMBER), constant(0), size(values), length), chunk, 'i');
 }
 
 export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
@@ -123,8 +127,25 @@ export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
   zipmap: define([listType(STRING), ANY], (keys, values) => mapFromKeys(keys, (position) => index(values, position))),
   alltrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'all')),
   anytrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'exists')),
-  min: extreme(() => 0),
-  max: extreme((count) => count - 1),
+  index: define([ANY, ANY], (values, wanted) =>
+    index(
+      where(positionsOf(values), (at) => binary(index(values, at), '==', wanted)),
+      constant(0),
+    ),
+  ),
+  chunklist: define([ANY, NUMBER], chunklist),
+  matchkeys: define([ANY, ANY, ANY], (values, keys, wanted) =>
+    mapList(
+      where(positionsOf(values), (at) => binary(index(keys, at), 'in', wanted)),
+      (at) => index(values, at),
+      'i',
+    ),
+  ),
+  transpose: define([mapType(listType(STRING))], (map) =>
+    mapFromKeys(call('distinct', listType(STRING), flatten(call('values', listLike(map), map))), (_at, item) =>
+      where(call('keys', listType(STRING), map), (key) => binary(item, 'in', index(map, key))),
+    ),
+  ),
   tolist: define([listType(ANY)], unified),
   tomap: define([ANY], (map) =>
     [...(map.entries?.values() ?? [])].some(({ type }) => type === STRING) ? coerce(map, mapType(STRING)) : map,

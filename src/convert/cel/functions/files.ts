@@ -1,5 +1,5 @@
-import { basename, dirname } from 'node:path';
-import { refuse } from '../../diagnostics/refusal.ts';
+import { basename, posix } from 'node:path';
+import { attempt, refuse } from '../../diagnostics/refusal.ts';
 import {
   binary,
   call,
@@ -14,10 +14,10 @@ import {
   size,
   typed,
 } from '../build.ts';
-import { asData, asText } from '../coerce.ts';
+import { asData, asText, concatenate } from '../coerce.ts';
 import { interpolated } from '../interpolation.ts';
-import { where } from '../loops.ts';
-import { expandHome, startsWith } from '../paths.ts';
+import { where, withName } from '../loops.ts';
+import { expandHome, OTHER_HASH_HINT, startsWith } from '../paths.ts';
 import type { Scope, Translate } from '../scope.ts';
 import { bind } from '../scope.ts';
 import type { Cel } from '../types.ts';
@@ -25,8 +25,6 @@ import { ANY, BOOL, itemType, listType, STRING, type Type } from '../types.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 
 const TEXT_SET: Type = { kind: 'set', item: STRING };
-
-export const OTHER_HASH_HINT = 'Use a hash in hex, such as sha256. Only in a trigger does any hash convert.';
 
 function hash(algorithm: string, name: string, scope: Scope, text: Cel): Cel {
   if (!algorithm.startsWith('base64')) return call(algorithm, STRING, withTerraformEscapes(text));
@@ -44,25 +42,54 @@ function withTerraformEscapes(text: Cel): Cel {
   );
 }
 
+/** Only `fileSha256` reads any file byte for byte. Other hashes are taken of its text, where that is the same. */
+function fileHash(algorithm: string, scope: Scope, path: Cel): Cel {
+  const { files, onOtherHash } = scope;
+  const sha256 = call('fileSha256', STRING, files.locate(path));
+  if (algorithm === 'sha256') return sha256;
+  const content = attempt(() => files.content(path, true));
+  const isExact = 'value' in content && content.value.file && !algorithm.startsWith('base64');
+  if (isExact || !onOtherHash) return hash(algorithm, `file${algorithm}`, scope, files.content(path, true));
+  onOtherHash();
+  return sha256;
+}
+
 const HASHES = ['md5', 'sha1', 'sha256', 'sha512', 'base64sha256', 'base64sha512'].flatMap((name) => [
   [name, scoped([STRING], (scope, text) => hash(name, name, scope, text))],
-  [`file${name}`, scoped([STRING], (scope, path) => hash(name, `file${name}`, scope, scope.files.content(path, true)))],
+  [`file${name}`, scoped([STRING], (scope, path) => fileHash(name, scope, path))],
 ]);
 
 function fileset({ files }: Scope, dir: Cel, pattern: Cel): Cel {
   const all = call('fileset', TEXT_SET, files.locate(dir), pattern);
-  const glob = fixedText(pattern) ?? refuse('the pattern of its fileset() is computed');
-  if (glob.includes('**') || !/[*?]$/.test(glob)) return all;
+  const glob = fixedText(pattern);
+  if (glob !== undefined && (glob.includes('**') || /\.\w+$/.test(glob))) return all;
   // Our patterns also take in what a matching folder holds.
   const depthOf = (path: Cel): Cel => size(method(path, 'split', ANY, constant('/')));
-  return typed(
-    where(all, (path) => binary(depthOf(path), '==', constant(glob.split('/').length))),
-    TEXT_SET,
+  const isMatch = (path: Cel): Cel =>
+    glob === undefined
+      ? binary(method(pattern, 'contains', BOOL, constant('**')), '||', binary(depthOf(path), '==', depthOf(pattern)))
+      : binary(depthOf(path), '==', constant(glob.split('/').length));
+  return typed(where(all, isMatch), TEXT_SET);
+}
+
+function cleanPath(path: Cel): Cel {
+  return call('cleanPath', STRING, path);
+}
+
+function abspath({ files }: Scope, path: Cel): Cel {
+  const fixed = fixedText(path);
+  if (fixed !== undefined) return constant(files.absolute(fixed));
+  return cleanPath(
+    withName(path, 'given', (given) =>
+      choose(startsWith(given, '/'), given, concatenate([constant(`${files.absolute('.')}/`), given])),
+    ),
   );
 }
 
-function onFixedPath(name: string, path: Cel, convert: (path: string) => string): Cel {
-  return constant(convert(fixedText(path) ?? refuse(`the path in its ${name}() is computed`)));
+function dirname(path: Cel): Cel {
+  const fixed = fixedText(path)?.replace(/[^/]*$/, '');
+  if (fixed !== undefined) return constant(posix.normalize(fixed).replace(/(?<=.)\/$/s, ''));
+  return cleanPath(method(path, 'replaceMatches', STRING, constant('[^/]*$'), constant('')));
 }
 
 /** Writes a copy of the template in our syntax. Scripts use the `definition` instead: its text with the values filled in. */
@@ -89,10 +116,11 @@ export const FILE_FUNCTIONS: Record<string, TerraformFunction> = {
   fileexists: scoped([STRING], ({ files }, path) => call('fileExists', BOOL, files.locate(path))),
   fileset: scoped([STRING, STRING], fileset),
   templatefile: scoped([STRING, ANY], templatefile),
-  abspath: scoped([STRING], ({ files }, path) => onFixedPath('abspath', path, (fixed) => files.absolute(fixed))),
-  dirname: define([STRING], (path) => onFixedPath('dirname', path, dirname)),
+  abspath: scoped([STRING], abspath),
+  dirname: define([STRING], dirname),
   basename: define([STRING], (path) => {
-    if (fixedText(path) !== undefined) return onFixedPath('basename', path, basename);
+    const fixed = fixedText(path);
+    if (fixed !== undefined) return constant(basename(fixed));
     const names = method(path, 'split', listType(STRING), constant('/'));
     const filled = where(names, (name) => binary(name, '!=', constant('')));
     return index(call('reverse', names.type, filled), constant(0));

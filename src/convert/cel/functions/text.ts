@@ -1,9 +1,25 @@
 import { refuse } from '../../diagnostics/refusal.ts';
-import { binary, call, choose, constant, fixedText, isNull, list, method, size, unary } from '../build.ts';
+import {
+  binary,
+  call,
+  choose,
+  constant,
+  fixedText,
+  index,
+  isNull,
+  list,
+  method,
+  named,
+  size,
+  unary,
+} from '../build.ts';
 import { asData, asSensitive, asText, coerce, concatenate } from '../coerce.ts';
+import { RUN_ID, RUN_TIME } from '../current-run.ts';
+import { mapList, where, withName } from '../loops.ts';
+import type { Scope } from '../scope.ts';
 import type { Cel } from '../types.ts';
-import { ANY, BOOL, listType, NUMBER, STRING, type Type } from '../types.ts';
-import { define, type TerraformFunction } from './signature.ts';
+import { ANY, BOOL, isSequence, listType, NUMBER, STRING, type Type } from '../types.ts';
+import { define, scoped, type TerraformFunction } from './signature.ts';
 
 function asMethod(name: string, result: Type, count = 1): TerraformFunction {
   return define(Array(count).fill(STRING), (text, ...rest) => method(text, name, result, ...rest));
@@ -13,16 +29,9 @@ function asCall(name: string, result: Type): TerraformFunction {
   return define([STRING], (text) => call(name, result, text));
 }
 
-function replace(text: Cel, search: Cel, replacement: Cel): Cel {
-  const pattern =
-    fixedText(search) ?? refuse('the text that replace() looks for is computed, and may be a regular expression');
-  if (/^\/.*\/$/s.test(pattern)) refuse('it calls replace() with a regular expression');
-  return method(text, 'replace', STRING, search, replacement);
-}
-
 function substr(text: Cel, offset: Cel, length: Cel): Cel {
   const [start, count] = [offset.constant, length.constant];
-  if (typeof start !== 'number' || typeof count !== 'number') refuse('the bounds of its substr() are computed');
+  if (typeof start !== 'number' || typeof count !== 'number') return computedSubstr(text, offset, length);
   const cut = (value: Cel, needed: number, short: Cel, ...bounds: Cel[]): Cel =>
     choose(binary(size(value), '>', constant(needed)), method(value, 'substring', STRING, ...bounds), short);
   let rest = text;
@@ -33,11 +42,31 @@ function substr(text: Cel, offset: Cel, length: Cel): Cel {
   return isHash ? method(text, 'substring', STRING, offset, length) : cut(rest, count, rest, constant(0), length);
 }
 
+/** Picks the characters by position, which needs no care for bounds that lie outside the text. */
+function computedSubstr(whole: Cel, offset: Cel, length: Cel): Cel {
+  const zero = constant(0);
+  return withName(whole, 'text', (text) => {
+    const fromEnd = choose(binary(unary('-', offset), '>', size(text)), zero, binary(size(text), '+', offset));
+    return withName(choose(binary(offset, '<', zero), fromEnd, offset), 'start', (start) => {
+      const isBeforeEnd = (at: Cel): Cel =>
+        binary(binary(length, '<', zero), '||', binary(at, '<', binary(start, '+', length)));
+      const positions = where(call('range', listType(NUMBER), start, size(text)), isBeforeEnd);
+      return method(
+        mapList(positions, (at) => method(text, 'charAt', STRING, at), 'i'),
+        'join',
+        STRING,
+      );
+    });
+  });
+}
+
 const CLAUSE = /(%[^a-zA-Z%]*[a-zA-Z%])/;
 
 /** Plain clauses become a template, which reads better and lets a script take the values apart. */
 function format(pattern: Cel, ...values: Cel[]): Cel {
-  const pieces = (fixedText(pattern) ?? refuse('the pattern of its format() is computed')).split(CLAUSE);
+  const pieces = fixedText(pattern)?.split(CLAUSE);
+  // A clause that shellform's format() lacks is then an error in the plan.
+  if (!pieces) return method(pattern, 'format', STRING, list(values.map(asData)));
   const parts = pieces.map((piece, at) => {
     if (at % 2 === 0 || piece === '%%') return constant(at % 2 === 0 ? piece : '%');
     const value = asData(values.shift() ?? refuse('its format() has more clauses than values'));
@@ -48,6 +77,51 @@ function format(pattern: Cel, ...values: Cel[]): Cel {
     return method(constant(piece), 'format', STRING, list([piece.endsWith('s') ? value : coerce(value, NUMBER)]));
   });
   return concatenate(parts);
+}
+
+/** Each list gives one item to each result, and any other value is repeated. */
+function formatlist(pattern: Cel, ...values: Cel[]): Cel {
+  const isList = (value: Cel): Cel =>
+    value.type === ANY ? binary(call('type', ANY, value), '==', named('list')) : constant(isSequence(value.type));
+  const lists = values.filter((value) => isList(value).constant !== false);
+  const [only] = lists;
+  if (only && lists.length === 1 && isSequence(only.type))
+    return mapList(only, (item) => format(pattern, ...values.map((value) => (value === only ? item : value))));
+  const count = lists.reduceRight((rest, value) => choose(isList(value), size(value), rest), constant(1));
+  const itemOf = (value: Cel, at: Cel): Cel =>
+    lists.includes(value) ? choose(isList(value), index(value, at), value) : value;
+  return mapList(
+    call('range', listType(NUMBER), count),
+    (at) => format(pattern, ...values.map((value) => itemOf(value, at))),
+    'i',
+  );
+}
+
+/** Where each field stands in a time such as 2024-12-31T23:59:59Z. */
+const DATE_FIELDS = new Map(
+  Object.entries({ YYYY: [0, 4], YY: [2, 4], MM: [5, 7], DD: [8, 10], hh: [11, 13], mm: [14, 16], ss: [17, 19] }),
+);
+
+function formatdate(pattern: Cel, when: Cel): Cel {
+  const tokens =
+    (fixedText(pattern) ?? refuse('the pattern of its formatdate() is computed')).match(
+      /'[^']*'|([a-zA-Z])\1*|[^a-zA-Z']+/g,
+    ) ?? [];
+  const piece = (token: string, time: Cel): Cel => {
+    if (!/^[a-zA-Z]/.test(token)) return constant(token === "''" ? "'" : token.replaceAll("'", ''));
+    const bounds =
+      DATE_FIELDS.get(token) ?? refuse(`its formatdate() uses ${token}, and only numbers of fixed width convert`);
+    return method(time, 'substring', STRING, ...bounds.map(constant));
+  };
+  return withName(when, 'time', (time) => concatenate(tokens.map((token) => piece(token, time))));
+}
+
+function uuid({ onUuid }: Scope): Cel {
+  (
+    onUuid ??
+    refuse('uuid() converts only in a trigger', undefined, 'Make the value in a script, for example with uuidgen.')
+  )();
+  return RUN_ID;
 }
 
 export const TEXT_FUNCTIONS: Record<string, TerraformFunction> = {
@@ -69,7 +143,6 @@ export const TEXT_FUNCTIONS: Record<string, TerraformFunction> = {
       refuse('the width of its indent() is not a small, fixed number');
     return method(text, 'replace', STRING, constant('\n'), constant(`\n${' '.repeat(width)}`));
   }),
-  replace: define([STRING, STRING, STRING], replace),
   substr: define([STRING, NUMBER, NUMBER], substr),
   split: define([STRING, STRING], (separator, text) => method(text, 'split', listType(STRING), separator)),
   join: {
@@ -85,6 +158,18 @@ export const TEXT_FUNCTIONS: Record<string, TerraformFunction> = {
       ),
   },
   format: { ...define([STRING], format), rest: ANY },
+  formatlist: { ...define([STRING], formatlist), rest: ANY },
+  formatdate: define([STRING, STRING], formatdate),
+  timestamp: define([], () => RUN_TIME),
+  plantimestamp: define([], () => RUN_TIME),
+  uuid: scoped([], uuid),
+  strrev: asCall('reverse', STRING),
+  yamlencode: scoped([ANY], ({ remark }, value) => {
+    remark('yamlencode() became toYaml(), which writes the same data with other quotes.');
+    return call('toYaml', STRING, asData(value));
+  }),
+  // A spec cannot take the mark off, so the value stays hidden.
+  nonsensitive: define([ANY], (value) => value),
   jsonencode: define([ANY], (value) => call('toJson', STRING, asData(value))),
   jsondecode: asCall('fromJson', ANY),
   yamldecode: asCall('fromYaml', ANY),
@@ -95,6 +180,5 @@ export const TEXT_FUNCTIONS: Record<string, TerraformFunction> = {
   ),
   tonumber: define([ANY], (value) => coerce(value.type === ANY ? asText(value) : value, NUMBER)),
   tobool: define([ANY], (value) => coerce(value.type === ANY ? asText(value) : value, BOOL)),
-  abs: define([NUMBER], (value) => choose(binary(value, '<', constant(0)), unary('-', value), value)),
   sensitive: define([ANY], (value) => asSensitive(asData(value))),
 };
