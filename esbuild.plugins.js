@@ -34,6 +34,7 @@ export const banner = {
 /**
  * Modules that are slow to set up and that a small run never calls. Their callers are synchronous and so cannot
  * `await import()`: they get a stand-in, which loads the module when one of its members is first read.
+ * docs/benchmarks.md has the gain.
  */
 export const onFirstUse = {
   name: 'on-first-use',
@@ -53,15 +54,13 @@ export const onFirstUse = {
 };
 
 const STAND_INS = {
-  // Output gives chalk its level. Asked to guess, it would load Node's terminal and network code.
-  '#supports-color': 'export default { stdout: false, stderr: false };',
   // The file lock gives proper-lockfile its file functions. This default for them loads and patches all of `fs`.
   'graceful-fs': "module.exports = require('node:fs');",
   // The file lock has an exit hook of its own. Merely loading proper-lockfile's takes over the process's signals.
   'signal-exit': 'module.exports = () => undefined;',
 };
 
-/** Leaves out the parts of libraries that shellform overrides, and that would slow every start. */
+/** Leaves out the parts of proper-lockfile that would alter the process, which a library must not do to its host. */
 export const withoutOverridden = {
   name: 'without-overridden',
   setup(bundler) {

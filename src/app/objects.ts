@@ -1,9 +1,11 @@
-// The commands that bring the record in line with what `read` scripts see. They change no object.
+// The commands that run `read` scripts outside a plan. They change no object.
+import { evaluateExpression } from '../engine/evaluate.ts';
 import { importInstance } from '../engine/import.ts';
 import { type Refreshed, refresh as refreshRecords } from '../engine/refresh.ts';
 import { formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
 import type { JsonObject } from '../model/json.ts';
+import type { Value } from '../model/value.ts';
 import type { Context } from './context.ts';
 import { locateProject, locateProjectOrState } from './locate.ts';
 import { type PlanRequest, selectionOf } from './plan.ts';
@@ -38,4 +40,10 @@ export async function importObject(
     importInstance(run, address, outputs),
   );
   return { address, answer };
+}
+
+export async function evaluate(context: Context, expression: string): Promise<Value> {
+  // It runs only this spec's data sources and no recorded script, so any project's state will do.
+  const project = { ...locateProjectOrState(context), ownsState: true, hasSpec: true };
+  return withRun(context, project, { access: 'peek' }, (run) => evaluateExpression(run, expression));
 }

@@ -43,6 +43,14 @@ export function markForState(specFile: string, location: StateLocation): Project
   return mark.holds === undefined ? mark : { ...mark, folder: undefined };
 }
 
+/** A state that is pushed to a folder with no spec has left its project's, even if it keeps its name. */
+export function asPushedTo(location: StateLocation, state: State): State {
+  const mark = state.header?.project;
+  const around = mark && specAround(mark, location.path);
+  if (!mark || around === undefined || existsSync(around)) return state;
+  return { ...state, header: { ...state.header, project: { ...mark, holds: undefined } } };
+}
+
 /** The configuration, rooted where the state's scripts were meant to run. Refuses another project's state. */
 export function placeScripts(context: Context, project: LocatedProject, state: State): Configuration {
   const { configuration, location, hasSpec, ownsState } = project;
@@ -99,7 +107,7 @@ function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: StateLo
     message: `The state ${location.display} seems to belong to another project, so its scripts must not run here.`,
     hint:
       `${recorded ? `Run this with ${flagsFor(here, recorded)}` : "Run this in that project's folder"}. ` +
-      `If the state is this project's, say so once with -f ${shellQuote(relative(here.cwd, here.specFile))}.`,
+      `If the state is this project's, say so with -f ${shellQuote(relative(here.cwd, here.specFile))} until an apply has changed it.`,
   });
 }
 

@@ -60,6 +60,7 @@ export function withRun<T>(
     view.conceal(own(machine.variables, name) ?? '');
   }
   return withState(context, location, { access }, async (state) => {
+    context.expectResources?.(state.current.resources.size);
     const configuration = placeScripts(context, project, state.current);
     const signal = AbortSignal.any([stop, state.lost]);
     // Each waiting script and retry listens to it.
@@ -79,7 +80,7 @@ export function withRun<T>(
     try {
       return await use({
         configuration,
-        state: markingProject(project, state.encrypted ? state : warningOfPlainSecrets(context, state)),
+        state: writerFor(context, project, state),
         runner: workspace,
         recovery: workspace.recovery,
         observer: view,
@@ -107,33 +108,30 @@ async function openLocalWorkspace(options: WorkspaceOptions): Promise<Workspace>
   };
 }
 
-/** Puts the project in the state's header along with the run's first edits. A run that changes nothing writes nothing. */
-function markingProject({ specFile, hasSpec, location }: LocatedProject, state: StateWriter): StateWriter {
-  let isDone = !hasSpec;
+/**
+ * Notes the project in the header along with the run's first edits, so that a run that changes nothing writes
+ * nothing. Warns once if a sensitive value is stored unencrypted.
+ */
+function writerFor(
+  { view }: Context,
+  { specFile, hasSpec, location }: LocatedProject,
+  state: StateSession,
+): StateWriter {
+  let isMarked = !hasSpec;
+  let mayWarn = !state.encrypted;
   return {
     current: state.current,
     assertRoomFor: (address) => state.assertRoomFor(address),
     commit(edits) {
-      if (isDone) return state.commit(edits);
-      isDone = true;
-      const header = { ...state.current.header, project: markForState(specFile, location) };
-      return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
-    },
-  };
-}
-
-function warningOfPlainSecrets({ view }: Context, state: StateWriter): StateWriter {
-  let hasWarned = false;
-  return {
-    current: state.current,
-    assertRoomFor: (address) => state.assertRoomFor(address),
-    commit(edits) {
-      if (!hasWarned && edits.some(isSensitive)) {
-        hasWarned = true;
+      if (mayWarn && edits.some(isSensitive)) {
+        mayWarn = false;
         const message = 'Sensitive values are being stored in a state that is not encrypted.';
         view.emit({ type: 'warning', diagnostic: { message, hint: 'Set SHELLFORM_PASSPHRASE to encrypt it.' } });
       }
-      return state.commit(edits);
+      if (isMarked) return state.commit(edits);
+      isMarked = true;
+      const header = { ...state.current.header, project: markForState(specFile, location) };
+      return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
     },
   };
 }

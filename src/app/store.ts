@@ -7,6 +7,7 @@ import type { StateLocation } from '../state/location.ts';
 import { forceUnlock } from '../state/session.ts';
 import { type Context, passphraseOf } from './context.ts';
 import { locateState } from './locate.ts';
+import { asPushedTo } from './ownership.ts';
 import { withState } from './session.ts';
 
 /** Decrypted and unmasked. It comes in pieces, since a large state does not fit in one string. */
@@ -27,7 +28,7 @@ export async function pushState(
   const { state: incoming } = await readSnapshot(bytes, passphraseOf(context), name);
   await withState(context, location, { access: 'write', discardDamaged: force }, async (state) => {
     if (state.exists && !force) checkSuccession(incoming, state.current, name, location);
-    await state.replace(incoming);
+    await state.replace(asPushedTo(location, incoming));
   });
   return { location, instances: incoming.resources.size };
 }

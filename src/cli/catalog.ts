@@ -126,7 +126,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [json('JSON')],
     shared: [...STATE, '--show-sensitive'],
     examples: ["eval 'vars.replicas * 2'", 'eval resources.web.outputs --json'],
-    load: async () => (await import('./commands/inspect.ts')).evalCommand,
+    load: async () => (await import('./commands/objects.ts')).evalCommand,
   },
   {
     usage: 'graph',

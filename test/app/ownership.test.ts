@@ -70,6 +70,15 @@ test('a state whose spec was removed is still not taken over by a project with t
   expect(await from(p, 'b', 1, 'destroy', '-y', '--state', '../a/shellform.state.json')).toContain('-C ../a');
 });
 
+test('a state that is pushed out of its project under the same name still serves it', async () => {
+  const p = new Project(undefined, { 'a/shellform.yaml': SPEC });
+  await p.apply('-C', 'a');
+  p.env.SHELLFORM_STATE = p.path('states/shellform.state.json');
+  await p.ok('state', 'push', 'a/shellform.state.json');
+  await from(p, 'a', 0, 'destroy', '-y');
+  expect(p.exists('a/data')).toBe(false);
+});
+
 test('a runner with a new path each time can empty its spec', async () => {
   const p = new Project(undefined, { 'job1/shellform.yaml': SPEC });
   p.env.SHELLFORM_STATE = p.path('states/prod.json');

@@ -13,8 +13,3 @@ export const graphCommand: Handler = async (context) => {
   const { spec } = loadProject(context).configuration;
   context.view.raw(renderGraph(blockGraph(spec.root), context.options.format ?? 'mermaid'));
 };
-
-export const evalCommand: Handler = async (context, [expression = '']) => {
-  const { evaluate } = await import('../../app/evaluate.ts');
-  context.view.value(await evaluate(context, expression), context.options.json ? 'json' : 'bare');
-};

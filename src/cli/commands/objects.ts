@@ -1,5 +1,5 @@
-// The commands that run `read` scripts and change only the record.
-import { importObject, refresh } from '../../app/objects.ts';
+// The commands that run `read` scripts outside a plan.
+import { evaluate, importObject, refresh } from '../../app/objects.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { Handler } from '../context.ts';
 
@@ -12,6 +12,9 @@ export const refreshCommand: Handler = async (context) => {
   if (findings.length === 0) view.message('Refreshed. Nothing had drifted.');
   return 0;
 };
+
+export const evalCommand: Handler = async (context, [expression = '']) =>
+  context.view.value(await evaluate(context, expression), context.options.json ? 'json' : 'bare');
 
 const REMARKS = {
   present: '',
