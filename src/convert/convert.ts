@@ -7,7 +7,7 @@ import { realPath } from '../platform/files.ts';
 import { adopt } from './adopt/adopt.ts';
 import { evaluateSpec } from './adopt/evaluate.ts';
 import { takeInventory } from './adopt/inventory.ts';
-import type { Findings } from './diagnostics/findings.ts';
+import type { ConversionFindings } from './diagnostics/findings.ts';
 import { wordOf } from './hcl/syntax.ts';
 import { type Generated, generate } from './modules/generate.ts';
 import { Destination, type DestinationOptions } from './output/destination.ts';
@@ -31,7 +31,7 @@ export interface Converted {
   /** Paths in the output folder. */
   readonly files: readonly string[];
   readonly outputFiles: Generated['outputFiles'];
-  readonly findings: Findings;
+  readonly findings: ConversionFindings;
   /** Terraform's addresses of the objects now on record. Undefined if it had no state. */
   readonly adopted?: readonly string[];
   /** Some record has no baseline yet, so its drift would go unseen. */

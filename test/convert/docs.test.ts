@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { FUNCTION_NAMES } from '../../src/convert/cel/functions/call.ts';
+import { FUNCTION_NAMES } from '../../src/convert/translate/call.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { Terraform } from './support.ts';
 

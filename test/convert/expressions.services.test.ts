@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FUNCTION_NAMES } from '../../src/convert/cel/functions/call.ts';
+import { FUNCTION_NAMES } from '../../src/convert/translate/call.ts';
 import { Terraform } from './support.ts';
 
 const DECLARATIONS = `

@@ -217,3 +217,19 @@ test('a trigger may hash binary files', async () => {
   project.write('src/code', Buffer.from([0xff, 2]));
   expect(await project.actions()).toEqual({ a: 'replace' });
 });
+
+test('a wrapper whose settings are all null runs in the Terraform folder, and a triggers block counts', async () => {
+  const names = ['working_dir', 'interpreter', 'environment'];
+  const project = new Terraform(`${names.map((name) => variable(name, null)).join('')}${variable('n', 1)}
+    resource "null_resource" "a" {
+      triggers { n = var.n }
+      provisioner "local-exec" {
+        command = "echo ran >> calls"
+        ${names.map((name) => `${name} = var.${name}`).join('\n')}
+      }
+    }`);
+  await project.ok('convert', '.', '--out', 'out');
+  await project.apply('-C', 'out');
+  await project.apply('-C', 'out', '--var', 'n=2');
+  expect(project.calls()).toEqual(['ran', 'ran']);
+});

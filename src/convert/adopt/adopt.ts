@@ -2,7 +2,7 @@ import { declarationOf } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { InstanceRecord, State } from '../../model/record.ts';
 import { listSome } from '../../model/text.ts';
-import type { Findings } from '../diagnostics/findings.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { TerraformObject } from '../terraform/state.ts';
 import type { Evaluated } from './evaluate.ts';
 import type { Inventory } from './inventory.ts';
@@ -19,7 +19,7 @@ export function adopt(
   objects: readonly TerraformObject[],
   inventory: Inventory,
   { state, absent }: Evaluated,
-  findings: Findings,
+  findings: ConversionFindings,
 ): Adopted {
   const resources = new Map<string, InstanceRecord>();
   const failed = new Set<TerraformObject>();

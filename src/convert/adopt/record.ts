@@ -3,7 +3,7 @@ import type { InputKind, InstanceRecord } from '../../model/record.ts';
 import { listSome } from '../../model/text.ts';
 import type { SpecBlock } from '../blocks/convert-block.ts';
 import { TIME_OF_ADOPTION } from '../cel/current-run.ts';
-import type { Findings } from '../diagnostics/findings.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { TerraformObject } from '../terraform/state.ts';
 
 const INPUT_ARGUMENTS = ['environment', 'sensitive_environment', 'triggers', 'triggers_replace', 'input'];
@@ -13,7 +13,7 @@ export function adoptedRecord(
   record: InstanceRecord,
   object: TerraformObject,
   block: SpecBlock,
-  findings: Findings,
+  findings: ConversionFindings,
 ): InstanceRecord | undefined {
   const { attributes, location } = block.source;
   const unrecorded = INPUT_ARGUMENTS.filter((name) => attributes.has(name) && !(name in object.attributes));
@@ -33,7 +33,7 @@ export function reportRemarks(
   remarks: readonly string[],
   { address }: TerraformObject,
   { source }: SpecBlock,
-  findings: Findings,
+  findings: ConversionFindings,
 ): void {
   for (const remark of remarks) findings.warn({ message: `${address} ${remark}`, location: source.location });
 }
@@ -43,7 +43,7 @@ function asApplied(
   record: InstanceRecord,
   object: TerraformObject,
   block: SpecBlock,
-  findings: Findings,
+  findings: ConversionFindings,
 ): InstanceRecord | undefined {
   const { location } = block.source;
   const inputs = { ...record.inputs };

@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
-import type { Scope } from '../cel/scope.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
-import type { Findings } from '../diagnostics/findings.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
 import type { ScriptWriter } from '../scripts/script.ts';
@@ -14,15 +14,15 @@ import type { ShellProvider } from './shell-provider.ts';
 export interface BlockContext {
   /** Its address in Terraform, for messages. */
   readonly title: string;
-  readonly block: Block;
+  readonly block: HclBlock;
   /** What Terraform's state has for it. */
   readonly instances: readonly TerraformObject[];
-  readonly scope: Scope;
+  readonly scope: TerraformScope;
   readonly lifecycle: LifecycleBlock;
   readonly environment: ScriptInputs;
   readonly writer: ScriptWriter;
   /** Dropped if the block turns out not to convert. */
-  readonly findings: Findings;
+  readonly findings: ConversionFindings;
   /** `always` runs no delete and keeps the id, so it suits only a block where neither matters. */
   readonly mayUseAlways: boolean;
   shellProvider(): ShellProvider;

@@ -1,14 +1,13 @@
 import type { Json } from '../../model/json.ts';
-import { call, choose, constant, isPresent, object, resolved, valueToday } from '../cel/build.ts';
+import { choose, constant, isPresent, object, resolved, valueToday } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
-import type { Scope } from '../cel/scope.ts';
-import { translate } from '../cel/translate.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import { asTexts, expressible } from '../scripts/inputs.ts';
-import { allowOnly, argument } from './arguments.ts';
+import { translate } from '../translate/expression.ts';
+import { allowOnly, argument, mayBeBlank, orDefault } from './arguments.ts';
 import type { BlockContext } from './block.ts';
 
 const CONVERTED = ['type', 'host', 'user', 'port', 'private_key', 'bastion_host', 'bastion_user', 'bastion_port'];
@@ -22,7 +21,7 @@ const LEFT_TO_OPENSSH = ['password', 'certificate', 'host_key']
   .concat('bastion_private_key');
 
 export function convertConnection(
-  block: Block,
+  block: HclBlock,
   { scope, findings, title }: Pick<BlockContext, 'scope' | 'findings' | 'title'>,
 ): Cel {
   const { attributes, location } = block;
@@ -63,16 +62,7 @@ export function convertConnection(
   );
 }
 
-/** Terraform takes null and "" for an argument that is not set. */
-function mayBeBlank(value: Cel): boolean {
-  return value.parts === undefined && !value.constant;
-}
-
-function orDefault(value: Cel | undefined, fallback: Cel): Cel {
-  return value && mayBeBlank(value) ? call('coalesce', STRING, value, fallback) : (value ?? fallback);
-}
-
-function identityFile({ attributes }: Block, scope: Scope): Cel | undefined {
+function identityFile({ attributes }: HclBlock, scope: TerraformScope): Cel | undefined {
   const key = attributes.get('private_key');
   if (!key) return undefined;
   const hint = 'shellform takes the path of a key, as in private_key = file("…"), or uses an SSH agent.';

@@ -2,9 +2,9 @@ import type { BlockKind } from '../../model/address.ts';
 import { field, index, named } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
-import { Findings } from '../diagnostics/findings.ts';
+import { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { type Block, blocksOf, expressionsOf } from '../hcl/syntax.ts';
+import { blocksOf, expressionsOf, type HclBlock } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { ScriptInputs } from '../scripts/inputs.ts';
 import { ScriptWriter } from '../scripts/script.ts';
@@ -31,7 +31,7 @@ const STYLE_REMARKS = {
   quoted: 'A var that a script puts in quotes is now plain text: a $, ` or quote in a later value is not interpreted.',
 };
 
-export function isConvertible({ type, labels }: Block): boolean {
+export function isConvertible({ type, labels }: HclBlock): boolean {
   return CONVERTERS.has(`${type} ${labels[0]}`);
 }
 
@@ -39,7 +39,7 @@ export function isConvertible({ type, labels }: Block): boolean {
 export interface SpecBlock extends Omit<BlockConversion, 'fields'> {
   readonly name: string;
   readonly kind: BlockKind;
-  readonly source: Block;
+  readonly source: HclBlock;
   readonly repetition: Repetition;
   /** Call it once every block is converted. */
   fields(): Fields;
@@ -61,13 +61,13 @@ interface ModuleContext
   newName(hint: string): string;
 }
 
-export function convertBlock(source: Block, outer: ModuleContext): ConvertedBlock {
+export function convertBlock(source: HclBlock, outer: ModuleContext): ConvertedBlock {
   const { title } = outer;
   const convert = CONVERTERS.get(`${source.type} ${source.labels[0]}`) ?? refuse('it belongs to another provider');
   const repetition = readRepetition(source, outer.scope);
   const { scope } = repetition;
   const ownLifecycle = readLifecycle(source, scope, outer.nameOf);
-  const findings = new Findings();
+  const findings = new ConversionFindings();
   const blocks = splitByMachine(source);
   const mayUseAlways =
     convert === convertProvisioned &&

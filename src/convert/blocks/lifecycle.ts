@@ -1,12 +1,12 @@
 import type { Location } from '../../model/diagnostic.ts';
 import { constant, field, index, list } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
-import type { Scope } from '../cel/scope.ts';
-import { translate } from '../cel/translate.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
-import type { Findings } from '../diagnostics/findings.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { type Block, blocksOf, type Expr, pathOf, wordOf } from '../hcl/syntax.ts';
+import { blocksOf, type Expr, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
+import { translate } from '../translate/expression.ts';
 import { allowOnly } from './arguments.ts';
 
 export interface LifecycleBlock {
@@ -27,7 +27,7 @@ function itemsOf(expr: Expr | undefined): readonly Expr[] {
   return expr?.items ?? [];
 }
 
-export function reportConditions(body: Block, title: string, findings: Findings): void {
+export function reportConditions(body: HclBlock, title: string, findings: ConversionFindings): void {
   for (const { type, location } of body.blocks.filter(({ type }) => type.endsWith('condition'))) {
     findings.problem({ message: `The ${type} of ${title} is not converted.`, hint: 'Check it in a script.', location });
   }
@@ -35,8 +35,8 @@ export function reportConditions(body: Block, title: string, findings: Findings)
 
 /** `nameOf` gives the name in the spec of a resource that is converted. */
 export function readLifecycle(
-  block: Block,
-  scope: Scope,
+  block: HclBlock,
+  scope: TerraformScope,
   nameOf: (address: string) => string | undefined,
 ): LifecycleBlock {
   const [lifecycle] = blocksOf(block, 'lifecycle');

@@ -1,15 +1,15 @@
 import { refuse } from '../diagnostics/refusal.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import { blocksOf, descendantsOf, expressionsOf, pathOf, wordOf } from '../hcl/syntax.ts';
 /**
  * All the scripts of a resource run in one place, so a block whose provisioners run in several becomes a chain of
  * resources. This gives a copy of the block for each link, with just that link's provisioners.
  */
-export function splitByMachine(resource: Block): Block[] {
+export function splitByMachine(resource: HclBlock): HclBlock[] {
   const provisioners = blocksOf(resource, 'provisioner');
   // A chain is deleted from its end, so that is where the first destroy provisioner must be.
   const ordered = [...provisioners.filter((each) => !isDestroy(each)), ...provisioners.filter(isDestroy).reverse()];
-  const groups: Block[][] = [];
+  const groups: HclBlock[][] = [];
   for (const provisioner of ordered) {
     const group = groups.at(-1);
     if (group?.[0] && machineOf(resource, group[0]) === machineOf(resource, provisioner)) group.push(provisioner);
@@ -26,12 +26,12 @@ export function splitByMachine(resource: Block): Block[] {
   }));
 }
 
-export function isDestroy(provisioner: Block): boolean {
+export function isDestroy(provisioner: HclBlock): boolean {
   return wordOf(provisioner.attributes.get('when')) === 'destroy';
 }
 
 /** The settings of a remote provisioner's connection. Its own block overrides the resource's, argument by argument. */
-export function connectionOf(resource: Block, provisioner: Block): Block | undefined {
+export function connectionOf(resource: HclBlock, provisioner: HclBlock): HclBlock | undefined {
   if (!['remote-exec', 'file'].includes(provisioner.labels[0] ?? '')) return undefined;
   const blocks = [resource, provisioner].flatMap((body) => blocksOf(body, 'connection'));
   const [first = refuse('it has a remote provisioner and no connection', provisioner.location)] = blocks;
@@ -39,7 +39,7 @@ export function connectionOf(resource: Block, provisioner: Block): Block | undef
 }
 
 /** The same text for connections that are written the same way. */
-function machineOf(resource: Block, provisioner: Block): string {
+function machineOf(resource: HclBlock, provisioner: HclBlock): string {
   const settings = [...(connectionOf(resource, provisioner)?.attributes ?? [])].filter(([name]) => name !== 'timeout');
   const spell = (key: string, value: unknown): unknown =>
     key === 'location' ? undefined : typeof value === 'bigint' ? `${value}` : value;

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { jsonToText } from '../../model/value.ts';
 import { resolved } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
-import { type Block, blocksOf, descendantsOf, expressionsOf, pathOf } from '../hcl/syntax.ts';
+import { blocksOf, descendantsOf, expressionsOf, type HclBlock, pathOf } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
 import type { ProvisionerStep } from '../scripts/steps.ts';
 import { valueAt } from '../terraform/state.ts';
@@ -67,7 +67,7 @@ export function appliedTexts(
   });
 }
 
-export function connectsThroughSelf(resource: Block): boolean {
+export function connectsThroughSelf(resource: HclBlock): boolean {
   return [resource, ...blocksOf(resource, 'provisioner')]
     .flatMap((body) => blocksOf(body, 'connection').flatMap(expressionsOf).flatMap(descendantsOf))
     .some((expr) => pathOf(expr)[0] === 'self');

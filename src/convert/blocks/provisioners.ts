@@ -3,7 +3,7 @@ import { asData, concatenate, partsOf } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
-import { type Block, blocksOf, wordOf } from '../hcl/syntax.ts';
+import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
 import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';
 import type { ProvisionerStep } from '../scripts/steps.ts';
@@ -32,7 +32,7 @@ const KINDS = new Map([
 ]);
 
 /** They all run on one machine. */
-export function readProvisioners(resource: Block, context: ProvisionerContext): Provisioners {
+export function readProvisioners(resource: HclBlock, context: ProvisionerContext): Provisioners {
   const provisioners = blocksOf(resource, 'provisioner');
   const settings = provisioners[0] && connectionOf(resource, provisioners[0]);
   const connection = settings && at(settings.location, () => convertConnection(settings, context));
@@ -52,7 +52,7 @@ export function readProvisioners(resource: Block, context: ProvisionerContext): 
   return { steps, connection };
 }
 
-function localExec(block: Block, { scope }: ProvisionerContext): Command[] {
+function localExec(block: HclBlock, { scope }: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'command', 'environment', 'interpreter', 'working_dir', 'quiet']);
   const [text, location] = required(block, 'command', scope);
   const interpreter = readInterpreter(argument(block, 'interpreter', scope));
@@ -60,7 +60,7 @@ function localExec(block: Block, { scope }: ProvisionerContext): Command[] {
   return [{ text, location, ...interpreter, environment, directory }];
 }
 
-function remoteExec(block: Block, context: ProvisionerContext): Command[] {
+function remoteExec(block: HclBlock, context: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'inline', 'script', 'scripts']);
   const name = ['script', 'scripts'].find((each) => block.attributes.has(each)) ?? 'inline';
   const [value, location] = required(block, name, context.scope);
@@ -89,7 +89,7 @@ function asProgram(text: Cel, writer: ScriptWriter): Pick<Command, 'text' | 'int
   return { text: constant(commands.join('\n')), interpreter: SH };
 }
 
-function upload(block: Block, { scope, writer, files, isPrivate }: ProvisionerContext): Command[] {
+function upload(block: HclBlock, { scope, writer, files, isPrivate }: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'source', 'content', 'destination']);
   const source = argument(block, 'source', scope);
   const content = source ? scope.files.content(source, true) : required(block, 'content', scope)[0];

@@ -1,13 +1,13 @@
 import { call, choose, constant, index, isNull, list, named, size, typed, unary } from '../cel/build.ts';
 import { coerce } from '../cel/coerce.ts';
 import { mapList } from '../cel/loops.ts';
-import { bind, type Scope } from '../cel/scope.ts';
-import { translate } from '../cel/translate.ts';
+import { bind, type TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, type Handle, itemType, listType, mapType, NUMBER, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { Block, Expr } from '../hcl/syntax.ts';
+import type { Expr, HclBlock } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
+import { translate } from '../translate/expression.ts';
 
 /** `optional` is a `count` of 0 or 1, which becomes `enabled`, so that its one instance has no key. */
 export type RepetitionKind = 'single' | 'keyed' | 'counted' | 'optional';
@@ -16,7 +16,7 @@ export interface Repetition {
   readonly kind: RepetitionKind;
   readonly fields: Fields;
   /** With `each` or `count` in it. */
-  readonly scope: Scope;
+  readonly scope: TerraformScope;
   /** What a reference to the block gives, shaped as Terraform shapes it. */
   reference(block: Cel, instance: Handle): Cel;
 }
@@ -28,7 +28,7 @@ export function namespace(name: string, attribute: (name: string) => Cel | undef
   return named('null', { kind: 'handle', name: `"${name}"`, attribute: find });
 }
 
-export function readRepetition({ attributes }: Block, scope: Scope): Repetition {
+export function readRepetition({ attributes }: HclBlock, scope: TerraformScope): Repetition {
   const [forEach, count] = [attributes.get('for_each'), attributes.get('count')];
   if (forEach) return keyed(forEach, scope);
   if (!count) return { kind: 'single', fields: new Map(), scope, reference: typed };
@@ -36,7 +36,7 @@ export function readRepetition({ attributes }: Block, scope: Scope): Repetition 
   return condition ? optional(condition, scope) : counted(coerce(translate(count, scope), NUMBER), scope);
 }
 
-function keyed(expr: Expr, scope: Scope): Repetition {
+function keyed(expr: Expr, scope: TerraformScope): Repetition {
   const collection = translate(expr, scope);
   const isSet = collection.type.kind === 'set';
   // Instances have no order, so a set needs no sorting.
@@ -54,7 +54,7 @@ function keyed(expr: Expr, scope: Scope): Repetition {
 }
 
 /** The condition in `count = condition ? 1 : 0`. */
-function enabledWhen(count: Expr, scope: Scope): Cel | undefined {
+function enabledWhen(count: Expr, scope: TerraformScope): Cel | undefined {
   if (count.kind !== 'conditional') return undefined;
   const [whenTrue, whenFalse] = [count.whenTrue, count.whenFalse].map(
     (branch) => branch.kind === 'literal' && branch.value,
@@ -63,11 +63,11 @@ function enabledWhen(count: Expr, scope: Scope): Cel | undefined {
   return whenTrue === 0 && whenFalse === 1 ? unary('!', coerce(translate(count.test, scope), BOOL)) : undefined;
 }
 
-function withIndex(scope: Scope, position: Cel): Scope {
+function withIndex(scope: TerraformScope, position: Cel): TerraformScope {
   return bind(scope, [['count', namespace('count', (name) => (name === 'index' ? position : undefined))]]);
 }
 
-function optional(condition: Cel, scope: Scope): Repetition {
+function optional(condition: Cel, scope: TerraformScope): Repetition {
   return {
     kind: 'optional',
     fields: new Map([['enabled', condition]]),
@@ -85,7 +85,7 @@ function optional(condition: Cel, scope: Scope): Repetition {
   };
 }
 
-function counted(count: Cel, scope: Scope): Repetition {
+function counted(count: Cel, scope: TerraformScope): Repetition {
   return {
     kind: 'counted',
     fields: new Map([['for_each', call('range', ANY, count)]]),

@@ -1,9 +1,9 @@
 import { fixedText, object, resolved } from '../cel/build.ts';
-import type { Scope } from '../cel/scope.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
-import type { Findings } from '../diagnostics/findings.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { type Block, pathOf, wordOf } from '../hcl/syntax.ts';
+import { type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import { checkedName } from '../scripts/inputs.ts';
 import type { Interpreter } from '../scripts/script.ts';
 import { readInterpreter } from '../scripts/script.ts';
@@ -22,8 +22,8 @@ export interface ShellProvider {
 /** The `provider "shell"` block that a resource uses, and the module that holds it. */
 export function findShellProvider(
   start: TerraformModule,
-  resource: Block,
-): { module: TerraformModule; block: Block } | undefined {
+  resource: HclBlock,
+): { module: TerraformModule; block: HclBlock } | undefined {
   const chosen = resource.attributes.get('provider');
   let name = chosen ? pathOf(chosen).join('.') : 'shell';
   for (let module: TerraformModule | undefined = start; module; module = module.caller?.module) {
@@ -38,15 +38,15 @@ export function findShellProvider(
   return name.includes('.') ? refuse(`there is no provider ${name}`, chosen?.location) : undefined;
 }
 
-function providerName({ labels, attributes }: Block): string {
+function providerName({ labels, attributes }: HclBlock): string {
   return [...labels, wordOf(attributes.get('alias'))].filter(Boolean).join('.');
 }
 
 /** `carry` brings a value from the provider's module into the resource's. */
 export function readShellProvider(
-  block: Block,
-  scope: Scope,
-  findings: Findings,
+  block: HclBlock,
+  scope: TerraformScope,
+  findings: ConversionFindings,
   carry: (value: Cel, name: string) => Cel,
 ): ShellProvider {
   allowOnly(block, ['alias', 'version', 'environment', 'sensitive_environment', 'interpreter', 'enable_parallelism']);
@@ -77,7 +77,7 @@ export function readShellProvider(
 }
 
 /** Only the names are needed, so the values may be anything. */
-function secretNames(block: Block, scope: Scope): string[] {
+function secretNames(block: HclBlock, scope: TerraformScope): string[] {
   const expr = block.attributes.get('sensitive_environment');
   if (!expr) return [];
   const map = expr.kind === 'object' ? undefined : argument(block, 'sensitive_environment', scope);

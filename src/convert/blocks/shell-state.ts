@@ -15,7 +15,10 @@ import { type TerraformObject, valueAt } from '../terraform/state.ts';
 import { recordedTexts } from './arguments.ts';
 import type { InstanceCheck } from './block.ts';
 
-/** `unrecorded` holds the names in each map that the state lacks. If those are computed, any name may be one. */
+/**
+ * The environment that Terraform last applied. Names that its state does not hold keep the spec's values:
+ * `unrecorded` lists them map by map, with undefined for a map whose names are computed.
+ */
 export function appliedEnvironment(
   attributes: JsonObject,
   wanted: Inputs,

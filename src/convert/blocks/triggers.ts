@@ -4,13 +4,13 @@ import type { Inputs } from '../../model/record.ts';
 import { binary, call, choose, constant, index, object, resolved } from '../cel/build.ts';
 import { asData, coerce } from '../cel/coerce.ts';
 import { RUN_ID } from '../cel/current-run.ts';
-import type { Scope } from '../cel/scope.ts';
-import { translate } from '../cel/translate.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { childrenOf, type Expr, wordOf } from '../hcl/syntax.ts';
 import { asTexts } from '../scripts/inputs.ts';
+import { translate } from '../translate/expression.ts';
 import { exposed, recordedTexts } from './arguments.ts';
 import type { BlockContext } from './block.ts';
 
@@ -32,7 +32,7 @@ export interface ConvertedTriggers {
 const EVERY_RUN = /^(timestamp|plantimestamp|uuid)$/;
 
 /** The condition under which this trigger is new in every run. It is a constant unless the trigger has a `? :`. */
-function isNewEveryRun(expr: Expr, scope: Scope): Cel {
+function isNewEveryRun(expr: Expr, scope: TerraformScope): Cel {
   if (expr.kind === 'call' && EVERY_RUN.test(expr.name)) return constant(true);
   const inner = childrenOf(expr).map((child) => isNewEveryRun(child, scope));
   const [, whenTrue, whenFalse] = inner as [Cel, Cel, Cel];

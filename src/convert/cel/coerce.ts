@@ -5,7 +5,7 @@ import { mapList, mapValues } from './loops.ts';
 import type { Cel } from './types.ts';
 import { ANY, BOOL, handleIn, isKeyed, itemType, NUMBER, STRING, type Type } from './types.ts';
 
-/** A value that may leave the expression: into an input, an output or a function that reads all of it. */
+/** Turns any resource or module inside a value into plain data, as an input or an output needs it. */
 export function asData(cel: Cel): Cel {
   const handle = handleIn(cel.type);
   if (!handle) return cel;
@@ -26,7 +26,7 @@ export function asSensitive(cel: Cel): Cel {
   return cel.sensitive ? cel : { ...call('sensitive', cel.type, cel), sensitive: true };
 }
 
-/** A template. Its parts stay as they are, because YAML and scripts turn them into text unasked. */
+/** Joins pieces into one text. `parts` keeps them apart, so that YAML and scripts can write each in place. */
 export function concatenate(pieces: readonly Cel[]): Cel {
   const parts: Cel[] = [];
   for (const piece of pieces.flatMap((each) => partsOf(asData(each)))) {
@@ -44,7 +44,7 @@ export function partsOf(cel: Cel): readonly Cel[] {
   return cel.parts && !cel.origin ? cel.parts : [cel];
 }
 
-/** A resource's own attribute stays a value even if it is constant: the record may hold an older one. */
+/** Whether the value can be written into a script. `self.x` never can: a delete needs the recorded, older value. */
 export function isFixed(cel: Cel): boolean {
   return cel.constant !== undefined && cel.origin === undefined;
 }

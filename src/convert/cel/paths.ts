@@ -9,7 +9,7 @@ import type { Cel } from './types.ts';
 import { BOOL, STRING } from './types.ts';
 
 export interface TemplateStore {
-  /** Refuses a template that cannot be had. */
+  /** Throws a refusal if the template is not loaded or not valid. */
   parsed(path: string): Expr;
   /** Gives the absolute path that the converted text will have. */
   add(name: string, text: string): string;

@@ -3,26 +3,26 @@ import type { PathTranslator } from './paths.ts';
 import type { Cel } from './types.ts';
 
 /** What the names in a Terraform expression stand for. */
-export interface Scope {
+export interface TerraformScope {
   lookup(name: string): Cel;
   /** The var that takes the place of a secret written in the configuration. */
   substitute(expr: Expr): Cel | undefined;
-  /** The blocks with `enabled` that this reads. It gives null, where Terraform fails, if one is disabled. */
+  /** The blocks with `enabled` that this reads. Reading a disabled one gives null in a spec, but fails in Terraform. */
   optionalBlocksIn(cel: Cel): Cel[];
-  /** What a local stands for, if it was refused because of a hash. */
+  /** The definition of a local that was refused for a hash that a spec lacks. A trigger may still use it. */
   unconvertedLocal(name: string): Expr | undefined;
   /** Tells the user of a difference from Terraform. */
   remark(text: string): void;
   readonly files: PathTranslator;
-  /** Set where a hash is only ever compared, so that another algorithm may stand in. Called when one does. */
+  /** Set inside a trigger, where any hash will do because it is only compared. Called when sha256 replaces another. */
   readonly onOtherHash?: () => void;
-  /** Likewise for `uuid()`, which gives the same value all through a run. */
+  /** Set inside a trigger, the only place where one `uuid()` for the whole run will do. Called when it is used. */
   readonly onUuid?: () => void;
 }
 
-export type Translate = (expr: Expr, scope: Scope) => Cel;
+export type Translate = (expr: Expr, scope: TerraformScope) => Cel;
 
-export function bind(scope: Scope, names: Iterable<readonly [string, Cel]>): Scope {
+export function bind(scope: TerraformScope, names: Iterable<readonly [string, Cel]>): TerraformScope {
   const bound = new Map(names);
   return { ...scope, lookup: (name) => bound.get(name) ?? scope.lookup(name) };
 }

@@ -1,11 +1,11 @@
 import { UserError } from '../../model/diagnostic.ts';
 import type { Json } from '../../model/json.ts';
 
-/** A CEL expression, and what is known about it that lets the spec say the same more plainly. */
+/** The code of a CEL expression, with facts about it that let the converter write simpler code or a safer script. */
 export interface Cel {
   readonly code: string;
   readonly type: Type;
-  /** Of its outermost operator. Absent if it never needs parentheses. */
+  /** The precedence of its outermost operator. Absent if it never needs parentheses. */
   readonly precedence?: number;
   readonly constant?: Json;
   readonly items?: readonly Cel[];
@@ -27,20 +27,20 @@ export interface Cel {
   readonly file?: { readonly path: string; readonly text: string };
   /** For `string(x)`: x, which is enough wherever a value becomes text anyway. */
   readonly unconverted?: Cel;
-  /** Every script already has it in this environment variable. */
+  /** An environment variable, such as `SHELLFORM_KEY`, that already holds this value in every script. */
   readonly variable?: string;
-  /** Its path among the resource's own attributes in Terraform's state. */
+  /** For `self.triggers.x`: the path `triggers`, `x`, under which Terraform's state has the value. */
   readonly origin?: readonly string[];
   /** All of it is already marked as sensitive. */
   readonly sensitive?: boolean;
-  /** Plainer ways to count its items, and to map them. */
+  /** Simpler code than the general one for mapping and counting its items. */
   readonly map?: (convert: (item: Cel) => Cel) => Cel;
   readonly size?: Cel;
-  /** A plainer way to index it, for the keys that have one. */
+  /** Simpler code for `this[key]`, or undefined for the general one. */
   readonly shortcut?: (key: Cel) => Cel | undefined;
 }
 
-/** As much as is known of a value's Terraform type. CEL converts nothing unasked, so this decides where to ask. */
+/** What is known of a value's Terraform type. Terraform converts types by itself, and in CEL that takes a call. */
 export type Type =
   | { readonly kind: 'any' | 'string' | 'number' | 'bool' }
   | { readonly kind: 'list' | 'set' | 'map'; readonly item: Type }
@@ -52,12 +52,12 @@ export type Type =
     }
   | Handle;
 
-/** A resource, a module or a name such as `var`: its attributes have other spellings in a spec. */
+/** A resource, a module or a name such as `var`. A spec spells its attributes differently: `.output` is `.outputs`. */
 export interface Handle {
   readonly kind: 'handle';
   readonly name: string;
   attribute(self: Cel, name: string): Cel;
-  /** All of it as plain data, where that can be had. */
+  /** The whole of it as plain data. Absent if a spec cannot express that. */
   whole?(self: Cel): Cel;
 }
 

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../../model/diagnostic.ts';
 /** The problems and warnings of a conversion. Each is kept once, even if its module is called twice. */
-export class Findings {
+export class ConversionFindings {
   /** Each makes the conversion incomplete. */
   readonly problems: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
@@ -22,7 +22,7 @@ export class Findings {
     this.remarks.add(text);
   }
 
-  include({ problems, warnings, remarks }: Findings): void {
+  include({ problems, warnings, remarks }: ConversionFindings): void {
     for (const remark of remarks) this.remark(remark);
     for (const problem of problems) this.problem(problem);
     for (const warning of warnings) this.warn(warning);

@@ -5,9 +5,9 @@ export function refuse(reason: string, location?: Location, hint?: string): neve
   throw new UserError({ message: reason, location, hint });
 }
 
-export type Attempt<T> = { readonly value: T } | { readonly refusal: Diagnostic };
+export type OrRefusal<T> = { readonly value: T } | { readonly refusal: Diagnostic };
 
-export function attempt<T>(work: () => T): Attempt<T> {
+export function attempt<T>(work: () => T): OrRefusal<T> {
   try {
     return { value: work() };
   } catch (error) {

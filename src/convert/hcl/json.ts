@@ -3,7 +3,7 @@ import type { Location, SourceFile } from '../../model/diagnostic.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { isJsonObject, tryParseJson } from '../../model/json.ts';
 import { parseTemplateFile } from './parse.ts';
-import type { Block, Body, Expr } from './syntax.ts';
+import type { Body, Expr, HclBlock } from './syntax.ts';
 import { descendantsOf, LABEL_COUNTS } from './syntax.ts';
 
 /** In JSON a block looks like an argument, so the blocks that matter here are known by name, with their labels. */
@@ -52,7 +52,7 @@ function propertiesOf(file: SourceFile, node: Node): [name: string, key: Node, v
 
 async function readBody(file: SourceFile, node: Node, parent: string | undefined): Promise<Body> {
   const attributes = new Map<string, Expr>();
-  const blocks: Block[] = [];
+  const blocks: HclBlock[] = [];
   const addBlocks = async (type: string, labels: string[], wanted: number, key: Node, value: Node): Promise<void> => {
     if (labels.length < wanted) {
       for (const [label, labelKey, inner] of propertiesOf(file, value))

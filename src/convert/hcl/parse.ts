@@ -3,7 +3,7 @@ import { getExpressionAst, parse } from '@cdktn/hcl2json';
 import { type Diagnostic, errorMessage, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { buildTemplate, parseExpression } from './expression.ts';
 import { endOfExpression, matchAt, scanTemplateFile, skipBlank } from './scan.ts';
-import type { Block, Body, Expr } from './syntax.ts';
+import type { Body, Expr, HclBlock } from './syntax.ts';
 
 export async function parseFile(file: SourceFile): Promise<Body> {
   await parse(REPORTED_NAME, `${file.text}\n`).catch((error: unknown) => {
@@ -43,7 +43,7 @@ const WORD = /"((?:[^"\\]|\\.)*)"|[\p{ID_Continue}-]+/uy;
 async function readBody(file: SourceFile, from: number): Promise<{ body: Body; end: number }> {
   const { text } = file;
   const attributes = new Map<string, Expr>();
-  const blocks: Block[] = [];
+  const blocks: HclBlock[] = [];
   let position = skipBlank(text, from);
   while (position < text.length && text[position] !== '}') {
     const location = { file, start: position, end: position };
@@ -61,7 +61,13 @@ async function readBody(file: SourceFile, from: number): Promise<{ body: Body; e
       position = skipBlank(text, end);
     } else {
       const { body, end } = await readBody(file, position + 1);
-      blocks.push({ type, labels, location, ...body });
+      // Terraform 0.11 let a map be written as a block.
+      const entries = [...body.attributes].map(([value, expr]): [Expr, Expr] => [
+        { kind: 'literal', value, location },
+        expr,
+      ]);
+      if (type === 'triggers' && body.blocks.length === 0) attributes.set(type, { kind: 'object', entries, location });
+      else blocks.push({ type, labels, location, ...body });
       position = skipBlank(text, end + 1);
     }
   }

@@ -1,13 +1,13 @@
 // The HCL library checks files and parses expressions, but it tells neither where a block is nor what
 // the text of a template means. These functions find both, in text that it has already accepted.
 
-export interface Span {
+export interface TextRange {
   readonly start: number;
   readonly end: number;
 }
 
 /** Text, or the inside of `${…}` or `%{…}`, whose `~` marks trim the text beside it. */
-export interface TemplateToken extends Span {
+export interface TemplateToken extends TextRange {
   readonly kind: 'text' | '$' | '%';
   readonly trimsBefore?: boolean;
   readonly trimsAfter?: boolean;

@@ -32,10 +32,10 @@ export interface Loop {
 
 export interface Body {
   readonly attributes: ReadonlyMap<string, Expr>;
-  readonly blocks: readonly Block[];
+  readonly blocks: readonly HclBlock[];
 }
 
-export interface Block extends Body {
+export interface HclBlock extends Body {
   readonly type: string;
   readonly labels: readonly string[];
   /** Of the header. */
@@ -47,7 +47,7 @@ export const LABEL_COUNTS = new Map(
   Object.entries({ resource: 2, data: 2, module: 1, variable: 1, output: 1, provider: 1 }),
 );
 
-export function blocksOf(body: Body, type: string): Block[] {
+export function blocksOf(body: Body, type: string): HclBlock[] {
   return body.blocks.filter((block) => block.type === type);
 }
 

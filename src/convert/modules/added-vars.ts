@@ -3,20 +3,20 @@ import type { Json } from '../../model/json.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import { hclString } from '../hcl/syntax.ts';
 import { uniqueName } from '../output/names.ts';
 import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';
 
-/** A var that Terraform had no need of. In a module, it is handed down from the root spec. */
+/** A var that the conversion adds, such as one for `aws_vpc.net.id`. A module gets its value from the root spec. */
 export interface AddedVar {
   readonly description: string;
   readonly location?: Location;
   isSensitive(): boolean;
   /** Its value in the module instance that has these keys, one for each call on the way. */
   valueIn(keys: readonly (string | undefined)[]): Json | undefined;
-  /** Set if it comes from a block that stays in Terraform: how its module would write it there. */
+  /** For a value from a block that stays in Terraform: the HCL that gives it, for an `output` block. */
   expression?(): string;
   /** Set if the value differs between the instances of a module. */
   readonly instances?: readonly TerraformObject[];
@@ -68,7 +68,7 @@ export function fixedVar(
 /** A reference to a resource that stays with Terraform: vars that hold just the attributes that are read. */
 export function remainingResource(
   address: string,
-  block: Block,
+  block: HclBlock,
   instances: readonly TerraformObject[],
   vars: AddedVars,
 ): Cel {

@@ -1,5 +1,5 @@
 import type { TemplateStore } from '../cel/paths.ts';
-import type { Findings } from '../diagnostics/findings.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { GivenValue } from '../terraform/given-values.ts';
 import type { SensitiveSources } from '../terraform/sensitive-sources.ts';
 import type { TerraformState } from '../terraform/state.ts';
@@ -16,5 +16,5 @@ export interface ConversionContext {
   readonly state: TerraformState | undefined;
   readonly secrets: SensitiveSources;
   readonly templates: TemplateStore;
-  readonly findings: Findings;
+  readonly findings: ConversionFindings;
 }

@@ -7,16 +7,16 @@ import { constant, field, fixedText, named, referencesIn } from '../cel/build.ts
 import { asData } from '../cel/coerce.ts';
 import { RUN_SOURCE } from '../cel/current-run.ts';
 import { OTHER_HASH_HINT, PathTranslator } from '../cel/paths.ts';
-import type { Scope } from '../cel/scope.ts';
-import { translate } from '../cel/translate.ts';
+import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, NUMBER } from '../cel/types.ts';
-import { type Attempt, at, attempt, refuse } from '../diagnostics/refusal.ts';
-import type { Block, Expr } from '../hcl/syntax.ts';
+import { at, attempt, type OrRefusal, refuse } from '../diagnostics/refusal.ts';
+import type { Expr, HclBlock } from '../hcl/syntax.ts';
 import { MODULES_FOLDER, uniqueName } from '../output/names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { addressesRead } from '../terraform/references.ts';
 import { isCredential } from '../terraform/sensitive-sources.ts';
+import { translate } from '../translate/expression.ts';
 import { AddedVars, fixedVar } from './added-vars.ts';
 import type { ConversionContext } from './context.ts';
 import { TERRAFORM_SOURCE } from './live.ts';
@@ -38,20 +38,20 @@ export class ModuleConverter implements ModuleParts {
   /** The names of the calls that lead here. */
   readonly calls: readonly string[];
   readonly added: AddedVars;
-  readonly scope: Scope;
+  readonly scope: TerraformScope;
   /** References to the blocks and modules that have `enabled`. */
   readonly optional = new Map<string, Cel>();
   readonly remaining = new Map<string, Cel>();
   /** For a block or a call: what it must wait for because a block that stays in Terraform lies between them. */
-  readonly indirectDependencies = new Map<Block, string[]>();
-  /** The addresses of the outputs and calls that the spec needs, among others. */
+  readonly indirectDependencies = new Map<HclBlock, string[]>();
+  /** What the moved blocks take values from, as in `output.x` or `module.x`. Other outputs and calls are left out. */
   readonly needed = new Set<string>();
   readonly parent: ModuleConverter | undefined;
   private readonly names = new Map<string, string>();
   private readonly taken = new Set([`data ${RUN_SOURCE}`, `data ${TERRAFORM_SOURCE}`]);
   private readonly addressesRead: ReadonlySet<string>;
-  /** Undefined while the work is under way. */
-  private readonly results = new Map<string, Attempt<unknown> | undefined>();
+  /** The result for each part. It is undefined while that part is being converted, which reveals a cycle. */
+  private readonly results = new Map<string, OrRefusal<unknown> | undefined>();
   /** References to the vars and locals that may hold a null. */
   private readonly nullable = new Set<string>();
   /** References to the vars and locals that hold a private value. */
@@ -92,8 +92,8 @@ export class ModuleConverter implements ModuleParts {
     return this.names.has(address) && 'value' in this.block(address) ? this.names.get(address) : undefined;
   }
 
-  block(address: string): Attempt<ConvertedBlock> {
-    const block = this.module.resources.get(address) as Block;
+  block(address: string): OrRefusal<ConvertedBlock> {
+    const block = this.module.resources.get(address) as HclBlock;
     const { findings, state } = this.context;
     return this.once(address, block.location, () =>
       convertBlock(block, {
@@ -111,7 +111,7 @@ export class ModuleConverter implements ModuleParts {
     );
   }
 
-  local(name: string): Attempt<Cel> {
+  local(name: string): OrRefusal<Cel> {
     const expr = this.module.locals.get(name) as Expr;
     return this.once(`local.${name}`, expr.location, () => {
       const definition = translate(expr, this.scope);
@@ -122,8 +122,8 @@ export class ModuleConverter implements ModuleParts {
     });
   }
 
-  variable(name: string): Attempt<ConvertedVariable> {
-    const source = this.module.variables.get(name) as Block;
+  variable(name: string): OrRefusal<ConvertedVariable> {
+    const source = this.module.variables.get(name) as HclBlock;
     return this.once(`var.${name}`, source.location, () => {
       const fromUser = this.parent ? undefined : this.context.given.get(name);
       const given = this.parent ? this.parent.argument(this, name) : fromUser?.value;
@@ -140,15 +140,15 @@ export class ModuleConverter implements ModuleParts {
     });
   }
 
-  output(name: string): Attempt<Cel> {
-    const { attributes, location } = this.module.outputs.get(name) as Block;
+  output(name: string): OrRefusal<Cel> {
+    const { attributes, location } = this.module.outputs.get(name) as HclBlock;
     return this.once(`output.${name}`, location, () =>
       asData(translate(attributes.get('value') ?? refuse('it has no value'), this.scope)),
     );
   }
 
-  call(name: string): Attempt<ConvertedCall> {
-    const block = this.module.calls.get(name) as Block;
+  call(name: string): OrRefusal<ConvertedCall> {
+    const block = this.module.calls.get(name) as HclBlock;
     return this.once(`module.${name}`, block.location, () => {
       const hint = 'To convert it too, copy it into a folder and make that its source.';
       const child = this.module.children.get(name) ?? refuse('its source is not a local folder', undefined, hint);
@@ -162,13 +162,13 @@ export class ModuleConverter implements ModuleParts {
     return call && 'value' in call ? call.value.child : undefined;
   }
 
-  private once<T>(id: string, location: Location, work: () => T): Attempt<T> {
+  private once<T>(id: string, location: Location, work: () => T): OrRefusal<T> {
     if (!this.results.has(id)) {
       this.results.set(id, undefined);
       const result = attempt(() => at(location, work));
       this.results.set(id, result);
     }
-    return (this.results.get(id) as Attempt<T> | undefined) ?? refuse(`${id} depends on itself`);
+    return (this.results.get(id) as OrRefusal<T> | undefined) ?? refuse(`${id} depends on itself`);
   }
 
   private unconvertedLocal(name: string): Expr | undefined {
@@ -211,7 +211,7 @@ export class ModuleConverter implements ModuleParts {
     return { ...this.added.add(expr, name.toLowerCase(), added, constant(expr.value).type), sensitive: true };
   }
 
-  private shellProvider(resource: Block): ShellProvider {
+  private shellProvider(resource: HclBlock): ShellProvider {
     const found = findShellProvider(this.module, resource);
     if (!found) return { secrets: [], mutex: 'shell' };
     let owner: ModuleConverter = this;

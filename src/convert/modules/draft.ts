@@ -8,9 +8,9 @@ import { secretReference, secretSource } from '../blocks/private-values.ts';
 import { field, named, referencesIn } from '../cel/build.ts';
 import { RUN_SCRIPT, RUN_SOURCE } from '../cel/current-run.ts';
 import type { Cel } from '../cel/types.ts';
-import type { Attempt } from '../diagnostics/refusal.ts';
-import { type Block, wordOf } from '../hcl/syntax.ts';
-import { type Fields, isCel, type Section } from '../output/spec-text.ts';
+import type { OrRefusal } from '../diagnostics/refusal.ts';
+import { type HclBlock, wordOf } from '../hcl/syntax.ts';
+import { type Fields, isCel, type SpecSection } from '../output/spec-text.ts';
 import { SH } from '../scripts/script.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { addressOf, inDependencyOrder, referencesOf } from '../terraform/references.ts';
@@ -29,7 +29,7 @@ const KNOWN_BLOCKS =
   'resource data module variable locals output provider terraform moved import removed ephemeral'.split(' ');
 
 const SECTIONS = ['vars', 'locals', 'defaults', 'data', 'resources', 'modules', 'outputs'] as const;
-type Sections = Record<(typeof SECTIONS)[number], Section>;
+type Sections = Record<(typeof SECTIONS)[number], SpecSection>;
 
 /** The sections of one spec, and the vars that they use. Whoever calls the module fills in `vars`. */
 export interface DraftSpec extends UsedVars {
@@ -45,9 +45,9 @@ export interface DraftTarget {
 export function draftSpec(converter: ModuleConverter, target: DraftTarget): DraftSpec {
   const { module, context, needed, added } = converter;
   const sections = Object.fromEntries(
-    SECTIONS.map((name): [string, Section] => [name, { entries: new Map(), omissions: [] }]),
+    SECTIONS.map((name): [string, SpecSection] => [name, { entries: new Map(), omissions: [] }]),
   ) as Sections;
-  const unlessRefused = <T>(section: Section, title: string, result: Attempt<T>): T | undefined => {
+  const unlessRefused = <T>(section: SpecSection, title: string, result: OrRefusal<T>): T | undefined => {
     if ('value' in result) return result.value;
     section.omissions.push(omission(title, result.refusal, context));
     return undefined;
@@ -99,7 +99,7 @@ function holdsScripts(module: TerraformModule | undefined): boolean {
   );
 }
 
-function blockFields(block: SpecBlock, converter: ModuleConverter, data: Section): Fields {
+function blockFields(block: SpecBlock, converter: ModuleConverter, data: SpecSection): Fields {
   const { privateValues, repetition } = block;
   const fields = block.fields().set('depends_on', dependencies(block.source, converter));
   if (privateValues?.size) {
@@ -159,7 +159,7 @@ function codeIn(sections: Sections): string[] {
 }
 
 /** An entry for something that stays in Terraform is dropped. The summary says to apply Terraform first. */
-function dependencies(block: Block, converter: ModuleConverter): string[] {
+function dependencies(block: HclBlock, converter: ModuleConverter): string[] {
   const names = referencesOf(block.attributes.get('depends_on')).flatMap((path) => {
     const [root, call = ''] = path;
     if (root === 'module')
@@ -170,7 +170,7 @@ function dependencies(block: Block, converter: ModuleConverter): string[] {
   return [...new Set([...names, ...(converter.indirectDependencies.get(block) ?? [])])];
 }
 
-function outputEntry(value: Cel, source: Block): unknown {
+function outputEntry(value: Cel, source: HclBlock): unknown {
   const isSensitive = wordOf(source.attributes.get('sensitive')) === 'true' || undefined;
   const about = description(source);
   if (!about && !isSensitive && !value.entries) return value;
@@ -195,7 +195,7 @@ function hoistDefaults(sections: Sections): void {
 /** Undefined if the spec needs nothing of the module. */
 function callFields(
   parent: ModuleConverter,
-  source: Block,
+  source: HclBlock,
   call: ConvertedCall,
   target: DraftTarget,
 ): Fields | undefined {

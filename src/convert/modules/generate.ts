@@ -1,6 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { Document } from 'yaml';
-import { Findings } from '../diagnostics/findings.ts';
+import { ConversionFindings } from '../diagnostics/findings.ts';
 import { MODULES_FOLDER, SENSITIVE_VARS_FILE, SPEC_FILE, uniqueName } from '../output/names.ts';
 import { dataText, specText } from '../output/spec-text.ts';
 import type { Templates } from '../output/templates.ts';
@@ -20,7 +20,7 @@ export interface Generated extends RootValues {
   /** With `--live`: those of them that hold `output` blocks, each with the folder of its module. */
   readonly outputFiles: readonly { readonly path: string; readonly modulePath: string }[];
   readonly root: ModuleConverter;
-  readonly findings: Findings;
+  readonly findings: ConversionFindings;
   readonly varNames: readonly string[];
 }
 
@@ -33,7 +33,7 @@ export async function generate(
   let output: Generated;
   do {
     templates.written.clear();
-    output = onePass(root, { ...base, findings: new Findings() }, templates.written);
+    output = onePass(root, { ...base, findings: new ConversionFindings() }, templates.written);
   } while (await templates.loadWanted(cwd));
   return output;
 }

@@ -1,4 +1,4 @@
-import type { Block, Expr } from '../hcl/syntax.ts';
+import type { Expr, HclBlock } from '../hcl/syntax.ts';
 import { expressionsOf } from '../hcl/syntax.ts';
 import { addressOf, referencesOf } from '../terraform/references.ts';
 import type { ModuleConverter } from './converter.ts';
@@ -35,7 +35,7 @@ export function titleOf({ converter, address }: Item): string {
   return [...converter.calls.map((name) => `module.${name}`), address].join('.');
 }
 
-export function declarationIn({ converter: { module }, address }: Item): Block | undefined {
+export function declarationIn({ converter: { module }, address }: Item): HclBlock | undefined {
   const [kind, name = ''] = address.split('.');
   if (kind === 'provider') return module.blocks.find(({ type, labels }) => type === kind && labels[0] === name);
   return kind === 'module' ? module.calls.get(name) : module.resources.get(address);

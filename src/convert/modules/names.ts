@@ -4,8 +4,8 @@ import { namespace, type Repetition } from '../blocks/repetition.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, type Handle, listType, mapType, STRING, type Type } from '../cel/types.ts';
-import { type Attempt, refuse } from '../diagnostics/refusal.ts';
-import type { Block } from '../hcl/syntax.ts';
+import { type OrRefusal, refuse } from '../diagnostics/refusal.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type AddedVars, fixedVar, remainingResource } from './added-vars.ts';
@@ -22,11 +22,11 @@ export interface ModuleParts {
   /** References to what stays with Terraform. */
   readonly remaining: Map<string, Cel>;
   nameOf(address: string): string | undefined;
-  block(address: string): Attempt<ConvertedBlock>;
-  local(name: string): Attempt<Cel>;
-  variable(name: string): Attempt<ConvertedVariable>;
-  output(name: string): Attempt<Cel>;
-  call(name: string): Attempt<{ readonly repetition: Repetition; readonly child: ModuleParts }>;
+  block(address: string): OrRefusal<ConvertedBlock>;
+  local(name: string): OrRefusal<Cel>;
+  variable(name: string): OrRefusal<ConvertedVariable>;
+  output(name: string): OrRefusal<Cel>;
+  call(name: string): OrRefusal<{ readonly repetition: Repetition; readonly child: ModuleParts }>;
 }
 
 /** What the first name of a Terraform reference stands for. */
@@ -58,7 +58,7 @@ export function lookUp(root: string, parts: ModuleParts): Cel {
 }
 
 /** What uses a part that does not convert is refused for the same reason. */
-function use<T>(result: Attempt<T>): T {
+function use<T>(result: OrRefusal<T>): T {
   if ('value' in result) return result.value;
   throw new UserError(result.refusal);
 }
@@ -88,7 +88,7 @@ function shaped(reference: Cel, repetition: Repetition, instance: Handle, parts:
 function calledModule(name: string, parts: ModuleParts): Cel {
   const title = `module.${name}`;
   const call = parts.call(name);
-  if (!('value' in call)) return remoteModule(title, parts.module.calls.get(name) as Block, parts);
+  if (!('value' in call)) return remoteModule(title, parts.module.calls.get(name) as HclBlock, parts);
   const { repetition, child } = call.value;
   const typeOf = (key: string): Type =>
     child.module.outputs.has(key) ? use(child.output(key)).type : refuse(`${title} has no output "${key}"`);
@@ -106,7 +106,7 @@ function calledModule(name: string, parts: ModuleParts): Cel {
 }
 
 /** A module that stays in Terraform. Its outputs are not in Terraform's state, so their values are not known. */
-function remoteModule(title: string, { attributes, location }: Block, parts: ModuleParts): Cel {
+function remoteModule(title: string, { attributes, location }: HclBlock, parts: ModuleParts): Cel {
   const read = (expression: string): Cel => {
     const added = fixedVar(undefined, `Terraform's ${expression}`, SECRET_NAME.test(expression), location);
     return parts.added.add(expression, expression, { ...added, expression: () => expression });

@@ -1,6 +1,6 @@
 import { listSome } from '../../model/text.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import type { ModuleConverter } from './converter.ts';
 import type { Item } from './graph.ts';
 import { blocksIn, declarationIn, dependenciesOf, isMoved, reachable, remains, titleOf } from './graph.ts';
@@ -83,7 +83,7 @@ function addDependency(dependent: Item, source: Item): void {
   const { converter } = from;
   const call = calls[converter.calls.length];
   const prefix = source.address.startsWith('data.') ? 'data.' : '';
-  const block = declarationIn(from) as Block;
+  const block = declarationIn(from) as HclBlock;
   const name = call === undefined ? prefix + converter.nameOf(source.address) : `module.${call}`;
   converter.indirectDependencies.set(block, [...(converter.indirectDependencies.get(block) ?? []), name]);
 }

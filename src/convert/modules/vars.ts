@@ -2,8 +2,8 @@ import { constant, field, named, object } from '../cel/build.ts';
 import { asData, coerce, orElse } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, itemType, NUMBER, type Type } from '../cel/types.ts';
-import type { Findings } from '../diagnostics/findings.ts';
-import { type Block, blocksOf, pathOf, wordOf } from '../hcl/syntax.ts';
+import type { ConversionFindings } from '../diagnostics/findings.ts';
+import { blocksOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { declaredType, defaultOf, fixedValue } from '../terraform/variables.ts';
 import type { AddedVar } from './added-vars.ts';
@@ -11,7 +11,7 @@ import type { AddedVar } from './added-vars.ts';
 /** A Terraform variable, with the value that the root module or this call gives it. */
 export interface ConvertedVariable {
   readonly reference: Cel;
-  readonly source: Block;
+  readonly source: HclBlock;
   readonly isSensitive: boolean;
   /** Already of the declared type. */
   readonly value?: Cel;
@@ -28,7 +28,7 @@ export interface UsedVars {
 }
 
 export function readVariable(
-  source: Block,
+  source: HclBlock,
   given: Cel | undefined,
   isSensitive: boolean,
   isRootVar: boolean,
@@ -81,7 +81,7 @@ export function declaration(fallback: Cel | undefined, more: Fields): unknown {
 export function declareVariable(
   { source, isSensitive, needsType }: ConvertedVariable,
   fallback: Cel | undefined,
-  findings: Findings,
+  findings: ConversionFindings,
 ): unknown {
   const type = TYPE_NAMES[declaredType(source).kind];
   return declaration(
@@ -95,13 +95,13 @@ export function declareVariable(
   );
 }
 
-export function description({ attributes }: Block): Cel | undefined {
+export function description({ attributes }: HclBlock): Cel | undefined {
   const text = wordOf(attributes.get('description'));
   return text ? constant(text) : undefined;
 }
 
 /** The list in a validation of the form `contains([…], var.x)`, which a spec states as `enum`. */
-function allowedValues(variable: Block, validation: Block): Cel | undefined {
+function allowedValues(variable: HclBlock, validation: HclBlock): Cel | undefined {
   const condition = validation.attributes.get('condition');
   const [allowed, subject] = condition?.kind === 'call' && condition.name === 'contains' ? condition.args : [];
   const isList = allowed?.kind === 'list' && allowed.items.every(({ kind }) => kind === 'literal');
@@ -110,7 +110,7 @@ function allowedValues(variable: Block, validation: Block): Cel | undefined {
     : undefined;
 }
 
-function choices(source: Block, findings: Findings): Cel | undefined {
+function choices(source: HclBlock, findings: ConversionFindings): Cel | undefined {
   const validations = blocksOf(source, 'validation');
   const converted = validations.find((block) => allowedValues(source, block));
   for (const { location } of validations.filter((block) => block !== converted)) {

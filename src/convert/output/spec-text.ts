@@ -16,7 +16,7 @@ import type { Cel } from '../cel/types.ts';
 /** Each value is a `Cel`, or plain data that is written as it is. Undefined and empty ones are left out. */
 export type Fields = Map<string, unknown>;
 
-export interface Section {
+export interface SpecSection {
   readonly entries: Fields;
   /** What would have stood here, and why it does not. */
   readonly omissions: string[];
@@ -45,7 +45,7 @@ function isEmpty(value: unknown): boolean {
 const SPACED = ['data', 'resources', 'modules'];
 const MOST_ON_ONE_LINE = 70;
 
-export function specText(header: readonly string[], sections: Readonly<Record<string, Section>>): string {
+export function specText(header: readonly string[], sections: Readonly<Record<string, SpecSection>>): string {
   const filled = Object.entries(sections).filter(([, { entries, omissions }]) => entries.size + omissions.length > 0);
   // An empty file is an error, so that a file cut short does not delete everything.
   if (filled.every(([, { entries }]) => entries.size === 0))

@@ -2,17 +2,20 @@ import { join } from 'node:path';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { readSourceFile } from '../../platform/files.ts';
 import type { TemplateStore } from '../cel/paths.ts';
-import { type Attempt, refuse } from '../diagnostics/refusal.ts';
+import { type OrRefusal, refuse } from '../diagnostics/refusal.ts';
 import { parseTemplateFile } from '../hcl/parse.ts';
 import type { Expr } from '../hcl/syntax.ts';
 import { TEMPLATES_FOLDER, uniqueName } from './names.ts';
 
-/** A template's path is known only in the middle of a pass, which cannot wait for the parser. So it is noted for the next. */
+/**
+ * The files of `templatefile` calls. Parsing is asynchronous and converting is not, so a template that one pass asks
+ * for is loaded afterwards, and the pass is repeated.
+ */
 export class Templates implements TemplateStore {
   /** Converted texts, by their path in the output folder. */
   readonly written = new Map<string, string>();
   private readonly wanted = new Set<string>();
-  private readonly loaded = new Map<string, Attempt<Expr>>();
+  private readonly loaded = new Map<string, OrRefusal<Expr>>();
   private readonly outDir: string;
 
   constructor(outDir: string) {
@@ -36,7 +39,7 @@ export class Templates implements TemplateStore {
     return join(this.outDir, path);
   }
 
-  /** False if the last pass had all that it asked for. */
+  /** Loads the templates that the last pass lacked. False if there were none. */
   async loadWanted(cwd: string): Promise<boolean> {
     const paths = [...this.wanted];
     this.wanted.clear();

@@ -17,7 +17,7 @@ const NOISE = new Set<string>([...ROOTS, 'outputs', 'environment', 'VAR_INPUT', 
 
 /** The `environment` or `files` of one block: what Terraform gave its scripts, and the values taken out of them. */
 export class ScriptInputs {
-  /** Names that were made up here. */
+  /** The `VAR_…` entries that the conversion added. */
   readonly added = new Map<string, Cel>();
   private readonly layers: Cel[] = [];
   private readonly withheld = new Set<string>();
@@ -27,7 +27,7 @@ export class ScriptInputs {
     this.taken = taken;
   }
 
-  /** Another, which never makes up a name that this one has. */
+  /** A second set of inputs for the same block. The two never add the same name. */
   sibling(): ScriptInputs {
     return new ScriptInputs(this.taken);
   }
@@ -39,12 +39,12 @@ export class ScriptInputs {
     this.layers.push(expressible(map));
   }
 
-  /** Keeps made-up names apart from the words of a script. */
+  /** Reserves the `VAR_…` names that a script already uses. */
   avoid(script: string): void {
     for (const word of script.match(/\bVAR_\w+/g) ?? []) this.taken.add(word);
   }
 
-  /** The prefix keeps a var such as `aws_region` from changing what other programs do. */
+  /** Adds a value and gives its name. The `VAR_` prefix keeps `aws_region` from becoming `AWS_REGION`, which tools read. */
   add(value: Cel, hint = describe(value)): string {
     const entry = { ...inText(expressible(value)), origin: value.origin };
     for (const [name, { code, origin }] of this.added)

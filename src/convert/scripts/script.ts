@@ -57,7 +57,7 @@ export class ScriptWriter {
     this.environment = environment;
   }
 
-  /** Call it for every script before writing any. */
+  /** Reserves the names that a script uses. Call it for every script before writing any. */
   announce({ text }: TerraformScript): void {
     const whole = resolved(text);
     this.environment.avoid(whole.file?.text ?? whole.code);

@@ -4,28 +4,28 @@ import { LIMITS } from '../../model/limits.ts';
 import { listFolder, readSourceFile } from '../../platform/files.ts';
 import { parseJsonFile } from '../hcl/json.ts';
 import { parseFile } from '../hcl/parse.ts';
-import { type Block, type Expr, LABEL_COUNTS, wordOf } from '../hcl/syntax.ts';
+import { type Expr, type HclBlock, LABEL_COUNTS, wordOf } from '../hcl/syntax.ts';
 import { OUTPUTS_FILE } from '../output/names.ts';
 
 /** One folder of Terraform files, as one call sees it. */
 export interface TerraformModule {
   /** Terraform's `path.module`. */
   readonly path: string;
-  readonly caller?: { readonly module: TerraformModule; readonly block: Block };
-  readonly blocks: readonly Block[];
-  readonly variables: ReadonlyMap<string, Block>;
+  readonly caller?: { readonly module: TerraformModule; readonly block: HclBlock };
+  readonly blocks: readonly HclBlock[];
+  readonly variables: ReadonlyMap<string, HclBlock>;
   readonly locals: ReadonlyMap<string, Expr>;
   /** By `type.name` or `data.type.name`. */
-  readonly resources: ReadonlyMap<string, Block>;
-  readonly calls: ReadonlyMap<string, Block>;
-  readonly outputs: ReadonlyMap<string, Block>;
+  readonly resources: ReadonlyMap<string, HclBlock>;
+  readonly calls: ReadonlyMap<string, HclBlock>;
+  readonly outputs: ReadonlyMap<string, HclBlock>;
   /** For the calls whose source is a folder. */
   readonly children: Map<string, TerraformModule>;
 }
 
 /** Reads the root module in `root`, which is absolute, and each local module that it calls. */
 export async function loadTerraformModules(root: string, cwd: string): Promise<TerraformModule> {
-  const folders = new Map<string, Promise<Block[]>>();
+  const folders = new Map<string, Promise<HclBlock[]>>();
 
   async function load(path: string, caller: TerraformModule['caller'], depth: number): Promise<TerraformModule> {
     const location = caller?.block.location;
@@ -43,7 +43,7 @@ export async function loadTerraformModules(root: string, cwd: string): Promise<T
   return load('.', undefined, 0);
 }
 
-async function readFolder(dir: string, cwd: string, location: Diagnostic['location']): Promise<Block[]> {
+async function readFolder(dir: string, cwd: string, location: Diagnostic['location']): Promise<HclBlock[]> {
   // The outputs that an earlier conversion asked for are written anew.
   const all = listFolder(dir, cwd, location).filter((name) => name !== OUTPUTS_FILE);
   // OpenTofu reads name.tofu in place of name.tf.
@@ -56,7 +56,7 @@ async function readFolder(dir: string, cwd: string, location: Diagnostic['locati
     const hint = 'Name the folder in which you run Terraform.';
     throw new UserError({ message: `There is no .tf file in ${relative(cwd, dir) || 'this folder'}.`, hint, location });
   }
-  const blocks: Block[][] = [];
+  const blocks: HclBlock[][] = [];
   const problems: Diagnostic[] = [];
   for (const name of names) {
     try {
@@ -69,7 +69,7 @@ async function readFolder(dir: string, cwd: string, location: Diagnostic['locati
   return blocks.flat();
 }
 
-async function readBlocks(file: SourceFile): Promise<Block[]> {
+async function readBlocks(file: SourceFile): Promise<HclBlock[]> {
   // An override file changes the meaning of the others, so it cannot just be left out.
   if (/(^|[/_])override\.\w+(\.json)?$/.test(file.name)) {
     throw new UserError({
@@ -88,9 +88,9 @@ async function readBlocks(file: SourceFile): Promise<Block[]> {
   return [...blocks];
 }
 
-function sortBlocks(path: string, caller: TerraformModule['caller'], blocks: readonly Block[]): TerraformModule {
-  const ofType = (...types: string[]): Block[] => blocks.filter(({ type }) => types.includes(type));
-  const named = (...types: string[]): Map<string, Block> =>
+function sortBlocks(path: string, caller: TerraformModule['caller'], blocks: readonly HclBlock[]): TerraformModule {
+  const ofType = (...types: string[]): HclBlock[] => blocks.filter(({ type }) => types.includes(type));
+  const named = (...types: string[]): Map<string, HclBlock> =>
     unique(ofType(...types).map((block) => [(block.type === 'data' ? 'data.' : '') + block.labels.join('.'), block]));
   return {
     path,
@@ -105,7 +105,7 @@ function sortBlocks(path: string, caller: TerraformModule['caller'], blocks: rea
   };
 }
 
-function unique<T extends Block | Expr>(entries: readonly (readonly [string, T])[]): Map<string, T> {
+function unique<T extends HclBlock | Expr>(entries: readonly (readonly [string, T])[]): Map<string, T> {
   const map = new Map<string, T>();
   for (const [name, item] of entries) {
     if (map.has(name)) throw new UserError({ message: `"${name}" is declared twice.`, location: item.location });

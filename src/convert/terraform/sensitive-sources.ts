@@ -1,6 +1,6 @@
 import type { Cel } from '../cel/types.ts';
 import { ANY, STRING } from '../cel/types.ts';
-import { type Block, childrenOf, descendantsOf, type Expr, expressionsOf, pathOf, wordOf } from '../hcl/syntax.ts';
+import { childrenOf, descendantsOf, type Expr, expressionsOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
 import { declaredType } from './variables.ts';
 
@@ -12,7 +12,7 @@ type Path = readonly (string | undefined)[];
 export class SensitiveSources {
   /** Written-out values, each with the name that it is given under. */
   readonly literals = new Map<Expr, string>();
-  readonly variables = new Set<Block>();
+  readonly variables = new Set<HclBlock>();
   private readonly followed = new Map<Expr, Set<string>>();
 
   constructor(root: TerraformModule) {
@@ -20,7 +20,7 @@ export class SensitiveSources {
   }
 
   private search(module: TerraformModule): void {
-    const isSensitive = (block: Block): boolean => wordOf(block.attributes.get('sensitive')) === 'true';
+    const isSensitive = (block: HclBlock): boolean => wordOf(block.attributes.get('sensitive')) === 'true';
     for (const [name, variable] of module.variables) if (isSensitive(variable)) this.followVariable(module, name, []);
     for (const block of module.blocks) {
       const name = block.labels.at(-1) ?? 'secret';
@@ -38,7 +38,7 @@ export class SensitiveSources {
   /** Marks the sources of what lies at `path` inside `expr`. An undefined step stands for every key. */
   private follow(
     module: TerraformModule,
-    owner: Block | undefined,
+    owner: HclBlock | undefined,
     expr: Expr | undefined,
     path: Path,
     name: string,
@@ -107,7 +107,7 @@ function sourcesOf(expr: Expr): readonly Expr[] {
 const CREDENTIAL_NAME = /(passw(or)?d|passphrase|secret|token|(private|api|access|secret)[_-]?key|credentials?)$/i;
 
 /** Whether a root variable that is not marked as sensitive still looks like it holds a credential. */
-export function isCredential(variable: Block, given: Cel | undefined): boolean {
+export function isCredential(variable: HclBlock, given: Cel | undefined): boolean {
   // A default stands in the .tf files already, so it is as public as the spec.
   if (!given && variable.attributes.has('default')) return false;
   return CREDENTIAL_NAME.test(variable.labels[0] ?? '') && [STRING, ANY].includes(declaredType(variable));

@@ -4,7 +4,7 @@ import { UserError } from '../../model/diagnostic.ts';
 import { mapDict, own } from '../../model/dict.ts';
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/json.ts';
 import { kindOfPath, readSourceFile } from '../../platform/files.ts';
-import type { Block } from '../hcl/syntax.ts';
+import type { HclBlock } from '../hcl/syntax.ts';
 import { hclString } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
 
@@ -49,7 +49,7 @@ export function workspaceOf(dir: string, cwd: string, chosen: string | undefined
 }
 
 /** The block that keeps the state elsewhere than in the default file. */
-export function backendOf({ blocks }: TerraformModule): Block | undefined {
+export function backendOf({ blocks }: TerraformModule): HclBlock | undefined {
   return blocks
     .flatMap((block) => (block.type === 'terraform' ? block.blocks : []))
     .filter(({ type }) => type === 'backend' || type === 'cloud')

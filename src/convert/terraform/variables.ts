@@ -3,7 +3,7 @@ import { coerce } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, commonType, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { type Block, type Expr, wordOf } from '../hcl/syntax.ts';
+import { type Expr, type HclBlock, wordOf } from '../hcl/syntax.ts';
 
 /** A value as a default or a variable file gives it, where Terraform allows no reference and no function. */
 export function fixedValue(expr: Expr): Cel {
@@ -18,7 +18,7 @@ export function fixedValue(expr: Expr): Cel {
   return refuse('its value is not written out', expr.location);
 }
 
-export function declaredType(variable: Block): Type {
+export function declaredType(variable: HclBlock): Type {
   const type = variable.attributes.get('type');
   return type ? readType(type) : ANY;
 }
@@ -50,7 +50,7 @@ function readType(expr: Expr): Type {
   return { kind: 'object', fields, defaults };
 }
 
-export function defaultOf(variable: Block): Cel | undefined {
+export function defaultOf(variable: HclBlock): Cel | undefined {
   const fallback = variable.attributes.get('default');
   return fallback && coerce(fixedValue(fallback), declaredType(variable));
 }

@@ -1,9 +1,9 @@
-import { refuse } from '../../diagnostics/refusal.ts';
-import { binary, call, choose, constant, index, list, method, unary, valueToday } from '../build.ts';
-import { concatenate } from '../coerce.ts';
-import { mapList, withName } from '../loops.ts';
-import type { Cel } from '../types.ts';
-import { listType, NUMBER, STRING } from '../types.ts';
+import { binary, call, choose, constant, index, list, method, unary, valueToday } from '../cel/build.ts';
+import { concatenate } from '../cel/coerce.ts';
+import { mapList, withName } from '../cel/loops.ts';
+import type { Cel } from '../cel/types.ts';
+import { listType, NUMBER, STRING } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import type { TerraformFunction } from './signature.ts';
 import { define, variadic } from './signature.ts';
 

@@ -1,10 +1,10 @@
 import { RE2JS } from 're2js';
-import { refuse } from '../../diagnostics/refusal.ts';
-import { binary, choose, constant, fixedText, index, method, object, size } from '../build.ts';
-import { concatenate } from '../coerce.ts';
-import { mapList, withName } from '../loops.ts';
-import type { Cel } from '../types.ts';
-import { BOOL, listType, STRING } from '../types.ts';
+import { binary, choose, constant, fixedText, index, method, object, size } from '../cel/build.ts';
+import { concatenate } from '../cel/coerce.ts';
+import { mapList, withName } from '../cel/loops.ts';
+import type { Cel } from '../cel/types.ts';
+import { BOOL, listType, STRING } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import type { TerraformFunction } from './signature.ts';
 import { define } from './signature.ts';
 

@@ -1,5 +1,4 @@
 import { basename, posix } from 'node:path';
-import { attempt, refuse } from '../../diagnostics/refusal.ts';
 import {
   binary,
   call,
@@ -13,20 +12,21 @@ import {
   resolved,
   size,
   typed,
-} from '../build.ts';
-import { asData, asText, concatenate } from '../coerce.ts';
-import { interpolated } from '../interpolation.ts';
-import { where, withName } from '../loops.ts';
-import { expandHome, OTHER_HASH_HINT, startsWith } from '../paths.ts';
-import type { Scope, Translate } from '../scope.ts';
-import { bind } from '../scope.ts';
-import type { Cel } from '../types.ts';
-import { ANY, BOOL, itemType, listType, STRING, type Type } from '../types.ts';
+} from '../cel/build.ts';
+import { asData, asText, concatenate } from '../cel/coerce.ts';
+import { interpolated } from '../cel/interpolation.ts';
+import { where, withName } from '../cel/loops.ts';
+import { expandHome, OTHER_HASH_HINT, startsWith } from '../cel/paths.ts';
+import type { TerraformScope, Translate } from '../cel/scope.ts';
+import { bind } from '../cel/scope.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, BOOL, itemType, listType, STRING, type Type } from '../cel/types.ts';
+import { attempt, refuse } from '../diagnostics/refusal.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 
 const TEXT_SET: Type = { kind: 'set', item: STRING };
 
-function hash(algorithm: string, name: string, scope: Scope, text: Cel): Cel {
+function hash(algorithm: string, name: string, scope: TerraformScope, text: Cel): Cel {
   if (!algorithm.startsWith('base64')) return call(algorithm, STRING, withTerraformEscapes(text));
   (scope.onOtherHash ?? refuse(`shellform has no function like ${name}()`, undefined, OTHER_HASH_HINT))();
   return call('sha256', STRING, text);
@@ -43,7 +43,7 @@ function withTerraformEscapes(text: Cel): Cel {
 }
 
 /** Only `fileSha256` reads any file byte for byte. Other hashes are taken of its text, where that is the same. */
-function fileHash(algorithm: string, scope: Scope, path: Cel): Cel {
+function fileHash(algorithm: string, scope: TerraformScope, path: Cel): Cel {
   const { files, onOtherHash } = scope;
   const sha256 = call('fileSha256', STRING, files.locate(path));
   if (algorithm === 'sha256') return sha256;
@@ -59,7 +59,7 @@ const HASHES = ['md5', 'sha1', 'sha256', 'sha512', 'base64sha256', 'base64sha512
   [`file${name}`, scoped([STRING], (scope, path) => fileHash(name, scope, path))],
 ]);
 
-function fileset({ files }: Scope, dir: Cel, pattern: Cel): Cel {
+function fileset({ files }: TerraformScope, dir: Cel, pattern: Cel): Cel {
   const all = call('fileset', TEXT_SET, files.locate(dir), pattern);
   const glob = fixedText(pattern);
   if (glob !== undefined && (glob.includes('**') || /\.\w+$/.test(glob))) return all;
@@ -76,7 +76,7 @@ function cleanPath(path: Cel): Cel {
   return call('cleanPath', STRING, path);
 }
 
-function abspath({ files }: Scope, path: Cel): Cel {
+function abspath({ files }: TerraformScope, path: Cel): Cel {
   const fixed = fixedText(path);
   if (fixed !== undefined) return constant(files.absolute(fixed));
   return cleanPath(
@@ -93,12 +93,12 @@ function dirname(path: Cel): Cel {
 }
 
 /** Writes a copy of the template in our syntax. Scripts use the `definition` instead: its text with the values filled in. */
-function templatefile(scope: Scope & { translate: Translate }, path: Cel, values: Cel): Cel {
+function templatefile(scope: TerraformScope & { translate: Translate }, path: Cel, values: Cel): Cel {
   const { files, translate } = scope;
   const fixed = fixedText(path) ?? refuse('the path of its template is computed');
   const template = files.templates.parsed(files.absolute(fixed));
   const { entries, type } = resolved(values);
-  const render = (lookup: Scope['lookup']): Cel => asText(translate(template, { ...scope, lookup }));
+  const render = (lookup: TerraformScope['lookup']): Cel => asText(translate(template, { ...scope, lookup }));
   const typeOf = (name: string): Cel['type'] =>
     (type.kind === 'object' ? type.fields.get(name) : itemType(type)) ?? refuse(`its template is not given "${name}"`);
   const definition =

@@ -1,11 +1,11 @@
-import { own } from '../../../model/dict.ts';
-import { refuse } from '../../diagnostics/refusal.ts';
-import { descendantsOf, type Expr } from '../../hcl/syntax.ts';
-import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../build.ts';
-import { asData, coerce } from '../coerce.ts';
-import type { Scope, Translate } from '../scope.ts';
-import type { Cel } from '../types.ts';
-import { ANY, itemType, mapType } from '../types.ts';
+import { own } from '../../model/dict.ts';
+import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../cel/build.ts';
+import { asData, coerce } from '../cel/coerce.ts';
+import type { TerraformScope, Translate } from '../cel/scope.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, itemType, mapType } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
+import { descendantsOf, type Expr } from '../hcl/syntax.ts';
 import { COLLECTION_FUNCTIONS } from './collections.ts';
 import { FILE_FUNCTIONS } from './files.ts';
 import { NUMBER_FUNCTIONS } from './numbers.ts';
@@ -23,7 +23,7 @@ const FUNCTIONS: Record<string, TerraformFunction> = {
 
 export const FUNCTION_NAMES: readonly string[] = [...Object.keys(FUNCTIONS), 'try', 'can'].sort();
 
-export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: Scope, translate: Translate): Cel {
+export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: TerraformScope, translate: Translate): Cel {
   const { name } = expr;
   let args = expr.args.map((arg) => translate(arg, scope));
   if (name === 'try' || name === 'can') {

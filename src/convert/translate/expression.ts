@@ -1,6 +1,3 @@
-import { at, refuse } from '../diagnostics/refusal.ts';
-import type { Expr, Loop } from '../hcl/syntax.ts';
-import { pathOf, SPLAT_ITEM } from '../hcl/syntax.ts';
 import {
   binary,
   call,
@@ -14,20 +11,34 @@ import {
   object,
   typeOfAny,
   unary,
-} from './build.ts';
-import { asData, asText, coerce, concatenate } from './coerce.ts';
-import { translateCall } from './functions/call.ts';
-import { loop, mapFromKeys, mapList } from './loops.ts';
-import { bind, type Scope } from './scope.ts';
-import type { Cel } from './types.ts';
-import { ANY, BOOL, isKeyed, isSequence, itemType, listType, mapType, NUMBER, STRING, type Type } from './types.ts';
+} from '../cel/build.ts';
+import { asData, asText, coerce, concatenate } from '../cel/coerce.ts';
+import { loop, mapFromKeys, mapList } from '../cel/loops.ts';
+import { bind, type TerraformScope } from '../cel/scope.ts';
+import type { Cel } from '../cel/types.ts';
+import {
+  ANY,
+  BOOL,
+  isKeyed,
+  isSequence,
+  itemType,
+  listType,
+  mapType,
+  NUMBER,
+  STRING,
+  type Type,
+} from '../cel/types.ts';
+import { at, refuse } from '../diagnostics/refusal.ts';
+import type { Expr, Loop } from '../hcl/syntax.ts';
+import { pathOf, SPLAT_ITEM } from '../hcl/syntax.ts';
+import { translateCall } from './call.ts';
 
 /** Throws a refusal, with the place, if no expression of ours means the same. */
-export function translate(expr: Expr, scope: Scope): Cel {
+export function translate(expr: Expr, scope: TerraformScope): Cel {
   return at(expr.location, () => scope.substitute(expr) ?? translateNode(expr, scope));
 }
 
-function translateNode(expr: Expr, scope: Scope): Cel {
+function translateNode(expr: Expr, scope: TerraformScope): Cel {
   const inner = (child: Expr): Cel => translate(child, scope);
   switch (expr.kind) {
     case 'literal':
@@ -60,8 +71,8 @@ function translateNode(expr: Expr, scope: Scope): Cel {
   }
 }
 
-/** A local that does not convert by itself may still convert where another hash may stand in. */
-function inlinedLocal(expr: Expr, scope: Scope): Cel | undefined {
+/** In a trigger, a local that was refused for its hash is translated again, because there any hash will do. */
+function inlinedLocal(expr: Expr, scope: TerraformScope): Cel | undefined {
   const [root, name, ...rest] = pathOf(expr);
   const definition = scope.onOtherHash && root === 'local' && name && rest.length === 0 && scope.unconvertedLocal(name);
   return definition ? translate(definition, scope) : undefined;
@@ -111,7 +122,7 @@ function asList(source: Cel): Cel {
   return choose(binary(call('type', ANY, source), '==', named('list')), source, single);
 }
 
-function forExpression(expr: Loop, scope: Scope): Cel {
+function forExpression(expr: Loop, scope: TerraformScope): Cel {
   const collection = translate(expr.collection, scope);
   const source = collection.type.kind === 'handle' ? asData(collection) : collection;
   const { type } = source;

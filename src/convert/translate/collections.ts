@@ -1,4 +1,3 @@
-import { refuse } from '../../diagnostics/refusal.ts';
 import {
   binary,
   call,
@@ -14,11 +13,23 @@ import {
   typed,
   typeOfAny,
   unary,
-} from '../build.ts';
-import { asSet, asText, coerce } from '../coerce.ts';
-import { mapFromKeys, mapList, where } from '../loops.ts';
-import type { Cel } from '../types.ts';
-import { ANY, BOOL, commonType, isSequence, itemType, listType, mapType, NUMBER, STRING, type Type } from '../types.ts';
+} from '../cel/build.ts';
+import { asSet, asText, coerce } from '../cel/coerce.ts';
+import { mapFromKeys, mapList, where } from '../cel/loops.ts';
+import type { Cel } from '../cel/types.ts';
+import {
+  ANY,
+  BOOL,
+  commonType,
+  isSequence,
+  itemType,
+  listType,
+  mapType,
+  NUMBER,
+  STRING,
+  type Type,
+} from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { define, type TerraformFunction, variadic } from './signature.ts';
 
 const listLike = (value: Cel): Type => listType(itemType(value.type));
@@ -49,7 +60,7 @@ function flatten(nested: Cel): Cel {
 function setproduct(sets: readonly Cel[]): Cel {
   if (sets.some(({ type }) => type.kind === 'set'))
     refuse('it takes a setproduct() of sets, which Terraform gives an order of its own');
-  // Only one level may be flattened, so each combination waits inside a map.
+  // `flatten` would also flatten each combination, so each is wrapped in a map until it has run.
   const boxed = (rest: readonly Cel[], chosen: readonly Cel[]): Cel =>
     rest[0]
       ? mapList(typed(rest[0], rest[0].type), (each) => boxed(rest.slice(1), [...chosen, each]))

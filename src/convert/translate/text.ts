@@ -1,4 +1,3 @@
-import { refuse } from '../../diagnostics/refusal.ts';
 import {
   binary,
   call,
@@ -12,13 +11,14 @@ import {
   named,
   size,
   unary,
-} from '../build.ts';
-import { asData, asSensitive, asText, coerce, concatenate } from '../coerce.ts';
-import { RUN_ID, RUN_TIME } from '../current-run.ts';
-import { mapList, where, withName } from '../loops.ts';
-import type { Scope } from '../scope.ts';
-import type { Cel } from '../types.ts';
-import { ANY, BOOL, isSequence, listType, NUMBER, STRING, type Type } from '../types.ts';
+} from '../cel/build.ts';
+import { asData, asSensitive, asText, coerce, concatenate } from '../cel/coerce.ts';
+import { RUN_ID, RUN_TIME } from '../cel/current-run.ts';
+import { mapList, where, withName } from '../cel/loops.ts';
+import type { TerraformScope } from '../cel/scope.ts';
+import type { Cel } from '../cel/types.ts';
+import { ANY, BOOL, isSequence, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 
 function asMethod(name: string, result: Type, count = 1): TerraformFunction {
@@ -116,7 +116,7 @@ function formatdate(pattern: Cel, when: Cel): Cel {
   return withName(when, 'time', (time) => concatenate(tokens.map((token) => piece(token, time))));
 }
 
-function uuid({ onUuid }: Scope): Cel {
+function uuid({ onUuid }: TerraformScope): Cel {
   (
     onUuid ??
     refuse('uuid() converts only in a trigger', undefined, 'Make the value in a script, for example with uuidgen.')

@@ -1,5 +1,5 @@
-import type { Scope, Translate } from '../scope.ts';
-import type { Cel, Type } from '../types.ts';
+import type { TerraformScope, Translate } from '../cel/scope.ts';
+import type { Cel, Type } from '../cel/types.ts';
 
 /** Arguments are counted and converted to these types before `build` sees them. */
 export interface TerraformFunction {
@@ -7,7 +7,7 @@ export interface TerraformFunction {
   /** How many of the last parameters may be left out. */
   readonly optional: number;
   readonly rest?: Type;
-  build(args: readonly Cel[], scope: Scope, translate: Translate): Cel;
+  build(args: readonly Cel[], scope: TerraformScope, translate: Translate): Cel;
 }
 
 export function define(parameters: readonly Type[], build: (...args: Cel[]) => Cel, optional = 0): TerraformFunction {
@@ -21,7 +21,7 @@ export function variadic(type: Type, build: (args: readonly Cel[]) => Cel): Terr
 
 export function scoped(
   parameters: readonly Type[],
-  build: (context: Scope & { translate: Translate }, ...args: Cel[]) => Cel,
+  build: (context: TerraformScope & { translate: Translate }, ...args: Cel[]) => Cel,
 ): TerraformFunction {
   return { parameters, optional: 0, build: (args, scope, translate) => build({ ...scope, translate }, ...args) };
 }
