@@ -4,8 +4,10 @@ import type { Planned } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
 import { replayPlan } from '../engine/saved-plan.ts';
 import { UserError } from '../model/diagnostic.ts';
+import type { RunHistory } from '../model/history.ts';
 import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
 import type { Context } from './context.ts';
+import { notingChanges } from './history-notes.ts';
 import { locateToPlan, type PlanRequest, planOptions, showPlan } from './plan.ts';
 import { readPlan, restoreProject } from './plan-file.ts';
 import { withRun } from './session.ts';
@@ -32,13 +34,13 @@ export async function apply(
   project = locateToPlan(context, request),
 ): Promise<Applied> {
   const options = planOptions(request);
-  return withRun(context, project, { access: 'write', targeted: options.targets.length > 0 }, async (run) => {
+  return withRun(context, project, { access: 'write', targeted: options.targets.length > 0 }, async (run, history) => {
     const planned = await makePlan(run, options);
     const { plan } = planned;
     await showPlan(context, run, planned);
     if (plan.errors.length > 0) return { plan, succeeded: false };
     if (hasChanges(plan)) await getApproval(context, run, planned, request);
-    return carryOut(context, run, planned, request);
+    return carryOut(context, run, history, planned, request);
   });
 }
 
@@ -48,12 +50,12 @@ export async function applySaved(
   request: Omit<ApplyRequest, 'approve'>,
 ): Promise<Applied> {
   const saved = await readPlan(context, file);
-  return withRun(context, restoreProject(context, saved, file), { access: 'write' }, async (run) => {
+  return withRun(context, restoreProject(context, saved, file), { access: 'write' }, async (run, history) => {
     const planned = await replayPlan(run, saved);
     await showPlan(context, run, planned);
     // Taking a serial uses the plan up, even if it then changes nothing.
     await run.state.commit([]);
-    return carryOut(context, run, planned, request);
+    return carryOut(context, run, history, planned, request);
   });
 }
 
@@ -72,6 +74,7 @@ async function getApproval(context: Context, { signal }: Run, planned: Planned, 
 async function carryOut(
   { view }: Context,
   run: Run,
+  history: RunHistory,
   planned: Planned,
   { failFast, skipEmpty }: Omit<ApplyRequest, 'approve'>,
 ): Promise<Applied> {
@@ -80,11 +83,14 @@ async function carryOut(
     await storeFindings(run, planned);
     return { plan, succeeded: plan.unresolved.length === 0 };
   }
-  const outcome = await applyPlan(run, planned, { failFast });
+  const outcome = await applyPlan({ ...run, observer: notingChanges(run.observer, history, plan) }, planned, {
+    failFast,
+  });
   // The lock may have been lost without any change failing.
   const { reason } = run.signal;
   const lost = outcome.failures.length === 0 && reason instanceof UserError ? reason.diagnostics : [];
   const summary = { ...outcome, failures: [...outcome.failures, ...lost] };
+  if (summary.failures.length > 0) history.markFailed();
   view.summary(summary);
   return { plan, summary, succeeded: summary.failures.length === 0 && !summary.interrupted };
 }

@@ -7,16 +7,21 @@ import { UserError } from '../model/diagnostic.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Value } from '../model/value.ts';
 import type { Context } from './context.ts';
+import { noteDifferences } from './history-notes.ts';
 import { locateProject, locateProjectOrState } from './locate.ts';
 import { type PlanRequest, selectionOf } from './plan.ts';
 import { withRun } from './session.ts';
 
 export async function refresh(context: Context, request: PlanRequest): Promise<Refreshed & { interrupted: boolean }> {
   const selection = selectionOf(request);
-  return withRun(context, locateProjectOrState(context), { access: 'write' }, async (run) => ({
-    ...(await refreshRecords(run, selection)),
-    interrupted: run.signal.aborted,
-  }));
+  return withRun(context, locateProjectOrState(context), { access: 'write' }, async (run, history) => {
+    const before = new Map(run.state.current.resources);
+    const refreshed = await refreshRecords(run, selection);
+    const findings = new Map(refreshed.findings.map(({ address, finding }) => [address, [finding]]));
+    noteDifferences(history, before, run.state.current.resources, (address) => findings.get(address) ?? []);
+    if (refreshed.errors.length > 0) history.markFailed();
+    return { ...refreshed, interrupted: run.signal.aborted };
+  });
 }
 
 /** `outputs` are what `read` needs to find the object. Gives the address in its stored spelling, and what `read` said. */
@@ -36,9 +41,11 @@ export async function importObject(
         : `Name a resource in it, as in ${address}.NAME.`,
     });
   }
-  const answer = await withRun(context, locateProject(context), { access: 'write' }, (run) =>
-    importInstance(run, address, outputs),
-  );
+  const answer = await withRun(context, locateProject(context), { access: 'write' }, async (run, history) => {
+    const found = await importInstance(run, address, outputs);
+    history.note({ address, action: 'import', reasons: [] });
+    return found;
+  });
   return { address, answer };
 }
 

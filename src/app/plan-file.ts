@@ -20,7 +20,7 @@ import { markProject, specOfPlan } from './ownership.ts';
 import { concealVars } from './project.ts';
 
 /** What a store keeps beside a state file, after its name. */
-const STATE_PART = /^($|\.(journal|backup|previous|history|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
+const STATE_PART = /^($|\.(journal|backup|previous|history(-\d+)?|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
 
 /** Refuses a name that leads, by any links, to something that must not be overwritten. */
 export function checkPlanPath({ machine: { cwd }, options }: Context, project: LocatedProject, name: string): void {

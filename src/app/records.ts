@@ -60,6 +60,7 @@ export async function forgetRecords(context: Context, typed: readonly string[]):
   return withState(context, locateState(context), { access: 'write' }, async (state) => {
     const { resources } = state.current;
     const addresses = matchAll(resources, patterns);
+    for (const address of addresses) state.history.note({ address, action: 'forget', reasons: [] });
     await state.commit(editsBetween(resources, without(resources, new Set(addresses))));
     return addresses;
   });
@@ -83,6 +84,9 @@ export async function moveRecords(context: Context, source: string, target: stri
         message: `${source} has several instances, and ${target} is one.`,
         hint: 'Move them one by one.',
       });
+    }
+    for (const [old, address] of moves) {
+      state.history.note({ address, action: 'move', reasons: [`moved from ${old}`], moved_from: old });
     }
     await state.commit(editsBetween(resources, applyMoves(resources, moves)));
     return moves;

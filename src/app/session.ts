@@ -1,12 +1,15 @@
 // Opens what a command works with, and closes it again whatever happens.
 import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
 import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
 import type { Run } from '../engine/run.ts';
 import { concealRecord } from '../engine/walk/conceal.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
+import type { RunHistory } from '../model/history.ts';
 import { sameJson } from '../model/json.ts';
 import type { StateEdit, StateWriter } from '../model/record.ts';
+import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
 import type { StateLocation } from '../state/location.ts';
@@ -22,12 +25,14 @@ export async function withState<T>(
   use: (state: StateSession) => Promise<T>,
 ): Promise<T> {
   const { view, machine, options } = context;
+  const startedAt = machine.now();
   const state = await (context.simulated?.openState ?? openState)(location, {
     ...access,
     operation: context.command,
     lockTimeoutMs: options.lockTimeout ?? 0,
     passphrase: passphraseOf(context),
     environment: machine.variables,
+    origin: () => originOf(context.command, startedAt, resolve(machine.cwd, options.file ?? '.'), machine.variables),
     rescueDir: machine.cwd,
     signal: context.stop,
     emit: (event) => view.emit(event),
@@ -37,6 +42,7 @@ export async function withState<T>(
     for (const record of state.current.resources.values()) concealRecord({ observer: view, machine }, record);
     result = await use(state);
   } catch (error) {
+    state.history.markFailed();
     // Closing may have more to tell, such as where unsaved records went.
     await state.close().catch((closing: unknown) => {
       throw new UserError([error, closing].flatMap((each) => explain(each, machine.variables)));
@@ -52,7 +58,7 @@ export function withRun<T>(
   context: Context,
   project: LocatedProject,
   { access, targeted }: Pick<OpenOptions, 'access'> & Pick<WorkspaceOptions, 'targeted'>,
-  use: (run: Run) => Promise<T>,
+  use: (run: Run, history: RunHistory) => Promise<T>,
 ): Promise<T> {
   const { view, machine, options, stop, kill } = context;
   const { location } = project;
@@ -78,16 +84,19 @@ export function withRun<T>(
     kill?.addEventListener('abort', killAll);
     context.onBusy?.(true);
     try {
-      return await use({
-        configuration,
-        state: writerFor(context, project, state),
-        runner: workspace,
-        recovery: workspace.recovery,
-        observer: view,
-        machine,
-        parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
-        signal,
-      });
+      return await use(
+        {
+          configuration,
+          state: writerFor(context, project, state),
+          runner: workspace,
+          recovery: workspace.recovery,
+          observer: view,
+          machine,
+          parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
+          signal,
+        },
+        state.history,
+      );
     } finally {
       await workspace.close();
       kill?.removeEventListener('abort', killAll);

@@ -6,6 +6,7 @@ import { readSnapshot } from '../state/load.ts';
 import type { StateLocation } from '../state/location.ts';
 import { forceUnlock } from '../state/session.ts';
 import { type Context, passphraseOf } from './context.ts';
+import { noteDifferences } from './history-notes.ts';
 import { locateState } from './locate.ts';
 import { asPushedTo } from './ownership.ts';
 import { withState } from './session.ts';
@@ -28,7 +29,9 @@ export async function pushState(
   const { state: incoming } = await readSnapshot(bytes, passphraseOf(context), name);
   await withState(context, location, { access: 'write', discardDamaged: force }, async (state) => {
     if (state.exists && !force) checkSuccession(incoming, state.current, name, location);
+    const before = new Map(state.current.resources);
     await state.replace(asPushedTo(location, incoming));
+    noteDifferences(state.history, before, state.current.resources, () => []);
   });
   return { location, instances: incoming.resources.size };
 }

@@ -3,6 +3,7 @@
 import { Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Handler } from './context.ts';
+import { duration } from './flags.ts';
 
 export interface CommandEntry {
   /** Its words and arguments, as in `state mv <from> <to>`. */
@@ -112,6 +113,17 @@ export const COMMANDS: readonly CommandEntry[] = [
     shared: READING,
     examples: ['import database', "import 'user[deploy]' id=42"],
     load: async () => (await import('./commands/objects.ts')).importCommand,
+  },
+  {
+    usage: 'history [address]',
+    summary: 'list past runs, newest first: who changed what, and why',
+    options: () => [
+      new Option('--since <duration>', 'only runs that started within this time, such as 7d').argParser(duration),
+      json('JSON'),
+    ],
+    shared: [...STATE, '--verbose'],
+    examples: ['history', "history 'web[eu]' --since 7d", 'history --json'],
+    load: async () => (await import('./commands/history.ts')).historyCommand,
   },
   {
     usage: 'validate',

@@ -21,6 +21,7 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly format?: 'mermaid' | 'dot';
   readonly force?: true;
   readonly decrypt?: true;
+  readonly since?: number;
   readonly tfstate?: string;
   readonly live?: boolean;
 }
@@ -37,7 +38,7 @@ function count(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 1 to 9999.');
 }
 
-function duration(text: string): number {
+export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms !== undefined) return ms;
   throw new InvalidArgumentError('Give a duration such as 30s or 5m.');

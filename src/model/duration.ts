@@ -1,7 +1,7 @@
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 
-/** Milliseconds for `500ms`, `30s`, `1h30m` or a bare number of seconds; else undefined. */
+/** Milliseconds for `500ms`, `30s`, `1h30m`, `7d` or a bare number of seconds; else undefined. */
 export function parseDuration(text: string): number | undefined {
   if (/^\d+(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1000);
   if (text === '' || text.replace(PART, '') !== '') return undefined;

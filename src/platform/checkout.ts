@@ -18,14 +18,37 @@ export function checkoutOf(folder: string): Checkout | undefined {
 
 function repositoryOf(git: string): string | undefined {
   try {
-    // In a worktree or a submodule, .git is a file that names the real folder.
-    const link = statSync(git).isFile() ? readFileSync(git, 'utf8').replace('gitdir:', '').trim() : git;
-    const folder = resolve(dirname(git), link).replace(/\/worktrees\/[^/]+$/, '');
+    const folder = foldersOf(git).shared;
     const url = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)/m.exec(readFileSync(join(folder, 'config'), 'utf8'));
     return /([\w.-]+?)(\.git)?\/*$/.exec(url?.[1] ?? '')?.[1]?.toLowerCase();
   } catch {
     return undefined;
   }
+}
+
+/** The commit that is checked out around a path, if that can be told. */
+export function commitOf(path: string): string | undefined {
+  const root = checkoutOf(path)?.root;
+  if (root === undefined) return undefined;
+  const asCommit = (text = ''): string | undefined => /^[\da-f]{40,64}\b/.exec(text)?.[0];
+  try {
+    const { own, shared } = foldersOf(join(root, '.git'));
+    const head = readFileSync(join(own, 'HEAD'), 'utf8');
+    const branch = /^ref: (.+)/.exec(head)?.[1];
+    if (branch === undefined) return asCommit(head);
+    if (existsSync(join(shared, branch))) return asCommit(readFileSync(join(shared, branch), 'utf8'));
+    const packed = readFileSync(join(shared, 'packed-refs'), 'utf8').split('\n');
+    return asCommit(packed.find((line) => line.endsWith(` ${branch}`)));
+  } catch {
+    return undefined;
+  }
+}
+
+/** In a worktree or a submodule, .git is a file that names the real folder. Worktrees share all but their HEAD. */
+function foldersOf(git: string): { own: string; shared: string } {
+  const link = statSync(git).isFile() ? readFileSync(git, 'utf8').replace('gitdir:', '').trim() : git;
+  const own = resolve(dirname(git), link);
+  return { own, shared: own.replace(/\/worktrees\/[^/]+$/, '') };
 }
 
 /** Without symbolic links. The last parts of the path need not exist. */

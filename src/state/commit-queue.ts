@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { State, StateEdit } from '../model/record.ts';
 import { writeFailure } from './errors.ts';
-import { type Key, keyFor } from './format/encryption.ts';
-import { applyEdits, type MutableState, mutableCopy } from './format/journal.ts';
+import type { Key } from './format/encryption.ts';
+import { applyEdits, type MutableState, mutableCopy, type Note } from './format/journal.ts';
 import { FORMAT_VERSION } from './format/snapshot.ts';
 import type { LoadedState } from './load.ts';
 import type { PartWriter } from './part-writer.ts';
@@ -12,6 +12,7 @@ import type { UnsavedWork } from './rescue.ts';
 /** Commits that share one journal line, and so one write and one serial. */
 interface Batch {
   readonly edits: StateEdit[];
+  readonly notes: Note[];
   readonly written: Promise<void>;
   bytes: number;
 }
@@ -51,15 +52,29 @@ export class CommitQueue {
     this.#durableSerial = found.state.serial;
   }
 
+  /** What the stored snapshot is encrypted with. */
+  get storedKey(): Key | undefined {
+    return this.#parts.key;
+  }
+
   /** `bytes` is roughly what the edits take as JSON. */
-  commit(edits: readonly StateEdit[], bytes: number): Promise<void> {
-    if (!this.#hasBegun) this.#begin();
-    if (!this.#openBatch || this.#openBatch.bytes > FULL_BATCH_BYTES) this.#openBatch = this.#newBatch();
-    const batch = this.#openBatch;
+  commit(edits: readonly StateEdit[], bytes: number, notes: readonly Note[]): Promise<void> {
+    const batch = this.#batchWith(notes);
+    this.#unsaved.add(batch.edits);
     for (const edit of edits) batch.edits.push(edit);
     batch.bytes += bytes;
     applyEdits(this.current, edits);
     return batch.written;
+  }
+
+  /** Writes notes alone. Losing them loses no record, so nothing waits for them, and they are not rescued. */
+  annotate(notes: readonly Note[]): void {
+    this.#batchWith(notes);
+  }
+
+  /** Lends the store, whose calls must not overlap, to something that never rejects. Not after a write has failed. */
+  betweenWrites(action: () => Promise<void>): Promise<void> {
+    return this.#enqueue(action).catch(() => undefined);
   }
 
   async replace({ header, lineage, serial, resources, outputs }: State): Promise<void> {
@@ -73,8 +88,7 @@ export class CommitQueue {
     await this.#rewrite(next, this.#key);
   }
 
-  async rekey(passphrase: string | undefined): Promise<void> {
-    const key = passphrase ? await keyFor(passphrase) : undefined;
+  async rekey(key: Key | undefined): Promise<void> {
     const { lineage = randomUUID(), serial } = this.current;
     await this.#rewrite({ ...this.current, lineage, serial: serial + 1 }, key);
   }
@@ -95,7 +109,7 @@ export class CommitQueue {
   async compact(): Promise<void> {
     if (!this.#parts.hasJournal) return;
     await this.#parts.compact(this.current);
-    if (this.#key && !this.#parts.encrypted) await this.#parts.saveSnapshot(this.current, this.#key);
+    if (this.#key && !this.#parts.key) await this.#parts.saveSnapshot(this.current, this.#key);
   }
 
   #begin(): void {
@@ -107,27 +121,33 @@ export class CommitQueue {
     void this.#enqueue(async () => {
       await this.#parts.compact(before);
       // The snapshot is upgraded before the first line, so that an older shellform never reads a newer journal.
-      const needsSnapshot =
-        this.#found.format !== FORMAT_VERSION || !before.lineage || (this.#key && !this.#parts.encrypted);
+      const needsSnapshot = this.#found.format !== FORMAT_VERSION || !before.lineage || (this.#key && !this.#parts.key);
       if (needsSnapshot) await this.#parts.saveSnapshot({ ...before, lineage, serial }, this.#key);
       else await this.#parts.append({ serial, edits: [] }, lineage);
       this.#durableSerial = serial;
     });
   }
 
+  #batchWith(notes: readonly Note[]): Batch {
+    if (!this.#hasBegun) this.#begin();
+    if (!this.#openBatch || this.#openBatch.bytes > FULL_BATCH_BYTES) this.#openBatch = this.#newBatch();
+    for (const note of notes) this.#openBatch.notes.push(note);
+    return this.#openBatch;
+  }
+
   #newBatch(): Batch {
     const edits: StateEdit[] = [];
+    const notes: Note[] = [];
     const serial = ++this.current.serial;
-    this.#unsaved.add(edits);
     const written = this.#enqueue(async () => {
       // Lets the commits of this turn of the event loop join the batch.
       await nextTurn();
       if (this.#openBatch?.edits === edits) this.#openBatch = undefined;
-      await this.#parts.append({ serial, edits }, this.current.lineage);
+      await this.#parts.append({ serial, edits: [...edits, ...notes] }, this.current.lineage);
       this.#durableSerial = serial;
       this.#unsaved.delete(edits);
     });
-    return { edits, written, bytes: 0 };
+    return { edits, notes, written, bytes: 0 };
   }
 
   /** No commit may be made until this resolves. */

@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { UserError } from '../model/diagnostic.ts';
+import type { PastRun } from '../model/history.ts';
 import type { State } from '../model/record.ts';
 import { decodeText } from '../model/text.ts';
 import { DamagedError } from './errors.ts';
 import { type Key, unsealBytes } from './format/encryption.ts';
-import { replay } from './format/journal.ts';
+import { JournalRun, replay } from './format/journal.ts';
 import { decodeSnapshot } from './format/snapshot.ts';
 import type { Store, StoredBytes } from './stores/store.ts';
 
@@ -19,6 +20,8 @@ export interface LoadedState {
   readonly plainBytes?: Buffer;
   /** True if a run died, or is still writing. */
   readonly hasJournal: boolean;
+  /** What that run has done, for the history. */
+  readonly unfinished?: PastRun;
 }
 
 export const NO_STATE: LoadedState = {
@@ -56,8 +59,11 @@ export async function loadState(
   });
   if (stored.journal.length === 0) return { ...snapshot, exists: true, hasJournal: false };
   try {
-    const state = replay(snapshot.state, stored.journal, snapshot.key, `The journal ${journal}`);
-    return { state, format: snapshot.format, key: snapshot.key, exists: true, hasJournal: true };
+    const run = new JournalRun();
+    const state = replay(snapshot.state, stored.journal, snapshot.key, `The journal ${journal}`, (each) =>
+      run.add(each),
+    );
+    return { state, format: snapshot.format, key: snapshot.key, exists: true, hasJournal: true, unfinished: run.entry };
   } catch (error) {
     if (!(error instanceof DamagedError)) throw error;
     throw error.withHint(

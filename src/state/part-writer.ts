@@ -25,8 +25,9 @@ export class PartWriter {
     this.#hasJournal = found.hasJournal;
   }
 
-  get encrypted(): boolean {
-    return this.#key !== undefined;
+  /** What the stored snapshot is encrypted with. */
+  get key(): Key | undefined {
+    return this.#key;
   }
 
   get hasJournal(): boolean {

@@ -1,10 +1,12 @@
 // Opens a state for one run: takes the lock, reads, accepts commits, and releases the lock again.
 import { UserError } from '../model/diagnostic.ts';
+import type { PastRun, RunHistory, RunOrigin } from '../model/history.ts';
 import type { State, StateEdit, StateWriter } from '../model/record.ts';
 import type { Variables } from '../platform/machine.ts';
 import { CommitQueue } from './commit-queue.ts';
 import { DamagedError, NewerFormatError, reasonOf, writeFailure } from './errors.ts';
 import { type Key, keyFor } from './format/encryption.ts';
+import { HistoryRecorder } from './history/recorder.ts';
 import { type LoadedState, loadState, NO_STATE } from './load.ts';
 import type { StateLocation } from './location.ts';
 import { acquireLock, type LockOptions } from './lock.ts';
@@ -12,7 +14,7 @@ import { PartWriter } from './part-writer.ts';
 import { rescue } from './rescue.ts';
 import { jsonSize, SIZE_LIMITS, SizeGuard } from './size.ts';
 import { openStore } from './stores/open.ts';
-import type { Store, StoredBytes } from './stores/store.ts';
+import { damagedPart, type Store, type StoredBytes } from './stores/store.ts';
 
 export interface OpenOptions extends LockOptions {
   /** `peek` takes no lock, and `lock` never writes. */
@@ -25,6 +27,8 @@ export interface OpenOptions extends LockOptions {
   readonly discardDamaged?: boolean;
   /** In bytes, in place of the store's own. */
   readonly sizeLimit?: number;
+  /** Describes this run for the history. Without it, the run leaves no entry. */
+  readonly origin?: () => RunOrigin;
 }
 
 export interface StateSession extends StateWriter {
@@ -36,6 +40,9 @@ export interface StateSession extends StateWriter {
   readonly encrypted: boolean;
   /** Aborted, with a UserError, when the lock is lost or a write fails. */
   readonly lost: AbortSignal;
+  readonly history: RunHistory;
+  /** The runs that started at or after a time in ISO 8601, newest first. What cannot be read gives a warning. */
+  readHistory(since?: string): Promise<PastRun[]>;
   /** Throws if the state is too large for a `create` or an `update` to start. Committing the intent checks this too. */
   assertRoomFor(address: string): void;
   /** Takes the lineage of `state`, and a serial no lower than either's. Await it before any commit. */
@@ -75,7 +82,9 @@ export async function openState(location: StateLocation, options: OpenOptions): 
       );
     }
     const key = found?.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
-    return new Session(location, options, { store, stored, found, key, failed });
+    const session = new Session(location, options, { store, stored, found, key, failed });
+    if (access === 'write') await session.history.keepUnfinished();
+    return session;
   } catch (error) {
     await store.close().catch(() => undefined);
     throw error;
@@ -104,12 +113,15 @@ class Session implements StateSession {
   readonly current: State;
   readonly exists: boolean;
   readonly lost: AbortSignal;
+  readonly history: HistoryRecorder;
   encrypted: boolean;
   readonly #location: StateLocation;
   readonly #options: OpenOptions;
   readonly #store: Store;
   readonly #queue: CommitQueue;
   readonly #size: SizeGuard;
+  /** With a passphrase, this run encrypts such a state, and its history must follow. */
+  #wasPlain: boolean;
   /** What could not be read, until `replace` has set it aside. */
   #damaged: StoredBytes | undefined;
   #closing: Promise<void> | undefined;
@@ -120,6 +132,14 @@ class Session implements StateSession {
     this.#options = options;
     this.#store = store;
     this.#queue = new CommitQueue(new PartWriter(store, loaded), loaded, key, location.display, failed);
+    this.history = new HistoryRecorder(store, this.#queue, {
+      passphrase: options.passphrase,
+      origin: options.origin,
+      interrupted: options.signal,
+      unfinished: loaded.unfinished,
+      warn: (diagnostic) => options.emit({ type: 'warning', diagnostic }),
+    });
+    this.#wasPlain = loaded.exists && !loaded.key;
     this.#damaged = found ? undefined : stored;
     this.identity = store.namespace === undefined ? location.identity : `${location.identity}#${store.namespace}`;
     this.current = this.#queue.current;
@@ -134,6 +154,10 @@ class Session implements StateSession {
     this.#size.assertRoomFor(address);
   }
 
+  readHistory(since?: string): Promise<PastRun[]> {
+    return this.history.read(since);
+  }
+
   commit(edits: readonly StateEdit[]): Promise<void> {
     const queue = this.#writableQueue();
     try {
@@ -143,7 +167,7 @@ class Session implements StateSession {
     }
     const bytes = jsonSize(edits);
     this.#size.add(bytes);
-    return queue.commit(edits, bytes);
+    return queue.commit(edits, bytes, this.history.notesFor(edits));
   }
 
   async replace(state: State): Promise<void> {
@@ -155,10 +179,17 @@ class Session implements StateSession {
       this.#damaged = undefined;
     }
     await this.#writableQueue().replace(state);
+    this.history.open();
   }
 
   async rekey(passphrase: string | undefined): Promise<void> {
-    await this.#writableQueue().rekey(passphrase);
+    const queue = this.#writableQueue();
+    const key = passphrase ? await keyFor(passphrase) : undefined;
+    await explained('rekey', this.#location, () => this.history.addKey(key));
+    await queue.rekey(key);
+    this.#wasPlain = false;
+    await this.history.dropOtherKeys(passphrase);
+    this.history.open();
     this.encrypted = Boolean(passphrase);
   }
 
@@ -174,6 +205,7 @@ class Session implements StateSession {
   }
 
   async #finishWrites(): Promise<void> {
+    await this.history.finish();
     const unsaved = await this.#queue.drain();
     if (unsaved) throw rescue({ ...unsaved, location: this.#location }, this.#options.rescueDir);
     if (this.#options.access !== 'write' || this.lost.aborted) return;
@@ -184,6 +216,7 @@ class Session implements StateSession {
         `Nothing is lost: every change is in ${this.#store.nameOf('journal')}, and the next run reads it.`,
       );
     });
+    if (this.#wasPlain && this.#queue.storedKey) await this.history.dropOtherKeys(this.#options.passphrase);
   }
 
   #releaseLock(): Promise<void> {
@@ -203,11 +236,10 @@ function warn(options: OpenOptions, message: string, hint: string): void {
 
 /** Copies the parts of a damaged state to new names, and gives those names. */
 async function setAside(store: Store, stored: StoredBytes): Promise<string[]> {
-  const time = new Date().toISOString().replace(/\W/g, '');
   const kept: string[] = [];
   for (const [what, content] of Object.entries(stored)) {
     if (!content?.length) continue;
-    const part = `damaged-${time}-${what}` as const;
+    const part = damagedPart(what);
     await store.write(part, content);
     kept.push(store.nameOf(part));
   }

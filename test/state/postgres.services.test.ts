@@ -7,12 +7,14 @@ import { makeCertificate } from '../support/services/certificate.ts';
 import { startPostgres } from '../support/services/postgres.ts';
 import { postgresBackend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';
+import { historyConformance } from './history-conformance.ts';
 import { sessionConformance } from './session-conformance.ts';
 import { addressesOf, put, refusal, TestState } from './support.ts';
 
 const backend = postgresBackend();
 sessionConformance(backend);
 cliConformance(backend);
+historyConformance(backend);
 
 test('a plan creates no table, and the first writers may race to', async () => {
   await backend.server.query('CREATE DATABASE fresh');

@@ -3,7 +3,7 @@ import { UserError } from '../../model/diagnostic.ts';
 import { fields, text } from '../../model/shape.ts';
 import { DamagedError, NewerFormatError } from '../errors.ts';
 
-export type Purpose = 'state' | 'plan';
+export type Purpose = 'state' | 'plan' | 'history';
 
 export interface Key {
   readonly salt: string;

@@ -1,10 +1,12 @@
 // One line for each write: `CHECKSUM SERIAL EDITS`. The edits are JSON, encrypted if the snapshot is.
 import { createHash } from 'node:crypto';
 import type { Dict } from '../../model/dict.ts';
+import type { PastChange, PastRun, RunOrigin } from '../../model/history.ts';
 import { parseJson, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../../model/record.ts';
 import { either, fields, listOf, satisfying, text } from '../../model/shape.ts';
 import { DamagedError } from '../errors.ts';
+import { changeShape, originShape } from '../history/shapes.ts';
 import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
 import { headerShape } from './snapshot.ts';
@@ -17,9 +19,12 @@ export interface MutableState extends State {
   outputs: Dict<RecordedOutput>;
 }
 
+/** For the history: whose journal this is, or how far a change has come. It changes nothing in the state. */
+export type Note = { readonly run: RunOrigin } | { readonly change: PastChange };
+
 export interface Entry {
   readonly serial: number;
-  readonly edits: readonly StateEdit[];
+  readonly edits: readonly (StateEdit | Note)[];
 }
 
 const address = satisfying('an address', (value) => typeof value === 'string' && isResourceAddress(value));
@@ -29,6 +34,8 @@ const EDITS = listOf(
     fields({ remove: text }),
     fields({ outputs: outputsShape }),
     fields({ header: headerShape }),
+    fields({ change: changeShape }),
+    fields({ run: originShape }),
   ),
 );
 
@@ -36,12 +43,12 @@ export function mutableCopy({ header, lineage, serial, resources, outputs }: Sta
   return { header, lineage, serial, resources: new Map(resources), outputs };
 }
 
-export function applyEdits(state: MutableState, edits: readonly StateEdit[]): void {
+export function applyEdits(state: MutableState, edits: Entry['edits']): void {
   for (const edit of edits) {
     if ('put' in edit) state.resources.set(edit.put, edit.record);
     else if ('remove' in edit) state.resources.delete(edit.remove);
     else if ('header' in edit) state.header = edit.header;
-    else state.outputs = edit.outputs;
+    else if ('outputs' in edit) state.outputs = edit.outputs;
   }
 }
 
@@ -52,8 +59,16 @@ export function encodeEntry({ serial, edits }: Entry, lineage: string | undefine
   return `${checksum(context, payload)} ${serial} ${payload}\n`;
 }
 
-/** The state after the journal's entries. Those that the snapshot already holds are passed over. */
-export function replay(snapshot: State, journal: Buffer | string, key: Key | undefined, name: string): State {
+/**
+ * The state after the journal's entries. Those that the snapshot already holds are passed over. `onEntry` gets the rest.
+ */
+export function replay(
+  snapshot: State,
+  journal: Buffer | string,
+  key: Key | undefined,
+  name: string,
+  onEntry?: (entry: Entry) => void,
+): State {
   const state = mutableCopy(snapshot);
   for (const [index, line] of finishedLines(Buffer.isBuffer(journal) ? journal : Buffer.from(journal)).entries()) {
     const entry = decodeEntry(line.toString(), state.lineage, key);
@@ -64,8 +79,27 @@ export function replay(snapshot: State, journal: Buffer | string, key: Key | und
     }
     applyEdits(state, entry.edits);
     state.serial = entry.serial;
+    onEntry?.(entry);
   }
   return state;
+}
+
+/** Gathers the notes of a journal into the entry of the run that wrote it. */
+export class JournalRun {
+  #origin: RunOrigin | undefined;
+  readonly #changes = new Map<string, PastChange>();
+
+  add({ edits }: Entry): void {
+    for (const edit of edits) {
+      if ('run' in edit) this.#origin = edit.run;
+      else if ('change' in edit) this.#changes.set(edit.change.address, edit.change);
+    }
+  }
+
+  /** Undefined if it had changed no record yet, or the journal is of format 1. */
+  get entry(): PastRun | undefined {
+    return this.#origin && { ...this.#origin, outcome: 'unfinished', changes: [...this.#changes.values()] };
+  }
 }
 
 /**
@@ -90,7 +124,7 @@ function decodeEntry(line: string, lineage: string | undefined, key: Key | undef
   if (sum !== checksum(context, payload)) return undefined;
   try {
     const edits: unknown = parseJson((key ? decrypt(Buffer.from(payload), key, context)?.toString() : payload) ?? '');
-    return EDITS(edits) ? undefined : { serial, edits: edits as StateEdit[] };
+    return EDITS(edits) ? undefined : { serial, edits: edits as Entry['edits'] };
   } catch {
     return undefined;
   }

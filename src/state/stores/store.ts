@@ -4,7 +4,10 @@ import type { Holder } from '../holder.ts';
  * A document that is written whole. `backup` is a second copy of the snapshot, `previous` the state
  * before the last run that changed it, and `damaged-…` what a forced push replaced.
  */
-export type Part = 'snapshot' | 'backup' | 'previous' | `damaged-${string}`;
+export type Part = 'snapshot' | 'backup' | 'previous' | HistoryPart | `damaged-${string}`;
+
+/** The latest runs, or a page of older ones. */
+export type HistoryPart = 'history' | `history-${number}`;
 
 /** What a store held at one instant. */
 export interface StoredBytes {
@@ -31,6 +34,8 @@ export interface Store {
   forceUnlock(): Promise<string | undefined>;
   /** Needs no lock, and creates nothing. Throws if it cannot tell whether there is a state. */
   read(withBackup?: boolean): Promise<StoredBytes>;
+  /** Needs no lock. Undefined if there is no such part. */
+  readHistory(part: HistoryPart): Promise<Buffer | undefined>;
   write(part: Part, content: Buffer): Promise<void>;
   remove(part: Part): Promise<void>;
   /** Only to a journal that was empty when read, or has been cleared since. */
@@ -43,6 +48,11 @@ export interface Store {
 /** The path or key of a part in a folder or a bucket: `STATE.backup` for the backup of `STATE`. */
 export function pathOfPart(snapshot: string, part: Part | 'journal' | 'lock'): string {
   return part === 'snapshot' ? snapshot : `${snapshot}.${part}`;
+}
+
+/** A new name under which to keep something unreadable. */
+export function damagedPart(what: string): Part {
+  return `damaged-${new Date().toISOString().replace(/\W/g, '')}-${what}`;
 }
 
 const MOST_RACES = 100;

@@ -82,7 +82,8 @@ export class Machine {
         writes.push({ proceed });
       });
     };
-    return { current, commit, assertRoomFor() {}, lost: new AbortController().signal, async close() {} };
+    const history = { note() {}, async save() {}, markFailed() {} };
+    return { current, commit, history, assertRoomFor() {}, lost: new AbortController().signal, async close() {} };
   }
 
   #openWorkspace(trouble, scripts, watcher) {

@@ -5,7 +5,7 @@ import { errorCode } from '../../../model/diagnostic.ts';
 import { LockLostError } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
 import { unlessMissing } from '../missing.ts';
-import { type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
+import { type HistoryPart, type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
 import { type FileLock, forceFileUnlock, tryFileLock } from './lock.ts';
 
 const PRIVATE = 0o600;
@@ -55,6 +55,10 @@ export class FileStore implements Store {
         if (file !== undefined) fs.closeSync(file);
       }
     });
+  }
+
+  async readHistory(part: HistoryPart): Promise<Buffer | undefined> {
+    return unlessMissing(() => fs.readFileSync(this.#pathOf(part)), undefined);
   }
 
   async write(part: Part, content: Buffer): Promise<void> {

@@ -1,7 +1,7 @@
 import { errorCode } from '../../../model/diagnostic.ts';
 import { LockLostError, reasonOf } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
-import { type Part, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
+import { type HistoryPart, type Part, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
 import type { FolderAndVariables } from './authentication.ts';
 import { Connection } from './connection.ts';
 import { AdvisoryLock, sessionNameOf } from './lock.ts';
@@ -120,6 +120,12 @@ export class PostgresStore implements Store {
       journal: contentOf('journal') ?? Buffer.alloc(0),
       backup: contentOf('backup'),
     };
+  }
+
+  async readHistory(part: HistoryPart): Promise<Buffer | undefined> {
+    if (!this.#hasTable) return undefined;
+    const query = `SELECT content FROM ${this.#table.sql} WHERE name = $1 AND part = $2`;
+    return (await this.#connection.query<{ content: Buffer }>(query, [this.#url.name, part]))[0]?.content;
   }
 
   write(part: Part, content: Buffer): Promise<void> {

@@ -30,8 +30,8 @@ export class S3Client {
   }
 
   /** Undefined only if S3 says that there is no such key. Any other 404 may be from something that is not S3. */
-  async get(key: string, once = false): Promise<S3Object | undefined> {
-    const reply = await this.#transport.send({ method: 'GET', key, once });
+  async get(key: string, attempts?: number): Promise<S3Object | undefined> {
+    const reply = await this.#transport.send({ method: 'GET', key, attempts });
     return reply.code === 'NoSuchKey' ? undefined : succeeded(reply, `reading ${key}`);
   }
 
@@ -40,8 +40,8 @@ export class S3Client {
     return reply.status === 404 ? undefined : succeeded(reply, `reading ${key}`).etag;
   }
 
-  async put(key: string, body: Buffer): Promise<void> {
-    await this.#put(key, body, undefined);
+  async put(key: string, body: Buffer, attempts?: number): Promise<void> {
+    await this.#put(key, body, undefined, attempts);
   }
 
   /** Writes only if the object still has that ETag or, with none, does not exist. Gives the new ETag if it did. */
@@ -67,8 +67,9 @@ export class S3Client {
   }
 
   /** With an ETag, only if the object still has it. Where the server cannot check that, we look first. */
-  async delete(key: string, etag?: string): Promise<void> {
-    const reply = await this.#transport.send({ method: 'DELETE', key, headers: etag ? this.#ifMatch(etag) : {} });
+  async delete(key: string, etag?: string, attempts?: number): Promise<void> {
+    const headers = etag ? this.#ifMatch(etag) : {};
+    const reply = await this.#transport.send({ method: 'DELETE', key, headers, attempts });
     if (etag && [400, 412, 501].includes(reply.status)) {
       if ((await this.etagOf(key)) === etag) await this.delete(key);
     } else if (reply.code !== 'NoSuchKey') succeeded(reply, `deleting ${key}`);
@@ -98,9 +99,14 @@ export class S3Client {
   }
 
   /** Gives the new ETag, or undefined if the condition was not met. */
-  async #put(key: string, body: Buffer, condition: Dict<string> | undefined): Promise<string | undefined> {
+  async #put(
+    key: string,
+    body: Buffer,
+    condition: Dict<string> | undefined,
+    attempts?: number,
+  ): Promise<string | undefined> {
     const headers = { ...this.#encryptionHeaders, ...condition };
-    const reply = await this.#transport.send({ method: 'PUT', key, body, headers });
+    const reply = await this.#transport.send({ method: 'PUT', key, body, headers, attempts });
     if (condition && (reply.status === 412 || reply.code === 'NoSuchKey')) return undefined;
     return succeeded(reply, `writing ${key}${this.#likelyCause(reply, condition)}`).etag;
   }

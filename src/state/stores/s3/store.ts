@@ -1,13 +1,15 @@
 import type { Variables } from '../../../platform/machine.ts';
 import { LockLostError } from '../../errors.ts';
 import { describeHolder, type Holder, hasEnded, markEnded, newHolder, parseHolder } from '../../holder.ts';
-import { type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
+import { type HistoryPart, type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
 import { S3Client, type S3Object } from './client.ts';
 import { S3Journal } from './journal.ts';
 import type { TransportOptions } from './transport.ts';
 import { parseS3Url } from './url.ts';
 
 const WATCH_INTERVAL_MS = 5000;
+/** No run waits for minutes on account of its history. */
+const HISTORY_ATTEMPTS = 3;
 
 /**
  * The lock is an object that is created only if there is none. The snapshot and the journal are written on
@@ -49,7 +51,7 @@ export class S3Store implements Store {
     await this.#client.checkRefuses('If-None-Match', this.#keyOf('lock'), lockContent(holder));
     // A failure to ask proves nothing, and the next write will report it.
     const check = (): Promise<void> =>
-      this.#heldLock(true).then(
+      this.#heldLock(1).then(
         (held) => (held || !this.#isLocked ? undefined : onLost(new LockLostError())),
         () => undefined,
       );
@@ -89,17 +91,21 @@ export class S3Store implements Store {
     });
   }
 
+  async readHistory(part: HistoryPart): Promise<Buffer | undefined> {
+    return (await this.#client.get(this.#keyOf(part), HISTORY_ATTEMPTS))?.content;
+  }
+
   async write(part: Part, content: Buffer): Promise<void> {
-    await this.#assertHeld();
-    if (part !== 'snapshot') return this.#client.put(this.#keyOf(part), content);
+    await this.#assertHeld(attemptsFor(part));
+    if (part !== 'snapshot') return this.#client.put(this.#keyOf(part), content, attemptsFor(part));
     const etag = await this.#client.putIfUnchanged(this.#key, content, this.#snapshotEtag);
     if (etag === undefined) throw new LockLostError('something else has written to it, in spite of the lock');
     this.#snapshotEtag = etag;
   }
 
   async remove(part: Part): Promise<void> {
-    await this.#assertHeld();
-    await this.#client.delete(this.#keyOf(part));
+    await this.#assertHeld(attemptsFor(part));
+    await this.#client.delete(this.#keyOf(part), undefined, attemptsFor(part));
   }
 
   async append(line: string): Promise<void> {
@@ -151,17 +157,21 @@ export class S3Store implements Store {
     });
   }
 
-  async #heldLock(once = false): Promise<S3Object | undefined> {
+  async #heldLock(attempts?: number): Promise<S3Object | undefined> {
     const holder = this.#holder;
-    const found = holder && (await this.#client.get(this.#keyOf('lock'), once));
+    const found = holder && (await this.#client.get(this.#keyOf('lock'), attempts));
     return holder && found?.content.equals(lockContent(holder)) ? found : undefined;
   }
 
-  async #assertHeld(): Promise<S3Object> {
-    const held = await this.#heldLock();
+  async #assertHeld(attempts?: number): Promise<S3Object> {
+    const held = await this.#heldLock(attempts);
     if (!held) throw new LockLostError();
     return held;
   }
+}
+
+function attemptsFor(part: Part): number | undefined {
+  return part.startsWith('history') ? HISTORY_ATTEMPTS : undefined;
 }
 
 function lockContent(holder: Holder): Buffer {

@@ -17,8 +17,8 @@ export interface S3Request {
   readonly query?: Dict<string>;
   readonly headers?: Dict<string>;
   readonly body?: Buffer;
-  /** True if a failure does not matter, so that it is not tried again. */
-  readonly once?: boolean;
+  /** For a request that the run can do without: how often to try it. */
+  readonly attempts?: number | undefined;
 }
 
 export interface S3Reply {
@@ -84,8 +84,9 @@ export class S3Transport {
       const stage = wasAnswering && this.holdsLock ? 'locked' : wasAnswering || !isError ? 'answered' : 'unanswered';
       const waited = monotonicNow() - started;
       const isHopeless = CERTIFICATE_ERROR.test(errorCode(outcome) ?? '');
-      if (request.once || isHopeless || attempt >= this.#config.maxAttempts || waited >= PATIENCE_MS[stage]) {
-        if (!request.once) this.#isAnswering = false;
+      const attempts = Math.min(request.attempts ?? Number.POSITIVE_INFINITY, this.#config.maxAttempts);
+      if (isHopeless || attempt >= attempts || waited >= PATIENCE_MS[stage]) {
+        if (request.attempts === undefined) this.#isAnswering = false;
         if (isError) throw new Error(failure);
         return outcome;
       }
