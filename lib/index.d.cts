@@ -66,7 +66,7 @@ export interface Values {
   readonly [name: string]: Value;
 }
 
-export type Action = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'move' | 'import' | 'record';
+export type Action = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'move' | 'import' | 'record' | 'wait';
 
 /** What `plan --json` prints. */
 export interface Plan {

@@ -2,7 +2,7 @@
 // A live run and the recovery after a crash both go through `conclude`.
 import type { InstanceRecord, Running, ScriptName, UpdateTarget } from '../model/record.ts';
 import type { MarkedResult } from './facts.ts';
-import { asReady, isResultPath, sortedPaths, withResult } from './records.ts';
+import { asChanged, asReady, isResultPath, sortedPaths, withResult } from './records.ts';
 
 /** A record as it is stored just before a script starts. It says what is true if nothing more is learned. */
 export type Intent = InstanceRecord & { readonly running: Running };
@@ -18,6 +18,7 @@ export interface ScriptEnd {
 }
 
 export const INTERRUPTED = 'was interrupted';
+const UNVERIFIED = 'its delete ran, but read has not said that it is gone';
 
 /** `isOurs` is true if an earlier attempt has shown that the object is this instance's own. */
 export function intendCreate(record: InstanceRecord, isOurs: boolean, running: Running): Intent {
@@ -48,21 +49,26 @@ export function judgeExit(script: ScriptName, code: number, flaw: string | undef
  * called for a create or update that succeeded: the new revision is what fires triggers.
  */
 export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => number): InstanceRecord | undefined {
-  const { script, target, was } = intent.running;
+  const { script, target, was, verifies } = intent.running;
   const { exitCode, failure, result, answered } = end;
   const record = { ...intent, running: undefined };
   if (script === 'delete') {
-    if (!failure) return undefined;
+    if (!failure) return verifies ? { ...record, cause: UNVERIFIED } : undefined;
     // A delete that exits by itself has refused, and has left the object as it was.
     if (exitCode !== undefined && was) return { ...record, status: was.status, cause: was.cause, running: was.running };
     return { ...record, cause: `its delete ${failure}` };
   }
   if (!failure) {
-    return { ...asReady(withResult(target ? atTarget(record, target) : record, result)), revision: nextRevision() };
+    return { ...asChanged(withResult(target ? atTarget(record, target) : record, result)), revision: nextRevision() };
   }
   if (script === 'update') return { ...withResult(record, result), cause: `its last update ${failure}` };
   const status = showsOwnership({ exitCode, answered }) ? 'tainted' : record.status;
   return { ...withResult(record, result), status, cause: `its create ${failure}` };
+}
+
+/** Whether its delete has succeeded, so that it leaves the record as soon as `read` says that it is gone. */
+export function awaitsVerification({ cause }: InstanceRecord): boolean {
+  return cause === UNVERIFIED;
 }
 
 /** A create that wrote nothing and did not exit with 0 may have stumbled on someone else's object. */

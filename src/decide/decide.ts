@@ -7,7 +7,7 @@ import { differences, restate } from './records.ts';
 import { isEdited, isSameRead, recipeFor, updaterOf } from './scripts.ts';
 
 /** From weakest to strongest. An apply may do the planned action or a weaker one. */
-const STRENGTH = ['none', 'record', 'import', 'update', 'create', 'replace'] as const;
+const STRENGTH = ['none', 'record', 'wait', 'import', 'update', 'create', 'replace'] as const;
 type Verdict = (typeof STRENGTH)[number];
 
 export interface Decision {
@@ -32,13 +32,16 @@ export function isWithinPlan(action: Decision['action'], planned: Decision['acti
   return action === 'record' || STRENGTH.indexOf(action as Verdict) <= STRENGTH.indexOf(planned as Verdict);
 }
 
+/** Whether it changes an object. */
 export function runsScripts({ action }: Decision): boolean {
   return action === 'create' || action === 'update' || action === 'replace';
 }
 
 /** Whether its dependents must wait for the apply to learn what it gives. */
 export function isPending(decision: Decision): boolean {
-  return runsScripts(decision) || decision.action === 'import' || decision.triesRead === true;
+  return (
+    runsScripts(decision) || decision.action === 'import' || decision.action === 'wait' || decision.triesRead === true
+  );
 }
 
 /** Whether an object on record gives way to a new one, which may take its dependents' objects with it. */
@@ -110,11 +113,15 @@ function decideExisting(asWritten: Desired, record: InstanceRecord, facts: Facts
   const { replacing, updating } = causesFor(desired, record, facts, drift);
   const reasons = reasonsOf([...replacing, ...updating]);
   if (replacing.some(isCertain)) return { ...certain('replace', reasonsOf(replacing)), drift };
+  const unready = record.status === 'waiting' ? [record.cause ?? 'it is not ready'] : [];
+  reasons.push(...unready);
   if (facts.readLater) reasons.push(facts.readLater);
   if (replacing.length > 0) return { action: 'replace', conditional: true, reasons, drift };
   if (facts.readLater) return { ...decideUnread(desired, updating, reasons), drift };
   if (updating.length > 0) return { action: 'update', conditional: !updating.some(isCertain), reasons, drift };
-  return decideRecord(desired, record, facts, drift);
+  const kept = decideRecord(desired, record, facts, drift);
+  if (unready.length === 0) return kept;
+  return { ...kept, action: 'wait', conditional: false, reasons: [...unready, ...kept.reasons] };
 }
 
 /** The `read` is put off until the apply, so the plan shows the strongest action that it could call for. */

@@ -54,7 +54,8 @@ export function nextRead(
 
   const reading = answers.recorded;
   // A half-updated object is updated again whatever it looks like, so all that matters is whether it is gone.
-  if (status === 'updating') {
+  // The same holds for one that is not ready, whose read may well fail.
+  if (status === 'updating' || status === 'waiting') {
     if (!postponed) return remade ? { readLater: AFTER_REMAKE } : {};
     if (reading === undefined) return { inputs: 'recorded', mayFail: true };
     return reading?.answer === 'gone' ? { reading } : {};

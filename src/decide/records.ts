@@ -99,6 +99,12 @@ export function asReady(record: InstanceRecord): InstanceRecord {
   return { ...record, status: 'ready', cause: undefined, running: undefined };
 }
 
+/** The record of a create or update that has succeeded. If it has a `ready` script, that has yet to succeed. */
+export function asChanged(record: InstanceRecord): InstanceRecord {
+  if (record.scripts.ready === undefined) return asReady(record);
+  return { ...asReady(record), status: 'waiting', cause: 'it has not been ready since its last change' };
+}
+
 export function isResultPath(path: string): boolean {
   return path === 'text' || path.startsWith('outputs.');
 }

@@ -25,9 +25,9 @@ export interface RemovalDecision {
   readonly reason?: string;
 }
 
-/** Whether the answer of `read` could change the decision. */
+/** Whether the answer of `read` could change the decision. One that is half made or not ready may only seem gone. */
 export function removalAsksRead({ status, hasDelete, listed }: RemovalFacts): boolean {
-  return hasDelete && !listed && status !== 'tainted';
+  return hasDelete && !listed && status !== 'tainted' && status !== 'waiting';
 }
 
 /** The decision table for an instance that is on record and no longer wanted. */

@@ -30,7 +30,7 @@ export async function importInstance(
   const records = recoverRecords(run);
   const { reader, dataSources } = startExecution(run, records);
   const earlier = records.get(address);
-  if (earlier?.status === 'ready' || earlier?.status === 'updating') {
+  if (earlier && earlier.status !== 'failed' && earlier.status !== 'tainted') {
     const hint = `To import it afresh, first run "shellform state rm ${shellQuote(address)}".`;
     throw new UserError({ message: `${address} is already on record.`, hint });
   }

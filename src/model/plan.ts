@@ -1,7 +1,7 @@
 import type { Diagnostic } from './diagnostic.ts';
 import type { Value, ValueMap } from './value.ts';
 
-export type Action = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'move' | 'import' | 'record';
+export type Action = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'move' | 'import' | 'record' | 'wait';
 
 /** Two values to show side by side. Either may hold unknown and sensitive parts. */
 export interface Difference {

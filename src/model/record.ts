@@ -3,7 +3,7 @@ import type { Json, JsonObject } from './json.ts';
 
 // These types are the stored format, hence the snake case. An absent optional field means its default.
 
-export const SCRIPT_NAMES = ['create', 'read', 'update', 'delete'] as const;
+export const SCRIPT_NAMES = ['create', 'read', 'update', 'delete', 'ready'] as const;
 export type ScriptName = (typeof SCRIPT_NAMES)[number];
 export type Scripts = { readonly [name in ScriptName]?: string };
 
@@ -60,8 +60,8 @@ export interface Result {
   readonly outputs: JsonObject;
 }
 
-/** `updating`: its last update did not finish. */
-export type Status = 'ready' | 'failed' | 'tainted' | 'updating';
+/** `updating`: its last update did not finish. `waiting`: its last change succeeded, but `ready` has not yet. */
+export type Status = 'ready' | 'failed' | 'tainted' | 'updating' | 'waiting';
 
 /** Everything needed to read or delete one instance without the spec. */
 export interface InstanceRecord extends Result {
@@ -97,6 +97,8 @@ export interface Running {
   readonly confidential?: true;
   /** For an update: what the record becomes if it succeeds. */
   readonly target?: UpdateTarget;
+  /** For a delete: the record stays even if it succeeds, until `read` says that the object is gone. */
+  readonly verifies?: true;
   /** For a delete: what the record goes back to if it refuses. */
   readonly was?: Pick<InstanceRecord, 'status' | 'cause' | 'running'>;
 }

@@ -7,7 +7,7 @@ export const UNKNOWN_TEXT = '(known after apply)';
 
 /** Parts of an instance's view whose keys and numbers are shellform's own. */
 const OWN_SECTIONS = new Set(['scripts', 'settings']);
-const STATUSES = new Set<string>(['ready', 'failed', 'tainted', 'updating'] satisfies Status[]);
+const STATUSES = new Set<string>(['ready', 'failed', 'tainted', 'updating', 'waiting'] satisfies Status[]);
 
 /** Makes values fit to show: sensitive parts hidden, and secrets masked in the rest. */
 export class ValueMasker {

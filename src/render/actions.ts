@@ -15,6 +15,7 @@ export const ACTIONS: Readonly<Record<Action, ActionStyle>> = {
   update: { symbol: '~', tone: 'yellow', doing: 'updating', done: 'updated' },
   replace: { symbol: '-/+', tone: 'magenta', doing: 'replacing', done: 'replaced' },
   delete: { symbol: '-', tone: 'red', doing: 'deleting', done: 'deleted' },
+  wait: { symbol: '...', tone: 'yellow', doing: 'waiting', done: 'ready' },
   import: { symbol: '<-', tone: 'cyan', doing: 'importing', done: 'imported' },
   move: { symbol: '->', tone: 'cyan', doing: 'moving', done: 'moved' },
   forget: { symbol: '.', tone: 'cyan', doing: 'forgetting', done: 'forgotten' },

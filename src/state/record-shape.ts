@@ -24,7 +24,7 @@ const SETTINGS = {
   ...Object.fromEntries(Array.from(SETTING_FIELDS, ([key, { stored }]) => [key, optional(stored)])),
 };
 
-const status = oneOf('ready', 'failed', 'tainted', 'updating');
+const status = oneOf('ready', 'failed', 'tainted', 'updating', 'waiting');
 
 const TARGET: Record<keyof UpdateTarget, Shape> = {
   id: text,
@@ -44,6 +44,7 @@ const running: Shape = optional(
     script: oneOf(...SCRIPT_NAMES),
     token: text,
     confidential: flag,
+    verifies: flag,
     target: optional(fields(TARGET)),
     was: optional(fields({ status, cause: optional(text), running: (value) => running(value) })),
   }),

@@ -2,6 +2,10 @@
 vars:
   name: world
 
+defaults:
+  # A delete counts only once read says that the object is gone.
+  verify_delete: true
+
 resources:
   site:
     # What a script writes to descriptor 3 becomes its outputs.

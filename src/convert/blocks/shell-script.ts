@@ -1,4 +1,3 @@
-import { SCRIPT_NAMES } from '../../model/record.ts';
 import { constant, field, fixedText, resolved, stringOf } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
@@ -108,11 +107,13 @@ function namesIn(map: Cel | undefined): string[] | undefined {
   return entries && [...entries.keys()];
 }
 
+const COMMANDS = ['create', 'read', 'update', 'delete'];
+
 function readScripts({ block, scope }: BlockContext, interpreter: Interpreter): Map<string, TerraformScript> {
   const [commands = refuse('it has no lifecycle_commands block')] = blocksOf(block, 'lifecycle_commands');
-  allowOnly(commands, block.type === 'data' ? ['read'] : SCRIPT_NAMES);
+  allowOnly(commands, block.type === 'data' ? ['read'] : COMMANDS);
   const scripts = new Map<string, TerraformScript>();
-  for (const name of SCRIPT_NAMES) {
+  for (const name of COMMANDS) {
     const isNeeded = name === (block.type === 'data' ? 'read' : 'create');
     if (!isNeeded && (argument(commands, name, scope) ?? { constant: '' }).constant === '') continue;
     const [text, location] = required(commands, name, scope);

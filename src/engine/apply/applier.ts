@@ -71,7 +71,8 @@ export class Applier implements InstanceVisitor {
 
     await dependencies.preventCycles(blockOf(address), node.upstream.resources);
     const work = await this.#decide(node, desired);
-    if (work) await (runsScripts(work.decision) || work.decision.adopts ? this.#change(work) : this.#keep(work));
+    if (work?.decision.action === 'wait') await this.#wait(work);
+    else if (work) await (runsScripts(work.decision) || work.decision.adopts ? this.#change(work) : this.#keep(work));
 
     const record = store.get(address);
     const blocked = progress.asBlocker(address);
@@ -146,6 +147,23 @@ export class Applier implements InstanceVisitor {
     else progress.dismiss(address);
   }
 
+  /** The object stays as it is, but has yet to be ready. */
+  async #wait({ desired, record, links, decision }: Work): Promise<void> {
+    const { limiter, operations, progress } = this.#parts;
+    const { address } = desired;
+    const slot = limiter.slot(desired.settings.mutex);
+    try {
+      await slot.take();
+      progress.start(address, 'wait');
+      if (record) await operations.wait(desired, links, slot, record, decision.triesRead);
+      progress.finish(address, 'wait');
+    } catch (error) {
+      progress.failWith(address, error);
+    } finally {
+      slot.release();
+    }
+  }
+
   /** Imports, creates, updates or replaces the object. All the scripts of a change run in one slot. */
   async #change({ desired, record: onRecord, observation, links, decision }: Work): Promise<void> {
     const { limiter, operations, deletes, progress } = this.#parts;
@@ -165,8 +183,8 @@ export class Applier implements InstanceVisitor {
       await slot.take();
       const action = progress.deleted.has(address) ? 'replace' : decision.action === 'update' ? 'update' : 'create';
       progress.start(address, action);
-      if (action === 'update' && record) await operations.update(desired, links, record);
-      else await operations.create(desired, links, decision.resumes && record);
+      if (action === 'update' && record) await operations.update(desired, links, slot, record);
+      else await operations.create(desired, links, slot, decision.resumes && record);
       progress.finish(address, action);
     } catch (error) {
       progress.failWith(address, error);

@@ -9,6 +9,7 @@ import type { StateWriter } from '../../model/record.ts';
 import type { ValueMap } from '../../model/value.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import { startExecution } from '../execution/execution.ts';
+import { Poller } from '../execution/poller.ts';
 import { outputsToRecord, recordedOutputs } from '../plan/outputs.ts';
 import type { Planned } from '../plan/planned.ts';
 import type { Run } from '../run.ts';
@@ -64,7 +65,7 @@ function assembleParts(run: Run, planned: Planned, progress: Progress): ApplierP
   const answers = { data: planned.answers.data, readings: new Map() };
   const { limiter, executor, reader, dataSources, preflight } = startExecution(run, records, answers, progress.stop);
   const store = new RecordStore(run.state);
-  const operations = new Operations(executor, store);
+  const operations = new Operations(executor, new Poller(run, executor), store);
   const deletes = new DeleteScheduler(planned.records, { limiter, store, operations, progress });
   const dependencies = new RecordedDependencies(run.state, planned);
   const planning = { run, reader, options: planned.options, records };

@@ -98,7 +98,7 @@ export class DeleteScheduler {
     try {
       await slot.take();
       progress.start(address, action);
-      await operations.delete(address, desired);
+      await operations.delete(address, desired, slot);
       progress.deleted.add(address);
       if (action === 'delete') progress.finish(address, action);
       return undefined;

@@ -1,4 +1,5 @@
 import {
+  awaitsVerification,
   conclude,
   type Intent,
   intendCreate,
@@ -10,7 +11,7 @@ import {
 import type { Links, Reading } from '../../decide/facts.ts';
 import { importCandidate, withFound } from '../../decide/import.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
-import { asReady, newRecord, withBaseline, withSpec } from '../../decide/records.ts';
+import { asChanged, asReady, newRecord, restate, withBaseline, withSpec } from '../../decide/records.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
@@ -18,8 +19,10 @@ import type { InstanceRecord, Running } from '../../model/record.ts';
 import { shellQuote } from '../../model/text.ts';
 import { newId, recordedCall, recordedWaysOut, specCall } from '../execution/calls.ts';
 import { type Attempt, type Prepared, type ScriptExecutor, scriptError } from '../execution/executor.ts';
-import { Stopped } from '../execution/limiter.ts';
+import { type Slot, Stopped } from '../execution/limiter.ts';
 import { runRead } from '../execution/object-reader.ts';
+import type { Poller } from '../execution/poller.ts';
+import { goneCheck, readyCheck } from './checks.ts';
 import type { RecordStore } from './record-store.ts';
 
 const RESULT_KEPT = 'The result is kept, and the next run on this machine reads it again.';
@@ -27,22 +30,24 @@ const RESULT_KEPT = 'The result is kept, and the next run on this machine reads 
 /** Changes one object and its record together. The caller holds a slot. A failure throws a UserError. */
 export class Operations {
   readonly #executor: ScriptExecutor;
+  readonly #poller: Poller;
   readonly #store: RecordStore;
 
-  constructor(executor: ScriptExecutor, store: RecordStore) {
+  constructor(executor: ScriptExecutor, poller: Poller, store: RecordStore) {
+    this.#poller = poller;
     this.#executor = executor;
     this.#store = store;
   }
 
   /** `earlier` is the record of a create that did not succeed. This one keeps its id and outputs. */
-  async create(asWritten: Desired, links: Links, earlier?: InstanceRecord): Promise<void> {
+  async create(asWritten: Desired, links: Links, slot: Slot, earlier?: InstanceRecord): Promise<void> {
     const desired = earlier?.status === 'tainted' ? keepIgnored(asWritten, earlier) : asWritten;
     const { address, scripts } = desired;
     let record = earlier
       ? { ...withSpec(earlier, desired, links), baseline: undefined }
       : newRecord(newId(), desired, links);
     let isOurs = earlier?.status === 'tainted';
-    if (scripts.create === undefined) await this.#store.putChanged(address, asReady(record));
+    if (scripts.create === undefined) await this.#store.putChanged(address, asChanged(record));
     for (let count = 1; scripts.create !== undefined; count++) {
       const call = specCall('create', scripts.create, desired, record);
       const script = await this.#executor.prepare({ ...call, outputs: isOurs ? record.outputs : undefined });
@@ -52,10 +57,11 @@ export class Operations {
       isOurs ||= showsOwnership(attempt);
       await this.#retryOrThrow(attempt, count, hintForCreate(record, desired));
     }
+    await this.#untilReady(desired, slot);
     await this.#takeBaseline(desired, 'create');
   }
 
-  async update(asWritten: Desired, links: Links, before: InstanceRecord): Promise<void> {
+  async update(asWritten: Desired, links: Links, slot: Slot, before: InstanceRecord): Promise<void> {
     const desired = keepIgnored(asWritten, before);
     const { address, scripts } = desired;
     // Until it succeeds the object may be as it was or as it will be, and so depend on either set.
@@ -66,7 +72,7 @@ export class Operations {
     };
     const updated = (): InstanceRecord => asReady({ ...withSpec(record, desired, links), baseline: undefined });
     const text = scripts.update ?? scripts.create;
-    if (text === undefined) await this.#store.putChanged(address, updated());
+    if (text === undefined) await this.#store.putChanged(address, asChanged(updated()));
     for (let count = 1; text !== undefined; count++) {
       const call = specCall('update', text, desired, record);
       const script = await this.#executor.prepare({ ...call, previous: before.inputs });
@@ -76,22 +82,40 @@ export class Operations {
       const hint = `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`;
       await this.#retryOrThrow(attempt, count, hint);
     }
+    await this.#untilReady(desired, slot);
     await this.#takeBaseline(desired, 'update');
   }
 
-  async delete(address: string, desired: Desired | undefined): Promise<void> {
+  /** Takes up the wait for an instance that an earlier run changed. With `triesRead`, as in `restateIfFound`. */
+  async wait(desired: Desired, links: Links, slot: Slot, record: InstanceRecord, triesRead = false): Promise<void> {
+    const restated = restate(record, desired, links);
+    if (!triesRead) await this.#store.put(desired.address, restated);
+    await this.#untilReady(desired, slot);
+    await (triesRead ? this.restateIfFound(desired, asReady(restated)) : this.#takeBaseline(desired, 'create'));
+  }
+
+  async delete(address: string, desired: Desired | undefined, slot: Slot): Promise<void> {
     const record = this.#store.get(address);
     const call = record && recordedCall('delete', address, record, desired);
     if (!record || !call) return this.#store.put(address, undefined);
+    // A slow deletion may have finished since, and many a delete fails on an object that is gone.
+    if (awaitsVerification(record) && (await this.#isGone(address, record, desired))) {
+      return this.#store.put(address, undefined);
+    }
+    const check = call.settings.verify_delete && goneCheck(address, record, desired);
     for (let count = 1; ; count++) {
       const script = await this.#executor.prepare(call);
-      const attempt = await this.#attempt(script, intendDelete(this.#store.get(address) ?? record, runningOf(script)));
-      if (attempt.failure === undefined) return;
+      const running: Running = { ...runningOf(script), verifies: check && true };
+      const attempt = await this.#attempt(script, intendDelete(this.#store.get(address) ?? record, running));
+      if (attempt.failure === undefined) break;
       const hint = call.isRecorded
         ? recordedWaysOut(address, 'delete', desired)
         : `It stays on record. Fix the script and run again, or give the object up with "shellform state rm ${shellQuote(address)}".`;
       await this.#retryOrThrow(attempt, count, hint);
     }
+    if (!check) return;
+    await this.#poller.poll(check, slot);
+    await this.#store.put(address, undefined);
   }
 
   /** Records the object that `read` found for an import. It runs no script. */
@@ -141,6 +165,19 @@ export class Operations {
   async #retryOrThrow(attempt: Attempt, count: number, hint: string): Promise<void> {
     if (await this.#executor.waitToRetry(attempt, count)) return;
     throw scriptError(attempt, attempt.outcome.unreadable ? RESULT_KEPT : hint);
+  }
+
+  async #isGone(address: string, record: InstanceRecord, desired: Desired | undefined): Promise<boolean> {
+    const check = goneCheck(address, record, desired);
+    return check !== undefined && (await this.#poller.once(check));
+  }
+
+  async #untilReady(desired: Desired, slot: Slot): Promise<void> {
+    const record = this.#store.get(desired.address);
+    if (record?.status !== 'waiting') return;
+    const check = readyCheck(desired, record);
+    if (check) await this.#poller.poll(check, slot);
+    await this.#store.put(desired.address, asReady(record));
   }
 
   async #takeBaseline(desired: Desired, after: 'create' | 'update'): Promise<void> {

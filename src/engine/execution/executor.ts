@@ -28,7 +28,7 @@ export interface Attempt extends Prepared, ScriptEnd {
 }
 
 /** Says what went wrong with a script that exited by itself, if anything. */
-type Judge = (code: number, outcome: Outcome) => string | undefined;
+export type Judge = (code: number, outcome: Outcome) => string | undefined;
 
 const LONGEST_DELAY_MS = 60_000;
 const TOKEN_PREFIX = newId();

@@ -14,6 +14,8 @@ export interface Slot {
   /** Waits for a free slot, unless it holds one already. Throws `Stopped` if the run stops first. */
   take(): Promise<void>;
   release(): void;
+  /** Lets others use it during a pause, and takes it back. A change that has begun goes on even if the run is stopping. */
+  freeDuring(pause: Promise<unknown>): Promise<void>;
 }
 
 /** Enforces `--parallelism` and `mutex`. */
@@ -28,22 +30,35 @@ export class ConcurrencyLimiter {
   }
 
   run<T>(mutex: string | undefined, work: () => Promise<T>): Promise<T> {
-    const inSlot = (): Promise<T> => this.#slots(() => (this.#signal.aborted ? Promise.reject(new Stopped()) : work()));
-    // The mutex comes first: waiting for it must not use up a slot.
-    return mutex === undefined ? inSlot() : remember(this.#mutexes, mutex, () => pLimit(1))(inSlot);
+    return this.#enter(mutex, () => (this.#signal.aborted ? Promise.reject(new Stopped()) : work()));
   }
 
   slot(mutex: string | undefined): Slot {
     let taken: Promise<void> | undefined;
     let release: (() => void) | undefined;
-    const hold = (granted: () => void, refused: (error: unknown) => void): void => {
-      const untilReleased = (): Promise<void> =>
-        new Promise((resolve) => {
-          release = resolve;
-          granted();
-        });
-      this.run(mutex, untilReleased).catch(refused);
+    const hold = (enter: ConcurrencyLimiter['run']): Promise<void> =>
+      new Promise((granted, refused) => {
+        const untilReleased = (): Promise<void> =>
+          new Promise((resolve) => {
+            release = resolve;
+            granted();
+          });
+        enter.call(this, mutex, untilReleased).catch(refused);
+      });
+    return {
+      take: () => (taken ??= hold(this.run)),
+      release: () => release?.(),
+      freeDuring: async (pause) => {
+        release?.();
+        await pause;
+        await hold(this.#enter);
+      },
     };
-    return { take: () => (taken ??= new Promise(hold)), release: () => release?.() };
+  }
+
+  #enter<T>(mutex: string | undefined, work: () => Promise<T>): Promise<T> {
+    const inSlot = (): Promise<T> => this.#slots(work);
+    // The mutex comes first: waiting for it must not use up a slot.
+    return mutex === undefined ? inSlot() : remember(this.#mutexes, mutex, () => pLimit(1))(inSlot);
   }
 }

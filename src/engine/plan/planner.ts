@@ -181,7 +181,9 @@ function predict(
   }
   if (!record || found) return pendingValue(UNKNOWN, desired.environment);
   if (action === 'none') return recordedValue(record, desired);
-  if (action === 'update' || triesRead) return pendingValue(record.id, environmentInEffect(desired, record));
-  if (action === 'record') return recordedValue(restate(record, desired, links, reading), desired);
+  const takesBaseline = action === 'wait' && desired.scripts.read !== undefined;
+  if (action === 'update' || triesRead || takesBaseline)
+    return pendingValue(record.id, environmentInEffect(desired, record));
+  if (action === 'record' || action === 'wait') return recordedValue(restate(record, desired, links, reading), desired);
   return pendingValue(UNKNOWN, conditional ? environmentInEffect(desired, record, true) : desired.environment);
 }

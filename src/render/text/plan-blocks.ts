@@ -54,14 +54,17 @@ function changeBlock(change: MaskedChange, differences: Differences, verbose: bo
   return { symbol, tone, verb, subject: oneLine(address), lines: [...lines, ...drifted, ...compared] };
 }
 
-/** An instance that comes or goes shows its inputs, its host and the one script that will run. */
-function shownParts({ action, instance }: MaskedChange, verbose: boolean): [path: string, part: Comparison][] {
+type Part = [path: string, part: Comparison];
+
+/** An instance that comes or goes shows its inputs, its host and the scripts that will change or await it. */
+function shownParts({ action, instance }: MaskedChange, verbose: boolean): Part[] {
   if (verbose || instance.mark === '~') return COMPARED.map((section) => [section, instance.field(section)]);
   if (action === 'forget' || action === 'move' || action === 'record') return [];
   const script = action === 'import' ? 'read' : action;
   return [
-    ...INPUT_KINDS.map((kind): [string, Comparison] => [kind, instance.field(kind).withoutNulls()]),
+    ...INPUT_KINDS.map((kind): Part => [kind, instance.field(kind).withoutNulls()]),
     [`scripts.${script}`, instance.field('scripts').field(script)],
+    ...(action === 'create' ? [['scripts.ready', instance.field('scripts').field('ready')] as Part] : []),
     ['settings.connection', instance.field('settings').field('connection')],
   ];
 }

@@ -70,6 +70,10 @@ const FIELDS = {
     in: BLOCKS,
     description: 'The script that checks the object. Exit 0: present; 44: gone; 45: stale.',
   },
+  ready: {
+    ...SCRIPT_FIELD,
+    description: 'The script that is repeated after create and update until it exits with 0. Dependents wait for it.',
+  },
   environment: {
     ...VARIABLES,
     in: BLOCKS_AND_DEFAULTS,
@@ -240,6 +244,13 @@ const FIELDS = {
     description: 'Once removed, it is deleted after everything else has succeeded.',
     afterEdit: 'combined',
   },
+  verify_delete: {
+    ...FLAG,
+    in: ['resource', 'defaults'],
+    description: 'After delete, read is repeated until it says gone. Otherwise the delete has failed.',
+    read: readVerifyDelete,
+    afterEdit: 'edited',
+  },
   moved_from: {
     kind: 'structure',
     in: ['resource', 'module'],
@@ -322,6 +333,14 @@ function readWorkingDirectory(value: FieldValue, { connection }: ReadContext): s
 function readSensitive(value: FieldValue): true | readonly string[] | undefined {
   if (!isList(value.plain)) return value.boolean() || undefined;
   return value.plain.length > 0 ? [...new Set(value.items().map((item) => item.text()))].sort() : undefined;
+}
+
+/** From `defaults`, it passes over the resources that have no `read`. */
+function readVerifyDelete(value: FieldValue, { block }: ReadContext): true | undefined {
+  if (!value.boolean()) return undefined;
+  if (block.scripts.read !== undefined) return true;
+  if (!block.fields.has('verify_delete')) return undefined;
+  return value.fail('needs a "read" script', 'Add one that runs exit "$SHELLFORM_GONE" once the object is gone.');
 }
 
 function readIgnored(item: FieldValue): string {

@@ -1,4 +1,4 @@
-import { type Retry, SCRIPT_NAMES, type ScriptName } from '../../model/record.ts';
+import type { Retry } from '../../model/record.ts';
 import { fields, listOf, number, optional, someOf } from '../../model/shape.ts';
 import { isMap } from '../../model/value.ts';
 import { type FieldValue, given, mergeEntries, readGiven, withoutUndefined } from './field-value.ts';
@@ -6,7 +6,12 @@ import { BLOCKS_AND_DEFAULTS, type SettingField } from './kinds.ts';
 import { computed, DURATION, described, oneOrMore, WHOLE_NUMBER, withKeys } from './schema-parts.ts';
 
 /** One duration alone, as in `timeout: 5m`, is recorded for each of these. */
-const PLAIN_TIMEOUT_KEYS = ['create', 'read', 'update', 'delete'];
+const PLAIN_TIMEOUT_KEYS = ['create', 'read', 'update', 'delete'] as const;
+
+/** These limit a whole wait, in which a script runs many times. */
+export const DEFAULT_WAIT_MS = { ready: 300_000, verify_delete: 60_000 };
+
+const TIMEOUT_KEYS = [...PLAIN_TIMEOUT_KEYS, 'ready', 'verify_delete'] as const;
 
 export const TIMEOUT = {
   kind: 'setting',
@@ -17,19 +22,25 @@ export const TIMEOUT = {
     ...DURATION,
     title: `${DURATION.title}, or a map of them by action`,
     type: ['string', 'number', 'object', 'null'],
-    ...withKeys(Object.fromEntries(SCRIPT_NAMES.map((name) => [name, described(`The limit for ${name}.`, DURATION)]))),
+    ...withKeys({
+      ...Object.fromEntries(PLAIN_TIMEOUT_KEYS.map((name) => [name, described(`The limit for ${name}.`, DURATION)])),
+      ready: described('How long ready is repeated. Default: 5m.', DURATION),
+      verify_delete: described('How long read is repeated after delete. Default: 1m.', DURATION),
+    }),
   },
   merges: true,
-  read(_, { layers }): { readonly [name in ScriptName]?: number } | undefined {
+  read(_, { layers }): { readonly [name in (typeof TIMEOUT_KEYS)[number]]?: number } | undefined {
     const byAction = layers.flatMap((layer): [string, FieldValue][] =>
-      isMap(layer.plain) ? [...layer.entries(SCRIPT_NAMES)] : PLAIN_TIMEOUT_KEYS.map((name) => [name, layer]),
+      isMap(layer.plain) ? [...layer.entries(TIMEOUT_KEYS)] : PLAIN_TIMEOUT_KEYS.map((name) => [name, layer]),
     );
     return readGiven(
       new Map(byAction),
-      (limit) => limit.milliseconds() || limit.fail('is zero', 'Use null for no limit.'),
+      (limit) =>
+        limit.milliseconds() ||
+        limit.fail('is zero', 'Use null for the default, which for a single script is no limit.'),
     );
   },
-  stored: someOf(SCRIPT_NAMES, number),
+  stored: someOf(TIMEOUT_KEYS, number),
   afterEdit: 'edited',
 } satisfies SettingField;
 

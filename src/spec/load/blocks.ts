@@ -67,9 +67,11 @@ export function readBlock(
     needs: distinctNeeds([...repeatable.needs, ...replacers, ...updaters, ...referenced]),
   };
   // After an error such as the unknown key `craete`, a second one for the missing script would be noise.
-  const lacksScripts = (block.scripts.create ?? block.scripts.delete) === undefined && !parser.file.faulty.has(node);
+  const { scripts } = block;
+  const lacksScripts =
+    (scripts.create ?? scripts.delete ?? scripts.ready) === undefined && !parser.file.faulty.has(node);
   if (kind === 'resource' && lacksScripts) {
-    const hint = 'Add one. A script that only reads goes under "data".';
+    const hint = 'Add one. A script that only reads goes under "data", and one that only waits under "ready".';
     parser.report(`The resource "${name}" has neither "create" nor "delete".`, hint, block.location);
   }
   checkWrittenValues(parser.file, block, applied);
