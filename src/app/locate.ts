@@ -18,6 +18,8 @@ export interface LocatedProject extends Project {
   readonly location: StateLocation;
   /** The project itself names this state, so there is no doubt whose it is. */
   readonly ownsState: boolean;
+  /** The state is a test's, in a private folder that goes when the test ends. */
+  readonly isTemporary?: true;
 }
 
 export const STATE_SUFFIX = '.state.json';

@@ -123,11 +123,11 @@ async function openLocalWorkspace(options: WorkspaceOptions): Promise<Workspace>
  */
 function writerFor(
   { view }: Context,
-  { specFile, hasSpec, location }: LocatedProject,
+  { specFile, hasSpec, location, isTemporary }: LocatedProject,
   state: StateSession,
 ): StateWriter {
   let isMarked = !hasSpec;
-  let mayWarn = !state.encrypted;
+  let mayWarn = !state.encrypted && !isTemporary;
   return {
     current: state.current,
     assertRoomFor: (address) => state.assertRoomFor(address),

@@ -3,7 +3,8 @@ import type { FileAccess } from '../model/files.ts';
 import type { Value } from '../model/value.ts';
 
 export const ROOTS = ['vars', 'locals', 'env', 'each', 'path', 'resources', 'data', 'modules'] as const;
-export type Root = (typeof ROOTS)[number];
+/** `test` exists in test files alone. */
+export type Root = (typeof ROOTS)[number] | 'test';
 
 /** A use of `root.name` or `root["name"]`. */
 export interface Reference {

@@ -5,7 +5,7 @@ import type { ApplySummary, Plan } from '../model/plan.ts';
 import type { Value } from '../model/value.ts';
 import type { LogFolder } from '../platform/log-files.ts';
 import type { MaskedPlan, MaskedSummary } from '../redaction/plan.ts';
-import type { Problem } from '../redaction/problem.ts';
+import type { Problem, Severity } from '../redaction/problem.ts';
 import { type MaskedEvent, Redactor } from '../redaction/redactor.ts';
 import { GitHubStep } from './github.ts';
 import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson } from './json/documents.ts';
@@ -41,6 +41,8 @@ export interface Display extends Observer {
   /** With its failures. */
   summary(summary: ApplySummary): void;
   errors(diagnostics: readonly Diagnostic[]): void;
+  /** Masks a diagnostic for a report that goes to a file. It prints nothing. */
+  masked(severity: Severity, diagnostic: Diagnostic): Problem;
   /** A line for people: on standard output in text format, else on standard error. */
   message(text: string): void;
   /** `bare` prints a string as it is, and anything else like `text`. */
@@ -123,6 +125,10 @@ class RunDisplay implements Display {
 
   errors(diagnostics: readonly Diagnostic[]): void {
     for (const diagnostic of diagnostics) this.#announce(this.#redactor.problem('error', diagnostic));
+  }
+
+  masked(severity: Severity, diagnostic: Diagnostic): Problem {
+    return this.#redactor.problem(severity, diagnostic);
   }
 
   message(text: string): void {

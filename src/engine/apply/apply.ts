@@ -31,13 +31,23 @@ export async function storeFindings({ state, recovery }: Run, planned: Planned):
   recovery.discard();
 }
 
+export interface ApplyOptions {
+  readonly failFast?: boolean;
+  /** Stands in for `new Operations`, so that `shellform test` can add its checks to every change. */
+  readonly makeOperations?: (...parts: ConstructorParameters<typeof Operations>) => Operations;
+}
+
 /** Carries out a plan that has no errors. Failures of single changes are in the summary. */
-export async function applyPlan(run: Run, planned: Planned, { failFast = false } = {}): Promise<ApplySummary> {
+export async function applyPlan(
+  run: Run,
+  planned: Planned,
+  { failFast = false, makeOperations }: ApplyOptions = {},
+): Promise<ApplySummary> {
   const { plan } = planned;
   const startedAt = monotonicNow();
   await storeFindings(run, planned);
   const progress = new Progress(run, failFast);
-  const parts = assembleParts(run, planned, progress);
+  const parts = assembleParts(run, planned, progress, makeOperations);
   run.observer.emit({ type: 'phase-started', phase: 'apply', total: plan.changes.length });
   try {
     await applyInOrder(run, planned, parts);
@@ -60,12 +70,17 @@ export async function applyPlan(run: Run, planned: Planned, { failFast = false }
   };
 }
 
-function assembleParts(run: Run, planned: Planned, progress: Progress): ApplierParts {
+function assembleParts(
+  run: Run,
+  planned: Planned,
+  progress: Progress,
+  makeOperations: ApplyOptions['makeOperations'] = (...parts) => new Operations(...parts),
+): ApplierParts {
   const records = run.state.current.resources;
   const answers = { data: planned.answers.data, readings: new Map() };
   const { limiter, executor, reader, dataSources, preflight } = startExecution(run, records, answers, progress.stop);
   const store = new RecordStore(run.state);
-  const operations = new Operations(executor, new Poller(run, executor), store);
+  const operations = makeOperations(executor, new Poller(run, executor), store);
   const deletes = new DeleteScheduler(planned.records, { limiter, store, operations, progress });
   const dependencies = new RecordedDependencies(run.state, planned);
   const planning = { run, reader, options: planned.options, records };

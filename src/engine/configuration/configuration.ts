@@ -2,6 +2,7 @@ import { basename, dirname, relative, resolve } from 'node:path';
 import type { Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
+import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import { loadSpec } from '../../spec/load/load.ts';
 import type { Environment } from './environment.ts';
 import { Files, type SavedFiles } from './files.ts';
@@ -13,6 +14,8 @@ export interface Configuration {
   readonly spec: Spec;
   /** A var that is absent counts as unknown. */
   readonly vars: ReadonlyMap<string, Value>;
+  /** What a test file gives to every block, as the call of a module would. */
+  readonly defaults?: Defaults;
   readonly files: Files;
   readonly environment: Environment;
 }

@@ -55,7 +55,7 @@ export class Frame {
     const lookup = (root: Root, name: string): Value | undefined => {
       if (root === 'env') return environment.get(name);
       if (root === 'path') return name === 'dir' ? this.module.dir : undefined;
-      if (root === 'each') return undefined;
+      if (root === 'each' || root === 'test') return undefined;
       if (root !== 'modules') return this[root].get(name);
       const call = this.module.modules.get(name);
       modules ??= new Map();
@@ -65,7 +65,7 @@ export class Frame {
     const names = (root: Root): readonly string[] => {
       if (root === 'env') return environment.names();
       if (root === 'path') return ['dir'];
-      return root === 'each' ? [] : [...this.module[root].keys()];
+      return root === 'each' || root === 'test' ? [] : [...this.module[root].keys()];
     };
     return { lookup, names, dir: this.module.dir, files };
   }

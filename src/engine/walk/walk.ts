@@ -239,7 +239,7 @@ export class Walk {
           address,
           prefix,
           scope: withEach(expansion.scope, instance),
-          inherited: frame.caller?.defaults,
+          inherited: frame.caller?.defaults ?? this.#configuration.defaults,
           fileDefaults: frame.module.defaults,
           lenient: manner === 'lenient',
         });
@@ -279,7 +279,7 @@ export class Walk {
 
   child(frame: Frame, call: ModuleCall, expansion: Expansion, instance: Instance): Frame {
     const address = withKey(expansion.address, instance.key);
-    let defaults = frame.caller?.defaults;
+    let defaults = frame.caller?.defaults ?? this.#configuration.defaults;
     const upstream = this.#tryNode(frame, address, expansion.upstream, () => {
       defaults = evaluateDefaults(call.defaults, withEach(expansion.scope, instance), frame.prefix, defaults);
     });

@@ -17,7 +17,7 @@ const DEEPEST = LIMITS.nesting * 5;
 
 /** Spans in the tree are relative to `source`. */
 export function compile(source: string, names: Names): Node {
-  return new Compiler(source, names.kind === 'template').compile(parseCel(rewriteNames(source, names), source), []);
+  return new Compiler(source, names).compile(parseCel(rewriteNames(source, names), source), []);
 }
 
 /** A template is expanded for each instance. Its trees are kept for as long as the run's files are. */
@@ -32,12 +32,12 @@ export function compileTemplate(source: string, keys: ValueMap, files: FileAcces
 
 class Compiler {
   readonly #source: string;
-  readonly #inTemplate: boolean;
+  readonly #names: Names;
   #depth = 0;
 
-  constructor(source: string, inTemplate: boolean) {
+  constructor(source: string, names: Names) {
     this.#source = source;
-    this.#inTemplate = inTemplate;
+    this.#names = names;
   }
 
   compile(ast: ASTNode, bound: readonly string[]): Node {
@@ -112,7 +112,8 @@ class Compiler {
   #name(span: Span, bound: readonly string[]): Node {
     const name = this.#source.slice(span.start, span.end);
     if (bound.includes(name)) return { kind: 'variable', name, ...span };
-    if (this.#inTemplate) return { kind: 'given', name, ...span };
+    if (this.#names.kind === 'template') return { kind: 'given', name, ...span };
+    if (name === 'test' && this.#names.declared(name).size > 0) return { kind: 'root', root: name, ...span };
     const root = ROOTS.find((candidate) => candidate === name);
     if (root) return { kind: 'root', root, ...span };
     const meant = closest(name, [...bound, ...ROOTS, 'true', 'false', 'null']);

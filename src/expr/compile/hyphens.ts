@@ -3,7 +3,7 @@ import { ROOTS } from '../expression.ts';
 
 /** The names in reach of an expression: those under our roots, or the keys of a template's values. */
 export type Names =
-  | { readonly kind: 'spec'; declared(root: 'vars' | 'locals'): ReadonlySet<string> }
+  | { readonly kind: 'spec'; declared(root: 'vars' | 'locals' | 'test'): ReadonlySet<string> }
   | { readonly kind: 'template'; readonly keys: { has(name: string): boolean } };
 
 const WORD = new RegExp(String.raw`${CEL_STRING}|//.*|\d\w*|(\.\s*)?([A-Za-z_]\w*(?:-\w+)*)`, 'g');

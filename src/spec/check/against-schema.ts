@@ -13,7 +13,7 @@ export interface SchemaFindings {
 }
 
 /** Checks a file against a compiled schema, and puts ajv's findings in plain words. */
-export function checkAgainstSchema(root: YamlNode, validate: ValidateFunction): SchemaFindings {
+export function checkAgainstSchema(root: YamlNode, validate: ValidateFunction, noun = 'A spec'): SchemaFindings {
   const faulty = new Set<YamlNode>();
   const problems: Diagnostic[] = [];
   if (validate(toData(root))) return { problems, faulty };
@@ -26,7 +26,7 @@ export function checkAgainstSchema(root: YamlNode, validate: ValidateFunction): 
       entry = child(entry, step);
       faulty.add(entry.node);
     }
-    problems.push(explain(error, entry, steps));
+    problems.push(explain(error, entry, steps, noun));
   }
   return { problems, faulty };
 }
@@ -51,9 +51,9 @@ function child(parent: YamlEntry, step: string): YamlEntry {
   return item ? { node: item, keyLocation: item.location } : parent;
 }
 
-function explain(error: ErrorObject, entry: YamlEntry, steps: readonly string[]): Diagnostic {
+function explain(error: ErrorObject, entry: YamlEntry, steps: readonly string[], noun: string): Diagnostic {
   const schema: Schema = error.parentSchema ?? {};
-  const subject = steps.length === 0 ? 'A spec' : steps.join('.');
+  const subject = steps.length === 0 ? noun : steps.join('.');
   if (error.propertyName !== undefined) {
     return {
       message: `${JSON.stringify(error.propertyName)} is not a valid name.`,

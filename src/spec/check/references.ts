@@ -80,7 +80,7 @@ export function resolveReferences(
 ): Need[] {
   return references.flatMap((reference): Need[] => {
     const { root, name, location } = reference;
-    if (root === 'env') return [];
+    if (root === 'env' || root === 'test') return [];
     if (root === 'each' && !hasEach) {
       const hint = 'It belongs in the other fields of a resource, data source or module that has "for_each".';
       problems.push({ message: '"each" has no value here.', hint, location });

@@ -40,7 +40,11 @@ const OUTPUT: Schema = {
   required: ['value'],
 };
 
-const DEFAULTS: Schema = { title: 'a map of fields', type: ['object', 'null'], ...withKeys(fieldsIn('defaults')) };
+export const DEFAULTS: Schema = {
+  title: 'a map of fields',
+  type: ['object', 'null'],
+  ...withKeys(fieldsIn('defaults')),
+};
 
 const MODULE: Schema = {
   title: 'a map with a "source"',

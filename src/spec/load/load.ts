@@ -28,6 +28,11 @@ export function loadSpec(fileName: string, files: FileAccess, displayName: (path
       hint: 'Run "shellform init" to write one, or name another with -f.',
     });
   }
+  return loadSource(source, files, displayName);
+}
+
+/** Like `loadSpec`, for a spec that has been found already. */
+export function loadSource(source: Source, files: FileAccess, displayName: (path: string) => string): Spec {
   const loader = new Loader(files, displayName);
   const spec = loader.load(source, []);
   if (spec && loader.problems.length === 0) return spec;
