@@ -47,7 +47,8 @@ export function loadProject(context: Context): Project {
       ...(options.varFile ?? []).map((name) => readVarFile(machine.cwd, name)),
       ...typedVars(context, declared),
     ];
-    const given = { environment: machine.variables, files, flags: options.var ?? [] };
+    const folders = { root: loaded.root, cwd: machine.cwd };
+    const given = { environment: machine.variables, files, flags: options.var ?? [], folders };
     const { values, missing, warnings } = resolveRootVars(declared, given);
     concealVars(context, values);
     for (const diagnostic of warnings) view.emit({ type: 'warning', diagnostic });

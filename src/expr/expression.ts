@@ -1,5 +1,6 @@
 import type { Location } from '../model/diagnostic.ts';
 import type { FileAccess } from '../model/files.ts';
+import type { Folders } from '../model/folders.ts';
 import type { Value } from '../model/value.ts';
 
 export const ROOTS = ['vars', 'locals', 'env', 'each', 'path', 'resources', 'data', 'modules'] as const;
@@ -16,13 +17,12 @@ export interface Reference {
   readonly location: Location;
 }
 
-export interface Scope {
+/** File functions start from its folders. */
+export interface Scope extends Folders {
   /** Undefined if there is no such name. */
   lookup(root: Root, name: string): Value | undefined;
   /** Every name under a root: for a bare root, and for messages. */
   names(root: Root): readonly string[];
-  /** The folder that file functions start from, relative to the root spec's. */
-  readonly dir: string;
   readonly files: FileAccess;
 }
 

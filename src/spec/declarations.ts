@@ -1,6 +1,7 @@
 import type { Expression } from '../expr/expression.ts';
 import type { BlockKind } from '../model/address.ts';
 import type { Location } from '../model/diagnostic.ts';
+import type { Folders } from '../model/folders.ts';
 import type { Scripts } from '../model/record.ts';
 import type { Value } from '../model/value.ts';
 
@@ -31,7 +32,7 @@ export interface Declaration {
 
 export interface VarDeclaration extends Declaration {
   readonly default?: Value;
-  readonly type?: 'string' | 'number' | 'boolean' | 'list' | 'map';
+  readonly type?: 'string' | 'number' | 'boolean' | 'list' | 'map' | 'path';
   readonly enum?: readonly Value[];
   readonly description?: string;
   readonly sensitive: boolean;
@@ -91,9 +92,7 @@ export interface ModuleCall extends Repeatable {
 }
 
 /** One spec file. */
-export interface ModuleDeclaration {
-  /** Relative to the root spec's folder; `.` for that one. A built-in module has its caller's. */
-  readonly dir: string;
+export interface ModuleDeclaration extends Folders {
   readonly vars: ReadonlyMap<string, VarDeclaration>;
   readonly locals: ReadonlyMap<string, LocalDeclaration>;
   readonly defaults?: Term;

@@ -67,7 +67,7 @@ export class Frame {
       if (root === 'path') return ['dir'];
       return root === 'each' || root === 'test' ? [] : [...this.module[root].keys()];
     };
-    return { lookup, names, dir: this.module.dir, files };
+    return { lookup, names, dir: this.module.dir, runDir: this.module.runDir, files };
   }
 
   #moduleValue(call: ModuleCall): Value {

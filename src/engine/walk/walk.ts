@@ -10,9 +10,10 @@ import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
+import { rebasePath } from '../../spec/evaluate/path-var.ts';
 import { evaluateResource } from '../../spec/evaluate/resource.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
-import { acceptVar } from '../../spec/evaluate/var-value.ts';
+import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { Frame, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
@@ -145,7 +146,14 @@ export class Walk {
       return this.#tryNode(caller.frame, `${frame.prefix}vars.${name}`, upstream, () => {
         const value = given && evaluateTerm(given.term, withEach(this.scope(caller.frame, upstream), caller.instance));
         const location = given?.term.location ?? caller.call.location;
-        frame.vars.set(name, acceptVar(declared(frame.module.vars, name), value, location));
+        const declaration = declared(frame.module.vars, name);
+        const accepted = acceptVar(declaration, value, location);
+        const writtenIn = isGiven(value) ? caller.frame.module : frame.module;
+        const { root } = this.#configuration;
+        frame.vars.set(
+          name,
+          declaration.type === 'path' ? rebasePath(accepted, writtenIn, frame.module, root) : accepted,
+        );
       });
     });
   }

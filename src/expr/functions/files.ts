@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { diagnosticsOf, type SourceFile } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
+import { FROM_RUN_DIR, startOf } from '../../model/folders.ts';
 import { isMap, UNKNOWN, type Unknown, unwrap, type Value } from '../../model/value.ts';
 import { splitText } from '../compile/split.ts';
 import { concatenate, refuseNull } from '../evaluate/sensitivity.ts';
@@ -13,7 +14,7 @@ const FILE_STEPS = 20;
 
 function resolve({ evaluator }: CallContext, path: string): string {
   if (path === '' || path.includes('\0')) throw new Failure('A path cannot be empty or hold a NUL character.');
-  return posix.isAbsolute(path) ? path : posix.join(evaluator.scope.dir, path);
+  return posix.isAbsolute(path) ? path : posix.join(startOf(evaluator.scope, path), path);
 }
 
 function withFiles<T>({ evaluator, sensitivity }: CallContext, use: (files: FileAccess) => T): T {
@@ -59,18 +60,31 @@ function glob(call: CallContext, name: string, dir: string, patterns: readonly V
   return withFiles(call, (files) => files.glob(resolved, texts));
 }
 
+/** Patterns that are built on a var of `type: path` start where it does. */
+function startOfPatterns(patterns: readonly Value[]): string {
+  const [first] = patterns.flat();
+  return typeof first === 'string' && first.startsWith(FROM_RUN_DIR) ? FROM_RUN_DIR : '.';
+}
+
 function fileset(call: CallContext, first: Value, patterns?: Value): Value {
-  if (patterns === undefined) return glob(call, 'fileset', '.', [first]);
+  if (patterns === undefined) {
+    const start = startOfPatterns([first]);
+    const paths = glob(call, 'fileset', start, [first]);
+    return paths === UNKNOWN || start === '.' ? paths : paths.map((path) => start + path);
+  }
   if (typeof first !== 'string') throw wrongType('fileset', 'a folder before its patterns', first);
   return glob(call, 'fileset', first, [patterns]);
 }
 
 function hashFiles(call: CallContext, ...patterns: Value[]): Value {
-  const paths = glob(call, 'hashFiles', '.', patterns);
+  const start = startOfPatterns(patterns);
+  const paths = glob(call, 'hashFiles', start, patterns);
   if (paths === UNKNOWN) return paths;
   // A mistyped pattern would otherwise give a hash that never changes.
   if (paths.length === 0) throw new Failure(`No file matches ${call.sensitivity.quote(patterns.flat().join(', '))}.`);
-  const hashes = paths.map((path) => withFiles(call, (files) => files.hash(resolve(call, path))));
+  const hashes = paths.map((path) =>
+    withFiles(call, (files) => files.hash(resolve(call, start === '.' ? path : start + path))),
+  );
   if (hashes.includes(UNKNOWN)) return UNKNOWN;
   return digest('sha256', paths.map((path, index) => `${path}\0${String(hashes[index])}\n`).join(''));
 }

@@ -1,7 +1,9 @@
 // Runs the checks of a plan on the values that hold no expression, so that `validate` finds their errors.
+
 import type { Scope } from '../../expr/expression.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
+import type { Folders } from '../../model/folders.ts';
 import type { Value } from '../../model/value.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import type { BlockDeclaration, Repeatable, Term } from '../declarations.ts';
@@ -13,8 +15,7 @@ import { collectProblems } from './problems.ts';
 import type { Names } from './references.ts';
 
 /** The spec file that is being loaded. */
-export interface SpecFile {
-  readonly dir: string;
+export interface SpecFile extends Folders {
   readonly isRoot: boolean;
   readonly files: FileAccess;
   readonly names: Names;

@@ -14,7 +14,7 @@ export function evaluateDefaults(
   prefix: string,
   inherited: Defaults | undefined,
 ): Defaults {
-  const origin = { dir: scope.dir, prefix };
+  const origin = { dir: scope.dir, runDir: scope.runDir, prefix };
   const own = Array.from(
     fieldsOf(term),
     ([name, field]) => new FieldValue(name, evaluateTerm(field, scope), field, origin),

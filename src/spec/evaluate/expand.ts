@@ -35,6 +35,7 @@ export function withEach(scope: Scope, { each }: Instance): Scope {
   if (!each) return scope;
   return {
     dir: scope.dir,
+    runDir: scope.runDir,
     files: scope.files,
     lookup: (root, name) => (root === 'each' ? each.get(name) : scope.lookup(root, name)),
     names: (root) => (root === 'each' ? [...each.keys()] : scope.names(root)),

@@ -25,6 +25,7 @@ const TYPES = {
   boolean: { wanted: 'true or false', convert: asBoolean },
   list: { wanted: 'a list, such as [a, b]', convert: (value: PlainValue) => asCollection(value, isList) },
   map: { wanted: 'a map, such as {a: 1}', convert: (value: PlainValue) => asCollection(value, isMap) },
+  path: { wanted: 'a path, such as dist/app.tgz', convert: (value: PlainValue) => asText(value) || undefined },
 };
 
 /** Undefined if the text is empty or is not YAML. */
@@ -43,6 +44,10 @@ function asCollection(value: PlainValue, fits: (value: Value | undefined) => boo
   return fits(read) ? read : undefined;
 }
 
+export function isGiven(value: Value | undefined): boolean {
+  return value !== undefined && unwrap(value) !== null;
+}
+
 /** The value that a var takes when it is given this one. Null, like nothing, gives the default. */
 export function acceptVar(
   declaration: VarDeclaration,
@@ -53,7 +58,7 @@ export function acceptVar(
   const fail = (problem: string, hint: string): never => {
     throw new UserError({ message: `The var "${name}" ${problem}.`, hint, location });
   };
-  const value = given === undefined || unwrap(given) === null ? declaration.default : given;
+  const value = isGiven(given) ? given : declaration.default;
   if (value === undefined) return fail('needs a value', 'Give it one, or declare it with "default: null".');
   let plain = unwrap(value);
   if (plain === null) return null;

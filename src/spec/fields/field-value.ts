@@ -1,6 +1,7 @@
 import { type Location, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { parseDuration } from '../../model/duration.ts';
+import type { Folders } from '../../model/folders.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import {
   describeType,
@@ -17,8 +18,7 @@ import { hintForKey } from './hints.ts';
 import { asBoolean, asNumber, asText } from './scalars.ts';
 
 /** The spec file that holds a field: paths start from its `dir`, and addresses from its `prefix`. */
-export interface Origin {
-  readonly dir: string;
+export interface Origin extends Folders {
   readonly prefix: string;
 }
 

@@ -100,6 +100,7 @@ class Loader {
     });
     const parser = new SpecParser({
       dir: source.dir,
+      runDir: source.runDir,
       isRoot: calls.length === 0,
       files: this.#files,
       names,
@@ -121,7 +122,7 @@ class Loader {
     if (!written || this.#tooDeep) return undefined;
     const calls = [...outer, { name, from: caller.path, location: written.location }];
     return collectProblems(problems, written.location, () => {
-      const source = findModuleSource(written.text, caller.dir, this.#files);
+      const source = findModuleSource(written.text, caller, this.#files);
       if (calls.some(({ from }) => from === source.path)) {
         const message = `The module "${name}" includes itself: ${this.#displayName(source.path)} is already being loaded.`;
         throw new UserError({ message, hint: 'Move what they share into a module of its own.' });
@@ -131,7 +132,7 @@ class Loader {
         const hint = 'Flatten them, and check for a symbolic link that leads back to a caller.';
         throw new UserError({ message: `Modules are nested more than ${LIMITS.moduleNesting} deep.`, hint });
       }
-      const id = `${source.dir}\0${source.path}`;
+      const id = `${source.dir}\0${source.runDir}\0${source.path}`;
       return remember(this.#modules, id, () => this.load(source, calls)?.root);
     });
   }

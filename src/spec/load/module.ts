@@ -34,6 +34,7 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
   const { term: defaults, needs: defaultsNeeds } = readDefaults(parser, root, false);
   const module: ModuleDeclaration = {
     dir: parser.file.dir,
+    runDir: parser.file.runDir,
     vars: section('vars', (name, entry) => readVar(parser, name, entry)),
     locals: section('locals', (name, entry) => ({
       name,
@@ -49,6 +50,7 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
     forget: readFormerAddresses(parser, root, 'forget', 'either'),
   };
   checkFormerAddresses(parser, module);
+  checkFileCalls(parser, root);
   return module;
 }
 
@@ -155,6 +157,22 @@ function readCall(parser: SpecParser, name: string, entry: YamlEntry): ModuleCal
     defaults: defaults.term,
     needs: distinctNeeds([...repeatable.needs, ...defaults.needs]),
   };
+}
+
+/** A file's `defaults` do not reach a module, so its author could put a file meant for a host on this machine. */
+function checkFileCalls(parser: SpecParser, root: YamlNode): void {
+  const connectionOf = (node: YamlNode): YamlNode | undefined => childOf(childOf(node, 'defaults'), 'connection');
+  const connection = connectionOf(root);
+  if (!connection || (connection.kind === 'scalar' && connection.value === null)) return;
+  for (const [name, { node, keyLocation }] of entriesOf(childOf(root, 'modules'))) {
+    if (textOf(childOf(node, 'source')) !== 'shellform:file' || connectionOf(node)) continue;
+    parser.file.problems.push({
+      message: `The module "${name}" must say which machine its file goes on.`,
+      hint: 'Repeat the connection under the call\'s "defaults", or write "defaults: {connection: null}" for this machine.',
+      location: keyLocation,
+      related: [{ message: 'This default does not reach a module.', location: connection.location }],
+    });
+  }
 }
 
 /** A record can move to one place, or be forgotten, but not both. */

@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import { type Diagnostic, diagnosticsOf, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import type { Value } from '../../model/value.ts';
 import { withoutSource } from '../check/problems.ts';
 import type { VarDeclaration } from '../declarations.ts';
-import { acceptVar, readAsYaml } from '../evaluate/var-value.ts';
+import { rebasePath } from '../evaluate/path-var.ts';
+import { acceptVar, isGiven, readAsYaml } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
 import { readVarFile } from './var-files.ts';
 
@@ -13,6 +15,8 @@ export interface GivenVars {
   readonly files: readonly SourceFile[];
   /** Each is `name=value`. */
   readonly flags: readonly string[];
+  /** Absolute: the root spec's folder, and the one that flags and the names of `files` start from. */
+  readonly folders?: { readonly root: string; readonly cwd: string };
 }
 
 export interface RootVars {
@@ -47,13 +51,22 @@ export function resolveRootVars(declared: Declared, given: GivenVars): RootVars 
       continue;
     }
     try {
-      result.values.set(name, acceptVar(declaration, offer && likeDefault(declaration, offer.value), undefined));
+      const value = acceptVar(declaration, offer && likeDefault(declaration, offer.value), undefined);
+      result.values.set(name, declaration.type === 'path' ? fromRootSpec(value, offer, given) : value);
     } catch (error) {
       problems.push(...diagnosticsOf(error).map((problem) => placed(problem, offer?.source ?? 'default', declared)));
     }
   }
   if (problems.length > 0) throw new UserError(problems);
   return result;
+}
+
+/** A path starts from the var file that holds it, or from the current folder. A default starts from the spec. */
+function fromRootSpec(path: Value, offer: Offer | undefined, { folders }: GivenVars): Value {
+  if (!folders) return path;
+  const file = typeof offer?.source === 'object' ? offer.source.file.name : '.';
+  const dir = isGiven(offer?.value) ? posix.resolve(folders.cwd, posix.dirname(file)) : '.';
+  return rebasePath(path, { dir }, { dir: '.' }, folders.root);
 }
 
 function environmentName(name: string): string {
