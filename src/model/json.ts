@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Dict } from './dict.ts';
+import { type Dict, own } from './dict.ts';
 
 /** JSON in which an integer too long for a double is a bigint. */
 export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject;
@@ -62,7 +62,19 @@ function write(data: unknown, step: string, margin: string): string {
   return members.length === 0 ? '{}' : `{${inner}${members.join(`,${inner}`)}${margin}}`;
 }
 
+const MANY_MEMBERS = 32;
+/** Many instances compare the same two large maps, such as their watched files. Such maps are never changed. */
+const foundSame = new WeakMap<object, object>();
+
 /** Whether two values would be stored as the same JSON. */
 export function sameJson(left: unknown, right: unknown): boolean {
-  return left === right || stringifyJson(left) === stringifyJson(right);
+  if (left === right) return true;
+  if (typeof left === 'string' && typeof right === 'string') return false;
+  if (!isJsonObject(left) || !isJsonObject(right)) return stringifyJson(left) === stringifyJson(right);
+  if (foundSame.get(left) === right) return true;
+  const [keys = [], others = []] = [left, right].map((map) => Object.keys(map).filter((key) => map[key] !== undefined));
+  const isInBoth = (key: string): boolean => own(right, key) !== undefined && sameJson(left[key], right[key]);
+  const isSame = keys.length === others.length && keys.every(isInBoth);
+  if (isSame && keys.length >= MANY_MEMBERS) foundSame.set(left, right);
+  return isSame;
 }

@@ -5,7 +5,11 @@ export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
 }
 
 /** The value under a key, which `find` gives the first time that it is asked for. */
-export function remember<Key, T>(memory: Map<Key, T>, key: Key, find: () => T): T {
+export function remember<Key, T>(
+  memory: Pick<Map<Key, T>, 'has' | 'get'> & { set(key: Key, value: T): unknown },
+  key: Key,
+  find: () => T,
+): T {
   if (!memory.has(key)) memory.set(key, find());
   return memory.get(key) as T;
 }

@@ -36,11 +36,13 @@ export function either(first: Shape, ...others: readonly Shape[]): Shape {
 }
 
 export function listOf(item: Shape): Shape {
-  return (value) => list(value) ?? firstFlaw(value as object, item);
+  const members = membersOf(item);
+  return (value) => list(value) ?? members(value as object);
 }
 
 export function dictOf(item: Shape): Shape {
-  return (value) => object(value) ?? firstFlaw(value as object, item);
+  const members = membersOf(item);
+  return (value) => object(value) ?? members(value as object);
 }
 
 /** Other fields may be there too. */
@@ -71,10 +73,19 @@ export function parseIfShaped<T>(json: string, shape: Shape): T | undefined {
   }
 }
 
-function firstFlaw(container: object, shape: Shape): string | undefined {
-  for (const key of Object.keys(container)) {
-    const flaw = shape((container as Dict<unknown>)[key]);
-    if (flaw) return `.${key}${flaw}`;
-  }
-  return undefined;
+const MANY_MEMBERS = 32;
+
+/** Gives the first flaw among the members. A large container is checked once, however many records share it. */
+function membersOf(shape: Shape): (container: object) => string | undefined {
+  const sound = new WeakSet<object>();
+  return (container) => {
+    if (sound.has(container)) return undefined;
+    const keys = Object.keys(container);
+    for (const key of keys) {
+      const flaw = shape((container as Dict<unknown>)[key]);
+      if (flaw) return `.${key}${flaw}`;
+    }
+    if (keys.length >= MANY_MEMBERS) sound.add(container);
+    return undefined;
+  };
 }

@@ -3,16 +3,19 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { State, StateEdit } from '../model/record.ts';
 import { writeFailure } from './errors.ts';
 import type { Key } from './format/encryption.ts';
-import { applyEdits, type MutableState, mutableCopy, type Note } from './format/journal.ts';
+import { applyEdits, type MutableState, mutableCopy, type Note, packEdits } from './format/journal.ts';
+import { Packer } from './format/shared-values.ts';
 import { FORMAT_VERSION } from './format/snapshot.ts';
 import type { LoadedState } from './load.ts';
 import type { PartWriter } from './part-writer.ts';
 import type { UnsavedWork } from './rescue.ts';
+import { jsonSize } from './size.ts';
 
 /** Commits that share one journal line, and so one write and one serial. */
 interface Batch {
   readonly edits: StateEdit[];
-  readonly notes: Note[];
+  /** The same edits as they are stored, and notes. */
+  readonly packed: object[];
   readonly written: Promise<void>;
   bytes: number;
 }
@@ -37,6 +40,8 @@ export class CommitQueue {
   #queue: Promise<unknown> = Promise.resolve();
   #openBatch: Batch | undefined;
   #hasBegun = false;
+  /** Knows the large values that the journal holds already. */
+  #packer = new Packer();
   #durableSerial: number;
   /** The edits of every batch that is not durable yet, in order. */
   readonly #unsaved = new Set<StateEdit[]>();
@@ -57,14 +62,16 @@ export class CommitQueue {
     return this.#parts.key;
   }
 
-  /** `bytes` is roughly what the edits take as JSON. */
-  commit(edits: readonly StateEdit[], bytes: number, notes: readonly Note[]): Promise<void> {
-    const batch = this.#batchWith(notes);
+  /** `bytes` is roughly what the edits take in the journal. */
+  commit(edits: readonly StateEdit[], notes: readonly Note[]): { written: Promise<void>; bytes: number } {
+    const packed = packEdits(edits, this.#packer);
+    const bytes = jsonSize(packed);
+    const batch = this.#batchWith([...packed, ...notes]);
     this.#unsaved.add(batch.edits);
     for (const edit of edits) batch.edits.push(edit);
     batch.bytes += bytes;
     applyEdits(this.current, edits);
-    return batch.written;
+    return { written: batch.written, bytes };
   }
 
   /** Writes notes alone. Losing them loses no record, so nothing waits for them, and they are not rescued. */
@@ -128,26 +135,26 @@ export class CommitQueue {
     });
   }
 
-  #batchWith(notes: readonly Note[]): Batch {
+  #batchWith(packed: readonly object[]): Batch {
     if (!this.#hasBegun) this.#begin();
     if (!this.#openBatch || this.#openBatch.bytes > FULL_BATCH_BYTES) this.#openBatch = this.#newBatch();
-    for (const note of notes) this.#openBatch.notes.push(note);
+    for (const each of packed) this.#openBatch.packed.push(each);
     return this.#openBatch;
   }
 
   #newBatch(): Batch {
     const edits: StateEdit[] = [];
-    const notes: Note[] = [];
+    const packed: object[] = [];
     const serial = ++this.current.serial;
     const written = this.#enqueue(async () => {
       // Lets the commits of this turn of the event loop join the batch.
       await nextTurn();
       if (this.#openBatch?.edits === edits) this.#openBatch = undefined;
-      await this.#parts.append({ serial, edits: [...edits, ...notes] }, this.current.lineage);
+      await this.#parts.append({ serial, edits: packed }, this.current.lineage);
       this.#durableSerial = serial;
       this.#unsaved.delete(edits);
     });
-    return { edits, notes, written, bytes: 0 };
+    return { edits, packed, written, bytes: 0 };
   }
 
   /** No commit may be made until this resolves. */
@@ -157,6 +164,7 @@ export class CommitQueue {
       await this.#parts.saveSnapshot(next, key);
       Object.assign(this.current, mutableCopy(next));
       this.#key = key;
+      this.#packer = new Packer();
       this.#durableSerial = next.serial;
     });
   }

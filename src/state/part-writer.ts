@@ -1,6 +1,6 @@
 import type { State } from '../model/record.ts';
 import { type Key, sealBytes } from './format/encryption.ts';
-import { type Entry, encodeEntry } from './format/journal.ts';
+import { encodeEntry, type PackedEntry } from './format/journal.ts';
 import { encodeSnapshot } from './format/snapshot.ts';
 import type { LoadedState } from './load.ts';
 import type { Store } from './stores/store.ts';
@@ -34,7 +34,7 @@ export class PartWriter {
     return this.#hasJournal;
   }
 
-  async append(entry: Entry, lineage: string | undefined): Promise<void> {
+  async append(entry: PackedEntry, lineage: string | undefined): Promise<void> {
     this.#hasJournal = true;
     await this.#store.append(encodeEntry(entry, lineage, this.#key));
   }

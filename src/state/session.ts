@@ -12,7 +12,7 @@ import type { StateLocation } from './location.ts';
 import { acquireLock, type LockOptions } from './lock.ts';
 import { PartWriter } from './part-writer.ts';
 import { rescue } from './rescue.ts';
-import { jsonSize, SIZE_LIMITS, SizeGuard } from './size.ts';
+import { SIZE_LIMITS, SizeGuard } from './size.ts';
 import { openStore } from './stores/open.ts';
 import { damagedPart, type Store, type StoredBytes } from './stores/store.ts';
 
@@ -165,9 +165,9 @@ class Session implements StateSession {
     } catch (error) {
       return Promise.reject(error);
     }
-    const bytes = jsonSize(edits);
+    const { written, bytes } = queue.commit(edits, this.history.notesFor(edits));
     this.#size.add(bytes);
-    return queue.commit(edits, bytes, this.history.notesFor(edits));
+    return written;
   }
 
   async replace(state: State): Promise<void> {

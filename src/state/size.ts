@@ -1,5 +1,6 @@
 import { UserError } from '../model/diagnostic.ts';
-import type { InstanceRecord, State, StateEdit } from '../model/record.ts';
+import type { State, StateEdit } from '../model/record.ts';
+import { Packer } from './format/shared-values.ts';
 import type { StateLocation } from './location.ts';
 
 const MIB = 2 ** 20;
@@ -25,7 +26,6 @@ export function jsonSize(value: unknown): number {
 export class SizeGuard {
   readonly #state: State;
   readonly #limit: number;
-  readonly #recordSizes = new WeakMap<InstanceRecord, number>();
   /** All that was read and has been written since. The records are measured only once this passes the limit. */
   #upperBound: number;
 
@@ -43,7 +43,12 @@ export class SizeGuard {
   /** Throws if the state is too large for a `create` or an `update` of this instance to start. */
   assertRoomFor(address: string): void {
     if (this.#upperBound <= this.#limit) return;
-    const sizes = Array.from(this.#state.resources, ([name, record]) => ({ name, size: this.#sizeOf(record) }));
+    // A value that records share counts for the first of them.
+    const packer = new Packer();
+    const sizes = Array.from(this.#state.resources, ([name, record]) => ({
+      name,
+      size: jsonSize([packer.pack(record), packer.takeFresh()]),
+    }));
     this.#upperBound = sizes.reduce((sum, { size }) => sum + size, 0);
     if (this.#upperBound <= this.#limit) return;
     const largest = sizes.reduce((most, each) => (each.size > most.size ? each : most));
@@ -63,12 +68,6 @@ export class SizeGuard {
       const isNew = running?.token !== this.#state.resources.get(edit.put)?.running?.token;
       if (isNew && (running?.script === 'create' || running?.script === 'update')) this.assertRoomFor(edit.put);
     }
-  }
-
-  #sizeOf(record: InstanceRecord): number {
-    const size = this.#recordSizes.get(record) ?? jsonSize(record);
-    this.#recordSizes.set(record, size);
-    return size;
   }
 }
 

@@ -2,13 +2,14 @@
 import { createHash } from 'node:crypto';
 import type { Dict } from '../../model/dict.ts';
 import type { PastChange, PastRun, RunOrigin } from '../../model/history.ts';
-import { parseJson, stringifyJson } from '../../model/json.ts';
+import { isJsonObject, parseJson, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../../model/record.ts';
 import { either, fields, listOf, satisfying, text } from '../../model/shape.ts';
 import { DamagedError } from '../errors.ts';
 import { changeShape, originShape } from '../history/shapes.ts';
 import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
+import { type Packer, Unpacker } from './shared-values.ts';
 import { headerShape } from './snapshot.ts';
 
 export interface MutableState extends State {
@@ -25,6 +26,11 @@ export type Note = { readonly run: RunOrigin } | { readonly change: PastChange }
 export interface Entry {
   readonly serial: number;
   readonly edits: readonly (StateEdit | Note)[];
+}
+
+export interface PackedEntry {
+  readonly serial: number;
+  readonly edits: readonly object[];
 }
 
 const address = satisfying('an address', (value) => typeof value === 'string' && isResourceAddress(value));
@@ -52,7 +58,24 @@ export function applyEdits(state: MutableState, edits: Entry['edits']): void {
   }
 }
 
-export function encodeEntry({ serial, edits }: Entry, lineage: string | undefined, key: Key | undefined): string {
+/** The edits as they are stored. A large value comes before the first record of the journal that holds it. */
+export function packEdits(edits: readonly StateEdit[], packer: Packer): object[] {
+  const packed = edits.map((edit) => ('put' in edit ? { put: edit.put, record: packer.pack(edit.record) } : edit));
+  return [...packer.takeFresh().map(([share, entry]) => ({ share, ...entry })), ...packed];
+}
+
+function unpackEdits(stored: unknown, unpacker: Unpacker): unknown {
+  if (!Array.isArray(stored)) return stored;
+  return stored.flatMap((edit: unknown) => {
+    if (!isJsonObject(edit)) return [edit];
+    if (typeof edit.share !== 'string')
+      return ['put' in edit ? { ...edit, record: unpacker.unpack(edit.record) } : edit];
+    unpacker.add(edit.share, edit);
+    return [];
+  });
+}
+
+export function encodeEntry({ serial, edits }: PackedEntry, lineage: string | undefined, key: Key | undefined): string {
   const context = contextOf(lineage, serial);
   const json = stringifyJson(edits);
   const payload = key ? encrypt(Buffer.from(json), key, context).toString('base64') : json;
@@ -70,8 +93,9 @@ export function replay(
   onEntry?: (entry: Entry) => void,
 ): State {
   const state = mutableCopy(snapshot);
+  const unpacker = new Unpacker();
   for (const [index, line] of finishedLines(Buffer.isBuffer(journal) ? journal : Buffer.from(journal)).entries()) {
-    const entry = decodeEntry(line.toString(), state.lineage, key);
+    const entry = decodeEntry(line.toString(), state.lineage, key, unpacker);
     if (!entry) throw new DamagedError(name, `line ${index + 1} was altered, or belongs to another state`);
     if (entry.serial <= snapshot.serial) continue;
     if (entry.serial !== state.serial + 1) {
@@ -117,13 +141,19 @@ function finishedLines(journal: Buffer): Buffer[] {
   return lines;
 }
 
-function decodeEntry(line: string, lineage: string | undefined, key: Key | undefined): Entry | undefined {
+function decodeEntry(
+  line: string,
+  lineage: string | undefined,
+  key: Key | undefined,
+  unpacker: Unpacker,
+): Entry | undefined {
   const [, sum, digits, payload = ''] = /^(\w+) (\d+) (.*)$/s.exec(line) ?? [];
   const serial = Number(digits);
   const context = contextOf(lineage, serial);
   if (sum !== checksum(context, payload)) return undefined;
   try {
-    const edits: unknown = parseJson((key ? decrypt(Buffer.from(payload), key, context)?.toString() : payload) ?? '');
+    const json = key ? decrypt(Buffer.from(payload), key, context)?.toString() : payload;
+    const edits = unpackEdits(parseJson(json ?? ''), unpacker);
     return EDITS(edits) ? undefined : { serial, edits: edits as Entry['edits'] };
   } catch {
     return undefined;
