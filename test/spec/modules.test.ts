@@ -30,7 +30,7 @@ test('a file that is used many times is parsed once', () => {
 });
 
 test("a built-in module has its caller's folder", () => {
-  expect(findModuleSource('shellform:kubernetes', 'app', memoryFiles()).dir).toBe('app');
+  expect(findModuleSource('shellform:kubernetes', { dir: 'app' }, memoryFiles()).dir).toBe('app');
 });
 
 test("an instance's output, depends_on and a secret each need the module", () => {
