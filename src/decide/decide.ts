@@ -4,7 +4,7 @@ import { type Drift, describeDrift, driftOf } from './drift.ts';
 import { type Cause, certainly, type Facts, possibly, type Reading } from './facts.ts';
 import { hostCauses, inputCauses, keepIgnored } from './inputs.ts';
 import { differences, restate } from './records.ts';
-import { isEdited, isSameRead, recipeFor, updaterOf } from './scripts.ts';
+import { helperCauses, isEdited, isSameRead, recipeFor, updaterOf } from './scripts.ts';
 
 /** From weakest to strongest. An apply may do the planned action or a weaker one. */
 const STRENGTH = ['none', 'record', 'wait', 'import', 'update', 'create', 'replace'] as const;
@@ -102,7 +102,7 @@ function replacingChanges(desired: Desired, record: InstanceRecord, facts: Facts
 }
 
 function updatingChanges(desired: Desired, record: InstanceRecord, facts: Facts): Cause[] {
-  const causes = inputCauses(desired, record, ['environment', 'files', 'watch', 'update_triggers']);
+  const causes = inputCauses(desired, record, ['environment', 'files', 'assets', 'watch', 'update_triggers']);
   if (facts.reading?.answer === 'stale') causes.push(certainly('read says it is stale'));
   return [...causes, ...facts.updateTriggers];
 }
@@ -170,6 +170,7 @@ function causesFor(
     if (desired.replaceOn.includes('scripts')) replacing.push(certainly(`the ${name} script changed (replace_on)`));
     else if (name === updater) updating.push(certainly(`the ${name} script changed`));
   }
+  if (updater) updating.push(...helperCauses(desired, record));
   if (desired.always) updating.push(certainly('it runs always'));
   return { replacing, updating };
 }

@@ -6,7 +6,7 @@ import { UNKNOWN } from '../model/value.ts';
 import { takesOverAddress } from './connections.ts';
 import { type Cause, certainly, possibly } from './facts.ts';
 
-const NAMED_KINDS = ['environment', 'files', 'triggers', 'update_triggers'] as const;
+const NAMED_KINDS = ['environment', 'files', 'assets', 'triggers', 'update_triggers'] as const;
 
 /** The spec as it applies to an existing instance: an ignored input keeps its recorded value. */
 export function keepIgnored(desired: Desired, record: InstanceRecord): Desired {

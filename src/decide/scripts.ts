@@ -1,8 +1,12 @@
 import type { Desired } from '../model/desired.ts';
+import { keysOfBoth, own } from '../model/dict.ts';
+import { sameJson } from '../model/json.ts';
 import { keysWhere } from '../model/maps.ts';
 import type { InstanceRecord, Scripts, Settings } from '../model/record.ts';
+import { listSome } from '../model/text.ts';
 import { SETTING_FIELDS } from '../spec/fields/table.ts';
 import { takesOverAddress } from './connections.ts';
+import { type Cause, certainly, possibly } from './facts.ts';
 import { keepIgnored, sameInputNames } from './inputs.ts';
 
 /** The settings that belong with the text of a script. */
@@ -22,6 +26,16 @@ export function isEdited(name: 'create' | 'update', desired: Desired, record: In
   const [now, before] = [desired.scripts[name], record.scripts[name]];
   // Adding an `update`, or removing either script, is no edit: it only changes what can be done later.
   return now !== before && now !== undefined && (before !== undefined || name === 'create');
+}
+
+/** These update a resource that can be updated. They never replace one: a helper is shared, and its edit may be for another. */
+export function helperCauses({ settings, unknownSettings, ignoreChanges }: Desired, record: InstanceRecord): Cause[] {
+  if (ignoreChanges.includes('scripts')) return [];
+  if (unknownSettings.includes('helpers')) return [possibly('helpers may change')];
+  if (settings.helpers === record.settings.helpers) return [];
+  const [now = {}, before = {}] = [settings.helpers, record.settings.helpers];
+  const edited = keysOfBoth(now, before).filter((path) => own(now, path) !== own(before, path));
+  return edited.length > 0 ? [certainly(`helpers changed: ${listSome(edited)}`)] : [];
 }
 
 /** Whether its `create` was edited and no rule acts on that. The plan then shows a notice until the user chooses. */
@@ -67,7 +81,12 @@ export function recipeFor(record: InstanceRecord, desired: Desired | undefined):
 
 /** Whether the baseline came from the `read` that this recipe runs. */
 export function isSameRead(recipe: Pick<Recipe, 'scripts' | 'settings'>, record: InstanceRecord): boolean {
-  return recipe.scripts.read === record.scripts.read && recipe.settings.capture === record.settings.capture;
+  const [now, before] = [recipe.settings, record.settings];
+  return (
+    recipe.scripts.read === record.scripts.read &&
+    now.capture === before.capture &&
+    sameJson(now.helpers, before.helpers)
+  );
 }
 
 /** The spec's settings, with the recorded ones standing in for those not known yet. */

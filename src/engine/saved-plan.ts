@@ -6,6 +6,7 @@ import type { Dict } from '../model/dict.ts';
 import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ProjectMark, RecordedOutput, State } from '../model/record.ts';
+import { secretReferencesOf } from '../model/secret-references.ts';
 import { listSome } from '../model/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
 import type { Configuration } from './configuration/configuration.ts';
@@ -80,7 +81,7 @@ export function serializePlan(
 function dataUsedAsSecrets({ configuration, state }: Run): Set<string> {
   const { dataSources } = declaredSecrets(configuration.spec.root);
   for (const { settings } of state.current.resources.values()) {
-    for (const secret of Object.values(settings.secrets ?? {})) {
+    for (const secret of secretReferencesOf(settings)) {
       if ('from' in secret) dataSources.add(declarationOf(secret.from));
     }
   }

@@ -6,6 +6,14 @@ import type { Unknown, Value } from './value.ts';
 /** A whole kind is unknown when even its names are. */
 export type DesiredInputs = { readonly [kind in InputKind]?: Dict<string | null | Unknown> | Unknown };
 
+/** Where an asset lies. Paths are absolute or relative to the root spec's folder. */
+export interface AssetSource {
+  readonly path: string;
+  /** What the resource itself generates in that folder. */
+  readonly leftOut: readonly string[];
+  readonly digest: string;
+}
+
 /**
  * What the spec asks of one resource or data instance, with defaults applied and expressions evaluated.
  * `spec/fields/table.ts` adds a property for each field of the kind `option`, such as `always`.
@@ -15,6 +23,8 @@ export interface Desired {
   readonly location: Location;
   readonly scripts: Scripts;
   readonly inputs: DesiredInputs;
+  /** The assets whose digests are known. The record holds only those digests. */
+  readonly assets?: Dict<AssetSource>;
   /** `environment` before it became text, for `resources.x.environment`. */
   readonly environment: Value;
   /** As in a record, for inputs and settings. */

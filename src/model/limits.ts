@@ -5,6 +5,8 @@ export const LIMITS = {
   specBytes: 16 * MIB,
   /** A file read by an expression, or a script file. */
   fileBytes: 64 * MIB,
+  /** All the helpers of one block. They are kept in the state. */
+  helperBytes: 4 * MIB,
   resultBytes: 16 * MIB,
   /** YAML nodes in one document once aliases are expanded. */
   yamlNodes: 2_000_000,

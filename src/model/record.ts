@@ -7,12 +7,12 @@ export const SCRIPT_NAMES = ['create', 'read', 'update', 'delete', 'ready'] as c
 export type ScriptName = (typeof SCRIPT_NAMES)[number];
 export type Scripts = { readonly [name in ScriptName]?: string };
 
-export const INPUT_KINDS = ['environment', 'files', 'watch', 'triggers', 'update_triggers'] as const;
+export const INPUT_KINDS = ['environment', 'files', 'assets', 'watch', 'triggers', 'update_triggers'] as const;
 export type InputKind = (typeof INPUT_KINDS)[number];
 
 /**
  * Each value is the text that a script gets, or null for a name left unset. `watch` maps a path,
- * relative to the folder of the spec that watches it, to its SHA-256. A trigger given as one value
+ * relative to the folder of the spec that watches it, to its SHA-256, and `assets` a name to its digest. A trigger given as one value
  * has the key `value`. A kind with no entry is absent.
  */
 export type Inputs = { readonly [kind in InputKind]?: Dict<string | null> };
@@ -31,6 +31,7 @@ export interface Connection {
   readonly port?: number;
   /** Relative to the root spec's folder unless the user gave it as absolute or under `~/`. */
   readonly identity_file?: string;
+  readonly private_key?: SecretReference;
   readonly jump?: string;
   readonly options?: Dict<string>;
 }

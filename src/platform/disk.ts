@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import type { AssetEntry } from '../model/files.ts';
 import { LIMITS } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
+import { digestAsset, listAsset } from './assets.ts';
 
 const REASONS: Record<string, string> = {
   EISDIR: 'it is a folder',
@@ -12,10 +14,15 @@ const REASONS: Record<string, string> = {
   ENOENT: 'there is no such file',
 };
 
+/** Some file systems keep times this coarsely, so a file that is younger may change again and keep its time. */
+const TIME_STEP_MS = 2000;
+
 /** The files under and around the root spec's folder, as they are now. */
 export class Disk {
   readonly #root: string;
   readonly #hidden: ((absolutePath: string) => boolean)[] = [];
+  /** An asset is checked again for each script that gets it, and may be too large to read each time. */
+  readonly #assetHashes = new Map<string, { readonly stamp: string; readonly hash: string }>();
 
   constructor(root: string) {
     this.#root = root;
@@ -49,6 +56,33 @@ export class Disk {
     return globSync(patterns.map(withPlainParentheses), { cwd, dot: true, ignore })
       .filter((path) => !this.#hidden.some((isOurs) => isOurs(resolve(cwd, path))))
       .sort();
+  }
+
+  listAsset(path: string, leftOut: readonly string[]): AssetEntry[] {
+    const skipped = new Set(leftOut.map((each) => resolve(this.#root, each)));
+    const isLeftOut = (file: string): boolean => skipped.has(file) || this.#hidden.some((isOurs) => isOurs(file));
+    try {
+      return listAsset(resolve(this.#root, path), isLeftOut);
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+  }
+
+  digest(path: string, leftOut: readonly string[]): string | undefined {
+    if (!this.exists(path)) return undefined;
+    return digestAsset(this.listAsset(path, leftOut), (name) => this.#hashUnlessUnchanged(join(path, name)));
+  }
+
+  #hashUnlessUnchanged(path: string): string {
+    // No program can set `ctime` back, as `cp -p` does with `mtime`.
+    const { ino, size, ctimeMs = Infinity } = statSync(resolve(this.#root, path), { throwIfNoEntry: false }) ?? {};
+    const stamp = `${ino} ${size} ${ctimeMs}`;
+    const known = this.#assetHashes.get(path);
+    if (known?.stamp === stamp) return known.hash;
+    const isSettled = Date.now() - ctimeMs > TIME_STEP_MS;
+    const hash = this.hash(path);
+    if (isSettled) this.#assetHashes.set(path, { stamp, hash });
+    return hash;
   }
 }
 

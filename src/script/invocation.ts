@@ -1,16 +1,25 @@
+import { basename } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
 import { mapDict } from '../model/dict.ts';
+import { SCRIPT_COPY } from '../model/files.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Capture } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
 import { jsonToText } from '../model/value.ts';
-import type { Job } from './runner.ts';
+import { codeLayoutOf } from './helpers.ts';
+import type { AssetFiles, Job } from './runner.ts';
 import { ENTRY_BYTES, variablesOf } from './variables.ts';
 
 /** How to start a job from a POSIX shell, on this machine or another. */
 export interface Invocation {
-  /** Private files to write first, by the suffix of their path. */
+  /** Private files to write first, by the suffix of their path. A suffix may hold folders. */
   readonly files: ReadonlyMap<string, string>;
+  /** The suffixes of the files that can be run. */
+  readonly executables: readonly string[];
+  /** Symbolic links to make, with their targets. There are none on another host. */
+  readonly links: ReadonlyMap<string, string>;
+  /** What to copy. Each suffix is a new folder and the asset's own name. */
+  readonly assets: ReadonlyMap<string, AssetFiles>;
   /**
    * Defines `shellform_start PREFIX RESULT STDOUT`, which replaces its subshell with the script. It
    * holds secrets, so it may travel only through a pipe. The shell must define `shellform_refuse WHY`
@@ -21,6 +30,8 @@ export interface Invocation {
 
 export const DEFAULT_INTERPRETER: readonly string[] = ['bash', '-euo', 'pipefail'];
 
+const NO_LINKS: ReadonlyMap<string, string> = new Map();
+
 /** An interpreter that ends in `-c`, `-ec` or the like takes the script's text instead of a path. */
 const TAKES_TEXT = /^-[elux]*c$/;
 
@@ -29,21 +40,40 @@ export function invocationOf(job: Job): Invocation {
   const files = new Map<string, string>();
   const privateFile = (suffix: string, content: string): string => {
     files.set(suffix, content);
-    return `"$1${suffix}"`;
+    return privatePath(suffix);
+  };
+  const assets = new Map<string, AssetFiles>();
+  const copyOf = (asset: AssetFiles): string => {
+    const suffix = `asset${assets.size}/${basename(asset.path)}`;
+    assets.set(suffix, asset);
+    return privatePath(suffix);
   };
 
   const variables = variablesOf(job);
   const assignments = ['SHELLFORM_OUTPUT="$2"'];
   for (const [name, variable] of variables) {
     if (variable === null) continue;
+    if (typeof variable === 'string') assignments.push(`${name}=${shellQuote(variable)}`);
     // Numbered, because names that differ only in case are one file on macOS.
-    const word =
-      typeof variable === 'string' ? shellQuote(variable) : privateFile(`${files.size}-${name}`, variable.content);
-    assignments.push(`${name}=${word}`);
+    else if ('content' in variable)
+      assignments.push(`${name}=${privateFile(`${files.size}-${name}`, variable.content)}`);
+    else if (!job.dryRun) assignments.push(`${name}=${copyOf(variable)}`);
+  }
+
+  const code = codeLayoutOf(job, programOf(job));
+  const executables: string[] = [];
+  if (code && job.helpers) {
+    assignments.push(`SHELLFORM_HELPERS=${privatePath(code.folder)}`);
+    for (const [path, text] of Object.entries(job.helpers)) {
+      files.set(`${code.folder}/${path}`, text);
+      if (text.startsWith('#!')) executables.push(`${code.folder}/${path}`);
+    }
   }
 
   const interpreter = interpreterOf(job);
-  const script = TAKES_TEXT.test(interpreter.at(-1) ?? '') ? asArgument(job.script) : privateFile('script', job.script);
+  const script = TAKES_TEXT.test(interpreter.at(-1) ?? '')
+    ? asArgument(job.script)
+    : privateFile(code ? `${code.folder}/${SCRIPT_COPY}` : 'script', job.script);
   const stdin = job.outputs
     ? privateFile('stdin', `${stringifyJson(asInput(job.outputs, job.capture))}\n`)
     : '/dev/null';
@@ -51,7 +81,7 @@ export function invocationOf(job: Job): Invocation {
   const run = (command: string): string =>
     job.dryRun ? 'shellform_exec /bin/sh -c :' : `shellform_exec ${command} ${script} ${redirections}`;
   // Unsetting first takes away the special meaning of names such as GROUPS and RANDOM.
-  const unset = Object.keys({ ...job.environment, ...job.files, ...job.secrets });
+  const unset = Object.keys({ ...job.environment, ...job.files, ...job.assets, ...job.secrets });
   const lines = [
     'shellform_start() {',
     job.workingDirectory && `cd ${directoryWord(job.workingDirectory)} 2>&- || shellform_refuse directory`,
@@ -67,7 +97,11 @@ export function invocationOf(job: Job): Invocation {
   ];
   const definition = lines.filter(Boolean).join('\n');
   if (definition.includes('\0')) throw new UserError({ message: 'the script or its settings hold a NUL character' });
-  return { files, definition };
+  return { files, executables, links: code?.links ?? NO_LINKS, assets, definition };
+}
+
+function privatePath(suffix: string): string {
+  return `"$1"${shellQuote(suffix)}`;
 }
 
 export function interpreterOf({ interpreter, script }: Job): readonly string[] {

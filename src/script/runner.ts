@@ -1,9 +1,32 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
+import type { AssetEntry } from '../model/files.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Capture, Connection, Result, ScriptName } from '../model/record.ts';
 
-/** One run of one script. It carries contents, not local paths, so that it can run on another host. */
+/** A connection as ssh needs it: `identity_file` is absolute, and `private_key` is resolved. */
+export interface Login extends Connection {
+  /** The text of `private_key`, or why it is missing. */
+  readonly key?: string | Diagnostic;
+}
+
+export interface Asset {
+  /** A SHA-256, in hex. */
+  readonly digest: string;
+  /** Absent for a script that gets only the digest. */
+  readonly source?: AssetFiles;
+}
+
+/** A file or folder on this machine. Failures are UserErrors. */
+export interface AssetFiles {
+  /** Absolute. */
+  readonly path: string;
+  list(): readonly AssetEntry[];
+  /** Throws if it no longer has the digest that was planned. */
+  verify(): void;
+}
+
+/** One run of one script. Apart from assets it carries contents, not local paths, so that it can run on another host. */
 export interface Job {
   /** Letters and digits, unique to this run of the script. A result is recovered by it after a crash. */
   readonly token: string;
@@ -20,6 +43,9 @@ export interface Job {
   /** Null unsets a name, even an inherited one. */
   readonly environment: Dict<string | null>;
   readonly files: Dict<string | null>;
+  readonly assets?: Dict<Asset | null>;
+  /** Each file's text, by its path in `$SHELLFORM_HELPERS`. */
+  readonly helpers?: Dict<string>;
   readonly secrets: Dict<string>;
   readonly triggers: Dict<string | null>;
   /** For an update. */
@@ -28,12 +54,11 @@ export interface Job {
   readonly outputs: JsonObject | undefined;
   readonly capture: Capture | undefined;
   readonly timeoutMs: number | undefined;
-  /** `identity_file` is absolute here. */
-  readonly connection: Connection | undefined;
+  readonly connection: Login | undefined;
   /** The connection on record. Set if `connection` is the spec's and could lead elsewhere. */
-  readonly recordedConnection?: Connection;
+  readonly recordedConnection?: Login;
   /** Tried if `connection`, which is on record, fails. */
-  readonly newerConnection?: Connection;
+  readonly newerConnection?: Login;
   /**
    * Set when the result is sensitive. Captured standard output is then never logged, and the rest of
    * the log is held back until this has been called with the result, so that it can be masked.

@@ -1,10 +1,10 @@
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import { jsonToText } from '../model/value.ts';
-import type { Job } from './runner.ts';
+import type { AssetFiles, Job } from './runner.ts';
 
-/** A variable's text, the path of a private file with this content, or null to unset it. */
-export type Variable = string | { readonly content: string } | null;
+/** A variable's text, the path of a private file with this content or of an asset's copy, or null to unset it. */
+export type Variable = string | { readonly content: string } | AssetFiles | null;
 
 const KIB = 1024;
 /** Linux's limit for one `NAME=value` or argument. */
@@ -17,7 +17,7 @@ const ENTRY_OVERHEAD = 10;
 
 const NAME = /^[A-Za-z_]\w*$/;
 const RESERVED_BY_SHELLS = /^(BASHOPTS|BASHPID|BASH_VERSINFO|OPTIND|PPID|SHELLOPTS)$/;
-const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|KEY$|OUT_|OLD_|TRIGGER_)/;
+const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|KEY$|HELPERS$|DIGEST_|OUT_|OLD_|TRIGGER_)/;
 
 /** shellform's own environment, less its passphrases and the variables that an outer shellform set for one script. */
 export function inheritedEnvironment(environment: Dict<string | undefined>): Dict<string> {
@@ -33,6 +33,11 @@ export function variablesOf(job: Job): Map<string, Variable> {
   const variables = new Map<string, Variable>();
   for (const [name, text] of Object.entries(job.environment)) variables.set(name, checked('environment', name, text));
   for (const [name, content] of Object.entries(job.files)) variables.set(name, checked('files', name, asFile(content)));
+  for (const [name, asset] of Object.entries(job.assets ?? {})) {
+    if (!asset) continue;
+    if (asset.source) variables.set(name, checked('assets', name, asset.source));
+    variables.set(`SHELLFORM_DIGEST_${name}`, asset.digest);
+  }
   for (const [name, text] of Object.entries(job.secrets)) variables.set(name, checked('secrets', name, text));
   variables
     .set('SHELLFORM_ACTION', job.action)

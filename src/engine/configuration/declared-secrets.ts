@@ -1,5 +1,6 @@
 import { isMap, type Value } from '../../model/value.ts';
 import type { ModuleDeclaration, Term } from '../../spec/declarations.ts';
+import { secretTermsIn } from '../../spec/fields/secrets.ts';
 
 /** Where the secrets of a spec come from, as far as that shows without evaluating it. */
 export interface DeclaredSecrets {
@@ -18,11 +19,9 @@ export function declaredSecrets(root: ModuleDeclaration): DeclaredSecrets {
   for (const { module, prefix } of queue) {
     const calls = [...module.modules.values()];
     const blocks = [...module.data.values(), ...module.resources.values()];
-    const fields = [
-      ...blocks.map((block) => asWritten(block.fields.get('secrets'))),
-      ...[module, ...calls].map(({ defaults }) => entryOf(asWritten(defaults), 'secrets')),
-    ];
-    for (const reference of fields.flatMap((secrets) => (isMap(secrets) ? [...secrets.values()] : []))) {
+    const defaults = [module, ...calls].flatMap((each) => (each.defaults?.kind === 'map' ? each.defaults.entries : []));
+    const fields = [...blocks.map((block) => block.fields), ...defaults];
+    for (const reference of fields.flatMap((each) => [...each].flatMap(secretTermsIn)).map(asWritten)) {
       const variable = entryOf(reference, 'env');
       const from = entryOf(reference, 'from');
       if (typeof variable === 'string') found.variables.add(variable);

@@ -7,12 +7,14 @@ import type { Disk } from '../../platform/disk.ts';
 import { mayMatch } from '../../spec/load/generated-files.ts';
 import { fromRoot, isWithin } from '../../spec/paths.ts';
 
-/** Every answer given, by path. A glob's key is its folder and patterns, as a JSON list. */
+/** Every answer given, by path. The key of a glob or a digest is its arguments, as a JSON list. */
 export interface SavedFiles {
   readonly read: Dict<string | null>;
   readonly exists: Dict<boolean>;
   readonly hash: Dict<string>;
   readonly glob: Dict<readonly string[]>;
+  /** Absent in a plan of format 1. */
+  readonly digest?: Dict<string | null>;
 }
 
 const NO_FILES: SavedFiles = { read: {}, exists: {}, hash: {}, glob: {} };
@@ -24,6 +26,7 @@ export class Files implements FileAccess {
   readonly #exists: Map<string, boolean>;
   readonly #hash: Map<string, string>;
   readonly #glob: Map<string, readonly string[]>;
+  readonly #digest: Map<string, string | null>;
 
   constructor(disk: Disk, saved: SavedFiles = NO_FILES) {
     this.disk = disk;
@@ -31,6 +34,7 @@ export class Files implements FileAccess {
     this.#exists = new Map(Object.entries(saved.exists));
     this.#hash = new Map(Object.entries(saved.hash));
     this.#glob = new Map(Object.entries(saved.glob));
+    this.#digest = new Map(Object.entries(saved.digest ?? {}));
   }
 
   read(path: string): string | undefined {
@@ -49,6 +53,11 @@ export class Files implements FileAccess {
     return remember(this.#glob, JSON.stringify([dir, ...patterns]), () => this.disk.glob(dir, patterns));
   }
 
+  digest(path: string, leftOut: readonly string[]): string | undefined {
+    const key = JSON.stringify([path, ...leftOut]);
+    return remember(this.#digest, key, () => this.disk.digest(path, leftOut) ?? null) ?? undefined;
+  }
+
   /** The files for a node whose dependencies generate these paths. Those are unknown in a plan, and read afresh in an apply. */
   seenBehind(generated: ReadonlySet<string>, applying: boolean): FileAccess {
     if (generated.size === 0) return this;
@@ -61,6 +70,7 @@ export class Files implements FileAccess {
       read: (path) => choose(isGenerated(path)).read(path),
       exists: (path) => choose(isGenerated(path) || holdsGenerated(path)).exists(path),
       hash: (path) => choose(isGenerated(path)).hash(path),
+      digest: (path, leftOut) => choose(isGenerated(path) || holdsGenerated(path)).digest(path, leftOut),
       glob: (dir, patterns) => choose(paths.some((path) => mayList(dir, patterns, path))).glob(dir, patterns),
     };
   }
@@ -71,10 +81,11 @@ export class Files implements FileAccess {
       exists: Object.fromEntries(this.#exists),
       hash: Object.fromEntries(this.#hash),
       glob: Object.fromEntries(this.#glob),
+      digest: Object.fromEntries(this.#digest),
     };
   }
 
-  /** The watched files that differ now. A saved plan cannot replay those, since scripts read them from the disk. */
+  /** The watched files and assets that differ now. A saved plan cannot replay those, since scripts read them from the disk. */
   changedOnDisk(): string[] {
     const { disk } = this;
     const edited = [...this.#hash].filter(([path, hash]) => !disk.exists(path) || disk.hash(path) !== hash);
@@ -85,7 +96,11 @@ export class Files implements FileAccess {
         .filter((path) => before.has(path) !== now.has(path))
         .map((path) => fromRoot(dir, path));
     });
-    return [...new Set([...edited.map(([path]) => path), ...relisted])].sort();
+    const assets = [...this.#digest].flatMap(([key, digest]) => {
+      const [path, ...leftOut]: [string, ...string[]] = JSON.parse(key);
+      return (disk.digest(path, leftOut) ?? null) === digest ? [] : path;
+    });
+    return [...new Set([...edited.map(([path]) => path), ...relisted, ...assets])].sort();
   }
 }
 
@@ -94,6 +109,7 @@ const UNKNOWN_FILES: FileAccess = {
   exists: () => UNKNOWN,
   hash: () => UNKNOWN,
   glob: () => UNKNOWN,
+  digest: () => UNKNOWN,
 };
 
 function mayList(dir: string, patterns: readonly string[], generated: string): boolean {

@@ -13,7 +13,7 @@ import { newId, type ScriptCall } from './calls.ts';
 import { jobFor, markResult } from './job.ts';
 import { Stopped } from './limiter.ts';
 import type { NewerConnections } from './newer-connections.ts';
-import { type ResultSource, resolveSecrets } from './secrets.ts';
+import { type ResultSource, resolveKeys, resolveSecrets } from './secrets.ts';
 
 /** One run of a script that is ready to start. Its `number` ties events and errors to its log. */
 export interface Prepared {
@@ -52,16 +52,21 @@ export class ScriptExecutor {
     const { observer, signal } = this.#run;
     if (signal.aborted) throw new Stopped();
     const { sensitive } = call.settings;
-    const secrets = call.settings.secrets ? await this.#secretsFor(call) : {};
+    const secrets = call.settings.secrets
+      ? await blaming(call, resolveSecrets(this.#run, call.settings, this.#resultOf))
+      : {};
     const { address, recordedConnection } = call;
     const lacksSpecConnection = recordedConnection !== undefined && call.settings.connection === recordedConnection;
     const newer = lacksSpecConnection ? await this.#newerConnections.find(address, recordedConnection) : undefined;
+    const common = jobFor(call, this.#run, newer);
+    const logins = common.connection && (await blaming(call, resolveKeys(this.#run, common, this.#resultOf)));
     const number = ++jobs;
     const conceal = (result: Result): void => {
       for (const text of hiddenInResult(result, sensitive)) observer.conceal(text);
     };
     const job: Job = {
-      ...jobFor(call, this.#run, newer),
+      ...common,
+      ...logins,
       token: TOKEN_PREFIX + number,
       secrets,
       concealResult: sensitive && conceal,
@@ -129,14 +134,15 @@ export class ScriptExecutor {
     const exitCode = ending.kind === 'exit' ? ending.code : undefined;
     return { call, job, number, outcome, exitCode, failure, result, answered: outcome.answered };
   }
+}
 
-  async #secretsFor(call: ScriptCall): Promise<Dict<string>> {
-    try {
-      return await resolveSecrets(this.#run, call.settings, this.#resultOf);
-    } catch (error) {
-      const problems = diagnosticsOf(error).map((problem) => ({ ...about(call), ...problem }));
-      throw problems.length > 0 ? new UserError(problems) : error;
-    }
+/** Gives a failure the address and location of the call's instance. */
+async function blaming<T>(call: ScriptCall, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    const problems = diagnosticsOf(error).map((problem) => ({ ...about(call), ...problem }));
+    throw problems.length > 0 ? new UserError(problems) : error;
   }
 }
 

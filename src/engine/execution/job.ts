@@ -8,6 +8,7 @@ import { repeatsAnyOf } from '../../redaction/registry.ts';
 import { folderExists } from '../../script/missing-folders.ts';
 import type { Job } from '../../script/runner.ts';
 import type { Run } from '../run.ts';
+import { assetsFor } from './assets.ts';
 import type { ScriptCall } from './calls.ts';
 
 /** The parts of a job that are the same for every attempt. `newerConnection` is a fallback for the recorded one. */
@@ -41,6 +42,8 @@ export function jobFor(
     workingDirectory: connection ? named : localFolder(),
     environment: inputs.environment ?? {},
     files: inputs.files ?? {},
+    assets: assetsFor(call, configuration),
+    helpers: settings.helpers,
     // Where both kinds use a name, an update gets the one that can have changed.
     triggers:
       action === 'update'

@@ -3,9 +3,10 @@ import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
-import type { InstanceRecord } from '../../model/record.ts';
+import type { Connection, InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import { invocationOf, programOf } from '../../script/invocation.ts';
+import type { Job } from '../../script/runner.ts';
 import { checkConnection } from '../../script/transports/ssh/arguments.ts';
 import type { Run } from '../run.ts';
 import { type ScriptCall, specCall } from './calls.ts';
@@ -34,8 +35,8 @@ export class Preflight {
 
   /** It needs no secret and no connection. A dependency that has yet to change may bring what is missing now. */
   inPlan(desired: Desired, hasPendingDependency: boolean): Promise<void> {
-    return check(desired, { secrets: undefined }, async (call) => {
-      const { job } = await this.#executor.prepare(call);
+    return check(desired, { secrets: undefined, connection: withoutKey(desired) }, async (call) => {
+      const job = await this.#jobFor(call);
       invocationOf(job);
       if (typeof desired.host === 'string') return checkConnection(job.connection ?? { host: desired.host });
       if (hasPendingDependency || !isPlaceKnown(desired)) return;
@@ -54,10 +55,12 @@ export class Preflight {
   async beforeDeleteAhead(desired: Desired, record: InstanceRecord): Promise<void> {
     this.#run.state.assertRoomFor(desired.address);
     const secrets = filterDict(desired.settings.secrets ?? {}, (reference) => 'env' in reference);
-    return check(desired, { secrets, working_directory: undefined }, async (call) => {
-      const { job } = await this.#executor.prepare(call);
-      const { scripts, settings } = recipeFor(record, desired);
-      const deletesThere = scripts.delete !== undefined && desired.host === settings.connection?.host;
+    const { scripts, settings } = recipeFor(record, desired);
+    const deletesThere = scripts.delete !== undefined && desired.host === settings.connection?.host;
+    const needsKey = deletesThere || 'env' in (desired.settings.connection?.private_key ?? {});
+    const connection = needsKey ? desired.settings.connection : withoutKey(desired);
+    return check(desired, { secrets, connection, working_directory: undefined }, async (call) => {
+      const job = await this.#jobFor(call);
       const mayCome = 'PATH' in job.environment || isInProject(programOf(job), this.#run.configuration.root);
       if (!isPlaceKnown(desired) || mayCome || (job.connection && !deletesThere)) return;
       await this.#limiter.run(undefined, () => this.#executor.dryRun(job));
@@ -68,10 +71,15 @@ export class Preflight {
   async beforeDelete(desired: Desired): Promise<void> {
     this.#run.state.assertRoomFor(desired.address);
     return check(desired, {}, (call) =>
-      this.#limiter.run(call.settings.mutex, async () =>
-        this.#executor.dryRun((await this.#executor.prepare(call)).job),
-      ),
+      this.#limiter.run(call.settings.mutex, async () => this.#executor.dryRun(await this.#jobFor(call))),
     );
+  }
+
+  /** A dry run copies no asset, so their digests are checked here. */
+  async #jobFor(call: ScriptCall): Promise<Job> {
+    const { job } = await this.#executor.prepare(call);
+    for (const asset of Object.values(job.assets ?? {})) asset?.source?.verify();
+    return job;
   }
 }
 
@@ -86,7 +94,7 @@ async function check(
   try {
     await tryToStart({
       ...specCall('create', scripts.create, desired),
-      inputs: { environment: known(inputs.environment), files: known(inputs.files) },
+      inputs: { environment: known(inputs.environment), files: known(inputs.files), assets: known(inputs.assets) },
       settings: { ...settings, ...changed },
     });
   } catch (error) {
@@ -97,6 +105,10 @@ async function check(
     });
     throw problems.length > 0 ? new UserError(problems) : error;
   }
+}
+
+function withoutKey({ settings: { connection } }: Desired): Connection | undefined {
+  return connection && { ...connection, private_key: undefined };
 }
 
 function known(values: DesiredInputs['environment']): Dict<string | null> {

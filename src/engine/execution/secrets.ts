@@ -6,6 +6,7 @@ import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
 import { readText } from '../../platform/disk.ts';
 import { resolvePath } from '../../platform/machine.ts';
+import type { Job, Login } from '../../script/runner.ts';
 import type { Run } from '../run.ts';
 
 /** Finds what a `{from, key}` secret points at. */
@@ -32,6 +33,34 @@ export async function resolveSecrets(
     }
   }
   return Object.fromEntries(resolved);
+}
+
+type Logins = Pick<Job, 'connection' | 'recordedConnection' | 'newerConnection'>;
+
+/**
+ * Resolves each connection's `private_key`. A key that is missing is an error only for a connection with no
+ * fallback: the variable on record may have been renamed in the spec.
+ */
+export async function resolveKeys(run: Run, logins: Logins, resultOf: ResultSource): Promise<Logins> {
+  const withKey = async (login: Login | undefined, isNeeded: boolean): Promise<Login | undefined> => {
+    if (!login?.private_key) return login;
+    try {
+      const key = await resolveSecret(run, login.private_key, resultOf);
+      run.observer.conceal(key);
+      return { ...login, key };
+    } catch (error) {
+      const [problem] = diagnosticsOf(error);
+      if (!problem) throw error;
+      const named = { ...problem, message: `The secret connection.private_key is missing. ${problem.message}` };
+      if (isNeeded) throw new UserError(named);
+      return { ...login, key: named };
+    }
+  };
+  return {
+    connection: await withKey(logins.connection, logins.newerConnection === undefined),
+    recordedConnection: await withKey(logins.recordedConnection, false),
+    newerConnection: await withKey(logins.newerConnection, false),
+  };
 }
 
 async function resolveSecret(run: Run, reference: SecretReference, resultOf: ResultSource): Promise<string> {

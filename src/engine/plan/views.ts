@@ -58,7 +58,7 @@ function viewOf(
   );
   section('settings', [
     ...Object.entries(settings).map(
-      ([name, value]) => [name, value === undefined ? value : fromJson(withoutUndefined(value))] as const,
+      ([name, value]) => [name, value === undefined ? value : settingValue(value)] as const,
     ),
     ...unknownSettings.map((name) => [name, UNKNOWN] as const),
   ]);
@@ -66,8 +66,15 @@ function viewOf(
   return view;
 }
 
-function withoutUndefined(value: unknown): Json {
-  return typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : (value as Json);
+/** Instances share their helpers, which may be large, so their views share them too. */
+const settingValues = new WeakMap<object, Value>();
+
+function settingValue(setting: unknown): Value {
+  if (typeof setting !== 'object' || setting === null) return fromJson(setting as Json);
+  // The round trip drops undefined properties.
+  const value = settingValues.get(setting) ?? fromJson(JSON.parse(JSON.stringify(setting)));
+  settingValues.set(setting, value);
+  return value;
 }
 
 export function recordView(record: InstanceRecord, desired: Desired | undefined): ValueMap {

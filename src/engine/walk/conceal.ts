@@ -3,6 +3,7 @@ import type { Records } from '../../decide/record-graph.ts';
 import type { Desired } from '../../model/desired.ts';
 import { own } from '../../model/dict.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
+import { secretReferencesOf } from '../../model/secret-references.ts';
 import type { Run } from '../run.ts';
 import { hiddenInRecord } from './values.ts';
 
@@ -29,8 +30,10 @@ export function resourceConcealer(run: Run, records: Records): (desired: Desired
   };
 }
 
-function conceal({ observer, machine }: Context, texts: readonly string[], { secrets = {} }: Settings): void {
+function conceal({ observer, machine }: Context, texts: readonly string[], settings: Settings): void {
   // Every script inherits the environment, not only those that name one of its variables as a secret.
-  const inherited = Object.values(secrets).flatMap((each) => ('env' in each && own(machine.variables, each.env)) || []);
+  const inherited = secretReferencesOf(settings).flatMap(
+    (each) => ('env' in each && own(machine.variables, each.env)) || [],
+  );
   for (const text of [...texts, ...inherited]) observer.conceal(text);
 }

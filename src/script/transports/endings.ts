@@ -31,6 +31,15 @@ export function filesNotWritten(detail: string): Diagnostic {
   };
 }
 
+/** `printed` is what the host's programs said, which ends in the cause. */
+export function assetsNotWritten(host: string, printed: string): Diagnostic {
+  const cause = printed.trim().split('\n').at(-1);
+  return {
+    message: `its assets could not be written on ${host}${cause ? ` (${cause})` : ''}`,
+    hint: 'The host needs head, chmod and ln, and room for them in $TMPDIR or /tmp.',
+  };
+}
+
 const SILENT_SIGNALS = new Set(['SIGINT', 'SIGPIPE', 'SIGTERM']);
 
 /**

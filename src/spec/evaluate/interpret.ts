@@ -1,6 +1,6 @@
 // Reads the evaluated fields of one instance, each as the field table says, into a `Desired`.
 
-import type { Desired } from '../../model/desired.ts';
+import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { keysWhere } from '../../model/maps.ts';
@@ -15,6 +15,7 @@ import {
   type Unknown,
 } from '../../model/value.ts';
 import type { BlockDeclaration } from '../declarations.ts';
+import { assetSources } from '../fields/assets.ts';
 import { readHost } from '../fields/connection.ts';
 import { afterLastNull, FieldValue, given, type Layers } from '../fields/field-value.ts';
 import { checkDistinct, inputText, type NamedFields, readVariables } from '../fields/inputs.ts';
@@ -102,6 +103,7 @@ class Interpreter {
       location: this.#block.location,
       scripts: this.#block.scripts,
       inputs: this.#inputs,
+      assets: assetSources(this.#variables.get('assets'), this.#inputs as DesiredInputs, this.#block.generates),
       environment:
         environment === UNKNOWN ? UNKNOWN : sortedMap(Array.from(environment, ([name, { value }]) => [name, value])),
       sensitivePaths: this.#sensitivePaths.sort(),
@@ -137,7 +139,8 @@ class Interpreter {
       if (!field.knownWhenPlanning || allowsUnknown) return UNKNOWN;
       top.fail('must be known when planning', 'Base it on vars, or on something with no pending change.');
     }
-    return field.read(top, { layers, variables, files, block: this.#block, connection: this.#connection });
+    const attempt: ReadContext['attempt'] = (read) => this.#attempt(read);
+    return field.read(top, { layers, variables, files, block: this.#block, connection: this.#connection, attempt });
   }
 
   #putInputs(kind: string, field: InputField, parts: ReturnType<InputField['read']> = []): void {

@@ -5,12 +5,14 @@ import { fromRootOrHome } from '../paths.ts';
 import { type FieldValue, given, type Layers, mergeEntries, readGiven, withoutUndefined } from './field-value.ts';
 import { BLOCKS_AND_DEFAULTS, type SettingField } from './kinds.ts';
 import { computed, described, OPTIONAL_TEXT, TEXT, VALUES, WHOLE_NUMBER, withKeys } from './schema-parts.ts';
+import { readSecret, SECRET, storedSecret } from './secrets.ts';
 
 const KEYS = {
   host: described('A host name, an address or an alias from ~/.ssh/config. A change replaces.', TEXT),
   user: described('The user to log in as.', OPTIONAL_TEXT),
   port: described('The SSH port.', WHOLE_NUMBER),
   identity_file: described('A private key file, relative to this spec.', OPTIONAL_TEXT),
+  private_key: described('The text of a private key, as a secret reference such as {env: DEPLOY_KEY}.', SECRET),
   jump: described('Jump hosts, as for ssh -J.', OPTIONAL_TEXT),
   options: described('OpenSSH options by name, as for ssh -o.', { ...VALUES, additionalProperties: OPTIONAL_TEXT }),
 };
@@ -29,6 +31,7 @@ export const CONNECTION = {
     user: optional(text),
     port: optional(number),
     identity_file: optional(text),
+    private_key: optional(storedSecret),
     jump: optional(text),
     options: optional(dictOf(text)),
   }),
@@ -52,7 +55,9 @@ export function readHost(layers: Layers, top: FieldValue): string | Unknown {
 
 function readConnection(layers: Layers, host: string): Connection {
   const entries = mergeEntries(layers, KEY_NAMES);
-  const [user, port, identity, jump] = ['user', 'port', 'identity_file', 'jump'].map((key) => given(entries.get(key)));
+  const [user, port, identity, key, jump] = ['user', 'port', 'identity_file', 'private_key', 'jump'].map((name) =>
+    given(entries.get(name)),
+  );
   const options = mergeEntries(layers.flatMap((layer) => layer.entries().get('options') ?? []));
   for (const [name, option] of options) {
     if (!/^[A-Za-z][A-Za-z0-9]*$/.test(name)) option.fail('is not an SSH option', 'Use a name such as ConnectTimeout.');
@@ -62,6 +67,7 @@ function readConnection(layers: Layers, host: string): Connection {
     user: user && sshWord(user),
     port: port?.integer(1, 65_535),
     identity_file: identity && fromRootOrHome(identity.origin.dir, identity.filledText()),
+    private_key: key && readSecret(key),
     jump: jump && sshWord(jump),
     options: readGiven(options, (option) => option.filledText()),
   });

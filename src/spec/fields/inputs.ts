@@ -28,7 +28,7 @@ export function variableNameProblem(field: string, name: string): Diagnostic | u
   };
 }
 
-/** `environment`, `files` or `secrets`: each name becomes an environment variable. */
+/** `environment`, `files`, `assets` or `secrets`: each name becomes an environment variable. */
 export function readVariables(kind: string, layers: Layers): NamedFields {
   if (layers.some((layer) => layer.plain === UNKNOWN)) return UNKNOWN;
   const entries = mergeEntries(layers);

@@ -49,7 +49,7 @@ interface Evaluated<Result> extends Described {
 }
 
 /** Recorded under `inputs`. An edit updates or replaces the instance. `read` gives values or digests by name. */
-export interface InputField extends Evaluated<Iterable<[string, FieldValue | string | Unknown]>> {
+export interface InputField extends Evaluated<Iterable<[string, FieldValue | string | null | Unknown]>> {
   readonly kind: 'input';
   /** Its values never pass through an environment variable. */
   readonly mayHoldNul?: true;
@@ -83,6 +83,8 @@ export interface ReadContext {
   readonly files: FileAccess | undefined;
   /** The `connection` that applies. Absent if the scripts run on this machine. */
   readonly connection: { readonly value: FieldValue; readonly host: string | Unknown } | undefined;
+  /** Reports a failure in one part of a field, which then counts as unknown. */
+  attempt<T>(read: () => T): T | Unknown;
 }
 
 /** What `read` gives for each field of one kind in a table, by the field's `key` or name. */

@@ -2,6 +2,7 @@
 import { formatAddress, tryParseAddress } from '../../model/address.ts';
 import type { SecretReference } from '../../model/record.ts';
 import { either, fields, optional, text } from '../../model/shape.ts';
+import type { Term } from '../declarations.ts';
 import { fromRootOrHome } from '../paths.ts';
 import { type FieldValue, withoutUndefined } from './field-value.ts';
 import { described, type Schema, TEXT, withKeys } from './schema-parts.ts';
@@ -24,6 +25,14 @@ export const storedSecret = either(
   fields({ command: text, dir: optional(text) }),
   fields({ from: text, key: text }),
 );
+
+/** The secret references that are written out in one field of a block. */
+export function secretTermsIn([field, term]: readonly [string, Term]): Term[] {
+  if (term.kind !== 'map') return [];
+  if (field === 'secrets') return [...term.entries.values()];
+  const key = field === 'connection' ? term.entries.get('private_key') : undefined;
+  return key ? [key] : [];
+}
 
 export function readSecret(secret: FieldValue): SecretReference {
   const entries = secret.entries(Object.keys(KEYS));

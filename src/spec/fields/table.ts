@@ -7,8 +7,10 @@ import type { GoneOn, InputKind, ScriptName, Settings } from '../../model/record
 import { dictOf, either, listOf, number, oneOf, text } from '../../model/shape.ts';
 import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { fromRoot } from '../paths.ts';
+import { ASSETS } from './assets.ts';
 import { CONNECTION } from './connection.ts';
 import { type FieldValue, readGiven } from './field-value.ts';
+import { HELPERS } from './helpers.ts';
 import { hashWatched, readTriggers } from './inputs.ts';
 import {
   BLOCKS,
@@ -109,6 +111,7 @@ const FIELDS = {
     stored: listOf(text),
     afterEdit: 'with-scripts',
   },
+  helpers: HELPERS,
   working_directory: {
     kind: 'setting',
     in: BLOCKS_AND_DEFAULTS,
@@ -191,6 +194,7 @@ const FIELDS = {
     read: (value) => value.boolean(),
     default: false,
   },
+  assets: ASSETS,
   watch: {
     kind: 'input',
     in: RESOURCES,
@@ -222,7 +226,8 @@ const FIELDS = {
     kind: 'option',
     key: 'ignoreChanges',
     in: RESOURCES,
-    description: 'Changes to overlook: scripts, environment.NAME, files.NAME, triggers.NAME, outputs or outputs.KEY.',
+    description:
+      'Changes to overlook: scripts, environment.NAME, files.NAME, assets.NAME, triggers.NAME, outputs or outputs.KEY.',
     schema: oneOrMore(TEXT),
     knownWhenPlanning: true,
     read: (value) => value.items().map(readIgnored),
@@ -345,8 +350,8 @@ function readVerifyDelete(value: FieldValue, { block }: ReadContext): true | und
 
 function readIgnored(item: FieldValue): string {
   const path = item.text();
-  if (/^(?:scripts|outputs|(?:environment|files|triggers|outputs)\..+)$/s.test(path)) return path;
-  return item.expected('scripts, environment.NAME, files.NAME, triggers.NAME, outputs or outputs.KEY');
+  if (/^(?:scripts|outputs|(?:environment|files|assets|triggers|outputs)\..+)$/s.test(path)) return path;
+  return item.expected('scripts, environment.NAME, files.NAME, assets.NAME, triggers.NAME, outputs or outputs.KEY');
 }
 
 /** The outputs that are known before the first `read`. `import: true` gives none. */

@@ -4,6 +4,7 @@ import type { YamlNode } from '../../yaml/parse.ts';
 import type { Need, Term } from '../declarations.ts';
 import { variableNameProblem } from '../fields/inputs.ts';
 import type { Place } from '../fields/kinds.ts';
+import { secretTermsIn } from '../fields/secrets.ts';
 import { ALL_FIELDS } from '../fields/table.ts';
 import { readSecretSource } from './addresses.ts';
 import { childOf, entriesOf, holdsExpression, type SpecParser, textOf, unreadable } from './parser.ts';
@@ -14,7 +15,7 @@ export function readFields(parser: SpecParser, parent: YamlNode, place: Place): 
   for (const [name, { node }] of entriesOf(parent)) {
     const field = ALL_FIELDS.get(name);
     if (!field || !('read' in field) || !field.in.includes(place)) continue;
-    const term = name === 'secrets' ? secretsTerm(parser, node) : fieldTerm(parser, node);
+    const term = (name === 'secrets' ? secretsTerm : name === 'connection' ? connectionTerm : fieldTerm)(parser, node);
     fields.set(name, field.namesVariables ? withValidNames(parser, name, node, term) : term);
   }
   return fields;
@@ -55,6 +56,13 @@ function secretsTerm(parser: SpecParser, secrets: YamlNode): Term {
   });
 }
 
+function connectionTerm(parser: SpecParser, node: YamlNode): Term {
+  if (parser.file.faulty.has(node) || !childOf(node, 'private_key')) return fieldTerm(parser, node);
+  return mapTerm(parser, node, (key, child) =>
+    key === 'private_key' ? secretTerm(parser, child) : parser.term(child),
+  );
+}
+
 /** One secret reference. Its `command` is a script, and so is never expanded. */
 function secretTerm(parser: SpecParser, secret: YamlNode): Term {
   if (parser.file.faulty.has(secret)) return unreadable(secret.location);
@@ -77,9 +85,7 @@ function commandTerm(parser: SpecParser, node: YamlNode): Term {
 export function needsOfFields(parser: SpecParser, fields: Iterable<[string, Term]>, hasEach: boolean): Need[] {
   return [...fields].flatMap(([name, term]) => [
     ...parser.needs(term, hasEach),
-    ...(name === 'secrets' && term.kind === 'map' ? [...term.entries.values()] : []).flatMap((secret) =>
-      needsOfSecret(parser, secret),
-    ),
+    ...secretTermsIn([name, term]).flatMap((secret) => needsOfSecret(parser, secret)),
   ]);
 }
 

@@ -79,10 +79,13 @@ function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDecla
   const repeats = ({ forEach, keyBy, enabled }: Repeatable): (Term | undefined)[] => [forEach, keyBy, enabled];
   const block = (declared: BlockDeclaration): BlockDeclaration =>
     change(`${declared.kind} ${declared.name}`, declared, () => {
-      const defaults = defaultsLeftBy(declared.fields, module.defaults).map(([, term]) => term);
+      const defaults = new Map(defaultsLeftBy(declared.fields, module.defaults));
       return [
-        ...fileUses(dir, [...repeats(declared), ...defaults, ...declared.fields.values()]),
-        ...watchUses(dir, declared),
+        ...fileUses(dir, [...repeats(declared), ...defaults.values(), ...declared.fields.values()]),
+        ...pathUses(dir, declared.fields.get('watch')),
+        ...[declared.fields.get('assets'), declared.fields.get('helpers') ?? defaults.get('helpers')].flatMap((term) =>
+          pathUses(dir, term),
+        ),
       ];
     });
   return {
@@ -113,9 +116,9 @@ function fileUses(dir: string, terms: readonly (Term | undefined)[]): Use[] {
     );
 }
 
-function watchUses(dir: string, block: BlockDeclaration): Use[] {
-  const watch = block.fields.get('watch');
-  const items = watch?.kind === 'list' ? watch.items : [watch];
+/** For a field that holds a path, or a list or a map of them. */
+function pathUses(dir: string, field: Term | undefined): Use[] {
+  const items = field?.kind === 'list' ? field.items : field?.kind === 'map' ? [...field.entries.values()] : [field];
   return usesOf(
     dir,
     items.flatMap((item) =>

@@ -15,7 +15,7 @@ exec 7<>"$shellform_log" 8<"$shellform_log" 7>&- 6>>"$shellform_folder/ledger"
 PATH=$shellform_path /bin/sh -c 'read -r _ <&9; exec cat <&8 8<&- 9>&-' >/dev/null 2>&1 6>&- &
 
 # Reporting to a dead shellform raises SIGPIPE. The script is over by then, and its inputs must go.
-trap '[ -z "$shellform_inputs" ] || PATH=$shellform_path rm -f "$shellform_inputs"*; exit' PIPE
+trap '[ -z "$shellform_inputs" ] || PATH=$shellform_path rm -rf "$shellform_inputs"*; exit' PIPE
 
 # Each script gets a process group of its own. Only bash can make one without a terminal.
 if [ -n "$BASH_VERSION" ]; then

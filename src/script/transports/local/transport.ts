@@ -3,13 +3,14 @@ import { IS_LINUX, signalGroup } from '../../../platform/process.ts';
 import { Exhausted } from '../../capacity.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log, Sink } from '../../log.ts';
-import { removeFile, writePrivateFile } from '../../recovery/run-folder.ts';
+import { writePrivateFile } from '../../recovery/run-folder.ts';
 import { resultPath } from '../../result/files.ts';
 import type { Ending, Job } from '../../runner.ts';
 import { endingOf, refusalOf } from '../endings.ts';
 import { startTimeout, terminateGroup } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, type Transport } from '../transport.ts';
 import { Launcher } from './launcher.ts';
+import { copyAssets, removeFiles, writeFiles } from './private-files.ts';
 
 /** A script that runs this long is noted in the ledger beside its launcher. On macOS that takes a `ps` process. */
 const REGISTER_AFTER_MS = IS_LINUX ? 10 : 500;
@@ -28,17 +29,18 @@ export class LocalTransport implements Transport {
     });
   }
 
-  async run(job: Job, { files, definition }: Invocation, log: Log): Promise<Ending> {
-    const { folder, kill } = this.#context;
+  async run(job: Job, invocation: Invocation, log: Log): Promise<Ending> {
+    const { folder, kill, signal } = this.#context;
     const launcher = await this.#acquire();
     const inputs = folder.privatePrefix();
     const result = resultPath(folder.path, job.token, 'descriptor');
     const stdout = resultPath(folder.path, job.token, 'stdout');
     let stopFollowing: (() => void) | undefined;
     try {
+      if (invocation.assets.size > 0) await copyAssets(inputs, invocation, signal);
       if (kill.aborted) return INTERRUPTED;
       beforeStart(() => {
-        for (const [suffix, content] of files) writePrivateFile(inputs + suffix, content);
+        writeFiles(inputs, invocation);
         writePrivateFile(result, '');
         if (job.capture === 'stdout') {
           writePrivateFile(stdout, '');
@@ -46,11 +48,11 @@ export class LocalTransport implements Transport {
         }
         folder.assign(launcher.pid, job);
       });
-      const ending = await this.#supervise(job, launcher, definition, [inputs, result, stdout], log);
+      const ending = await this.#supervise(job, launcher, invocation.definition, [inputs, result, stdout], log);
       return ending.kind === 'exit' && !existsSync(result) ? RESULT_REMOVED : ending;
     } finally {
       stopFollowing?.();
-      for (const suffix of files.keys()) removeFile(inputs + suffix);
+      removeFiles(inputs, invocation);
       if (launcher.usable && !this.#closed) this.#idle.push(launcher);
       else launcher.close();
     }

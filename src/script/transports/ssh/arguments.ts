@@ -50,7 +50,7 @@ export function sshArguments(
   { isOldClient = false } = {},
 ): string[] {
   checkConnection(connection);
-  const { host, user, port, identity_file, jump, options = {} } = connection;
+  const { host, user, port, identity_file, private_key, jump, options = {} } = connection;
   // A forward in ~/.ssh/config is often busy because its owner is logged in. One in `options` is meant for the script.
   const needsForward = Object.keys(options).some((name) => /^(Local|Remote|Dynamic)Forward$/i.test(name));
   const settings = [
@@ -59,7 +59,7 @@ export function sshArguments(
     options,
     PREFERRED,
     needsForward ? {} : { ExitOnForwardFailure: 'no' },
-    identity_file === undefined ? {} : { IdentitiesOnly: 'yes' },
+    identity_file === undefined && private_key === undefined ? {} : { IdentitiesOnly: 'yes' },
     {
       ControlPath: socket === undefined ? 'none' : `"${socket.replaceAll('%', '%%')}"`,
       ControlMaster: 'auto',

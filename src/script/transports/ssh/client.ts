@@ -67,8 +67,10 @@ export class SshClient {
     subprocess.stderr.on('data', splitMarks(token, onBytes, onMark));
   }
 
-  send(text: string): void {
-    if (this.#process.stdin.writable) this.#process.stdin.write(text);
+  /** `onSent` is called once the bytes have left this process, or cannot. */
+  send(data: string | Buffer, onSent?: () => void): void {
+    if (this.#process.stdin.writable) this.#process.stdin.write(data, onSent);
+    else onSent?.();
   }
 
   /** Tells the host that no more orders will come. */

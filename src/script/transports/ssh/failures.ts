@@ -46,7 +46,7 @@ const CAUSES: readonly Cause[] = [
   {
     kind: 'denied',
     pattern: /Permission denied \(|Too many authentication failures/,
-    hint: 'Check `user` and `identity_file`. ssh cannot ask for a password or passphrase here: use `ssh-add` first.',
+    hint: 'Check `user` and `identity_file` or `private_key`. ssh cannot ask for a password or passphrase here: use `ssh-add` first.',
     // A new host's sshd is often up before its keys are installed.
     retryForMs: BOOT_MS,
     onlyWhileBooting: true,

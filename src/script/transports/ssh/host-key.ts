@@ -2,6 +2,7 @@
 import { UserError } from '../../../model/diagnostic.ts';
 import { filterDict } from '../../../model/dict.ts';
 import type { Connection } from '../../../model/record.ts';
+import type { Login } from '../../runner.ts';
 import { sshArguments } from './arguments.ts';
 import { askSsh, type Surroundings } from './client.ts';
 
@@ -9,10 +10,10 @@ const KEY_FILES = /^(User|Global)KnownHostsFile$/i;
 
 /** `newer`, changed so that ssh accepts only the host key that it knows for `recorded`. */
 export async function withRecordedHostKey(
-  newer: Connection,
+  newer: Login,
   recorded: Connection,
   surroundings: Surroundings,
-): Promise<Connection> {
+): Promise<Login> {
   const strict = {
     HostKeyAlias: await knownHostsName(recorded, surroundings),
     StrictHostKeyChecking: 'yes',

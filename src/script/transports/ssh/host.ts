@@ -3,15 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { UserError } from '../../../model/diagnostic.ts';
 import { formatDuration } from '../../../model/duration.ts';
-import type { Connection, ScriptName } from '../../../model/record.ts';
+import type { ScriptName } from '../../../model/record.ts';
 import { monotonicNow } from '../../../platform/machine.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
-import type { Ending, Job } from '../../runner.ts';
+import type { Ending, Job, Login } from '../../runner.ts';
 import { type Context, INTERRUPTED } from '../transport.ts';
 import { isUsableSocket, showsOldClient, sshArguments } from './arguments.ts';
 import { askSsh } from './client.ts';
 import { LoginError } from './failures.ts';
+import { withPrivateKey } from './private-key.ts';
 import { SshSession } from './session.ts';
 
 /** sshd's default MaxSessions. Where it is lower, ssh itself opens further connections. */
@@ -28,7 +29,7 @@ const SHARED_ATTEMPTS = 5;
 
 /** One way of logging in to a host. Its sessions share a connection. */
 export class SshHost {
-  readonly #connection: Connection;
+  readonly #connection: Login;
   readonly #context: Context;
   readonly #socket: string | undefined;
   readonly #limit = pLimit(SESSIONS);
@@ -40,7 +41,7 @@ export class SshHost {
   #gaveUpOn: ScriptName | undefined;
   #isOldClient = false;
 
-  constructor(connection: Connection, context: Context) {
+  constructor(connection: Login, context: Context) {
     this.#connection = connection;
     this.#context = context;
     const socket = `${context.folder.privatePrefix()}ssh`;
@@ -114,7 +115,9 @@ export class SshHost {
     const args = [...(shares ? [] : ['-o', 'ControlPath=none']), ...this.#arguments()];
     const answerMs = this.#answerMs(job) + (socket ? 0 : UNSHARED_EXTRA_MS);
     try {
-      const session = await SshSession.open(job, this.#context, { host, args, socket, answerMs });
+      const session = await withPrivateKey(this.#connection, this.#context.folder, (key) =>
+        SshSession.open(job, this.#context, { host, args: [...key, ...args], socket, answerMs }),
+      );
       this.#gaveUpOn = undefined;
       return session;
     } catch (error) {

@@ -1,5 +1,6 @@
 // The shell text that a host gets, in three steps: the command of the session, a greeting, and the job's program.
 import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
 import { shellQuote } from '../../../model/text.ts';
 import type { Invocation } from '../../invocation.ts';
 import { markOf } from './marks.ts';
@@ -24,11 +25,23 @@ export function greeting(token: string): string {
 }
 
 /** Only its last line does anything, so a program that is cut short starts nothing. */
-export function programFor(token: string, { files, definition }: Invocation): string {
+export function programFor(
+  token: string,
+  { files, executables, definition }: Invocation,
+  upload: readonly string[] = [],
+): string {
+  const pathOf = (suffix: string): string => shellQuote(`input-${suffix}`);
+  const folders = new Set([...files.keys()].filter((suffix) => suffix.includes('/')).map(dirname));
   const writes = [...files].map(([suffix, content]) => {
     const pieces = content.split('\0').map((piece) => `shellform_put ${shellQuote(piece)} || return`);
-    return `{\n${pieces.join("\nprintf '\\000' || return\n")}\n} >input-${suffix} || return\n`;
+    return `{\n${pieces.join("\nprintf '\\000' || return\n")}\n} >${pathOf(suffix)}`;
   });
+  const steps = [
+    ...Array.from(folders, (folder) => `mkdir -p ${pathOf(folder)}`),
+    ...writes,
+    ...executables.map((suffix) => `chmod 700 ${pathOf(suffix)}`),
+    ...upload,
+  ];
   const call = `{ shellform_main ${shellQuote(markOf(token))} .shellform-${randomUUID()}; }\n`;
-  return `${library}shellform_write_files() {\n${writes.join('')}:\n}\n${definition}${call}`;
+  return `${library}shellform_write_files() {\n${steps.map((step) => `${step} || return\n`).join('')}:\n}\n${definition}${call}`;
 }

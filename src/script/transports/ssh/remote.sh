@@ -1,7 +1,7 @@
 # Runs one script on another host, in any POSIX shell. This file arrives on standard input, followed by
 # the job's own functions and a call of shellform_main (see program.ts). After that:
 #
-#   standard input    carries the orders TERM and KILL
+#   standard input    carries the assets (see upload.ts), and then the orders TERM and KILL
 #   standard error    carries the log, with marks in it (see marks.ts)
 #   standard output   carries the result (see result-stream.ts)
 #
@@ -130,6 +130,18 @@ shellform_serve() {
   exec >/dev/null 2>&1
   kill -KILL $shellform_forwarder
   cat <&7 8<&- &
+}
+
+# Asks for the next part of the assets, and prints it.
+shellform_receive() {
+  shellform_mark send >&2
+  head -c "$1"
+}
+
+# `head` also succeeds if the connection cuts a part short, but then this word never comes.
+shellform_await_go() {
+  shellform_mark send >&2
+  read -r shellform_order && [ "$shellform_order" = go ]
 }
 
 shellform_prepare() (

@@ -5,12 +5,13 @@ import type { Invocation } from '../../invocation.ts';
 import type { Sink } from '../../log.ts';
 import { resultPath } from '../../result/files.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { endingOf, refusalOf } from '../endings.ts';
+import { assetsNotWritten, endingOf, refusalOf } from '../endings.ts';
 import { GRACE_MS, startTimeout } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED } from '../transport.ts';
 import { SshClient } from './client.ts';
 import { failedLogin, silentLogin } from './failures.ts';
 import { greeting, programFor } from './program.ts';
+import { planUpload, readPart, type Upload } from './upload.ts';
 
 /** How long ssh may take to authenticate, which can involve a person. It is also sshd's default LoginGraceTime. */
 const AUTHENTICATION_MS = 120_000;
@@ -48,6 +49,8 @@ export class SshSession {
   /** What ssh and the login shell printed before the script started. */
   #loginOutput = '';
   #timedOut = false;
+  /** How often the host has asked for a part of the assets. */
+  #requests = 0;
 
   /** Logs in and waits for a shell. Throws a LoginError if none answers, or a UserError if interrupted. */
   static async open(job: Job, context: Context, options: SessionOptions): Promise<SshSession> {
@@ -90,9 +93,11 @@ export class SshSession {
       });
       if (kill.aborted) return INTERRUPTED;
       kill.addEventListener('abort', killScript);
-      const program = programFor(this.#job.token, invocation);
+      const upload = planUpload(invocation.assets);
+      const program = programFor(this.#job.token, invocation, upload?.commands);
       const startMs = this.#options.answerMs + program.length / SLOWEST_BYTES_PER_MS;
       this.#client.send(program);
+      if (upload) await this.#upload(upload, invocation, startMs);
       if (!(await this.#waitFor(() => this.#hasAny('started', 'refused', 'ended'), startMs))) {
         this.hangUp();
         return { kind: 'lost', detail: `${this.#options.host} did not start it within ${formatDuration(startMs)}` };
@@ -138,6 +143,36 @@ export class SshSession {
     if (!this.#hasAny('ready')) throw failedLogin(host, this.#loginOutput);
   }
 
+  /** Throws a UserError unless all has arrived. The host starts no script before the word `go`. */
+  async #upload({ parts }: Upload, { assets }: Invocation, startMs: number): Promise<void> {
+    const { signal, kill } = this.#context;
+    const { host } = this.#options;
+    const isInterrupted = (): boolean => signal.aborted || kill.aborted;
+    const until = async (isDone: () => boolean, limitMs: number): Promise<void> => {
+      const inTime = await this.#waitFor(() => isDone() || isInterrupted() || this.#hasAny('refused'), limitMs);
+      if (isInterrupted()) throw new UserError(INTERRUPTED.problem);
+      if (this.#hasAny('refused')) throw new UserError(assetsNotWritten(host, this.#loginOutput));
+      if (inTime && !this.#hasExited) return;
+      throw new UserError({ message: `the connection to ${host} was lost while its assets were sent` });
+    };
+    // A few megabytes of the part before may still be on their way.
+    const request = (index: number): Promise<void> => until(() => this.#requests > index, startMs + 5 * STALL_MS);
+    for (const [index, part] of parts.entries()) {
+      await request(index);
+      for await (const piece of readPart(part)) {
+        let isSent = false;
+        this.#client.send(piece, () => {
+          isSent = true;
+          this.#onChange();
+        });
+        await until(() => isSent, STALL_MS + piece.length / SLOWEST_BYTES_PER_MS);
+      }
+    }
+    await request(parts.length);
+    for (const asset of assets.values()) asset.verify();
+    this.#client.send('go\n');
+  }
+
   #onBytes(bytes: Buffer): void {
     if (!this.#hasAny('started')) this.#loginOutput = (this.#loginOutput + bytes).slice(-4000);
     else if (!this.#hasAny('ended')) this.#log?.(bytes);
@@ -145,6 +180,7 @@ export class SshSession {
 
   #onMark([word = '', ...details]: string[]): void {
     this.#marks.set(word, details);
+    if (word === 'send') this.#requests++;
     if (word === 'started' && this.#log) {
       if (this.#context.kill.aborted) this.#killScript();
       const timeout = startTimeout(this.#job, () => this.#timeOut());

@@ -1,10 +1,9 @@
 import { isSameRoute } from '../../../decide/connections.ts';
 import { UserError } from '../../../model/diagnostic.ts';
 import { stringifyJson } from '../../../model/json.ts';
-import type { Connection } from '../../../model/record.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
-import type { Ending, Job } from '../../runner.ts';
+import type { Ending, Job, Login } from '../../runner.ts';
 import type { Context, Transport } from '../transport.ts';
 import { overruledOptions } from './arguments.ts';
 import { LoginError } from './failures.ts';
@@ -12,13 +11,13 @@ import { SshHost } from './host.ts';
 import { withRecordedHostKey } from './host-key.ts';
 
 /** Runs the job over one connection. */
-type RunOn = (connection: Connection, options?: { waitsForBoot: boolean }) => Promise<Ending>;
+type RunOn = (connection: Login, options?: { waitsForBoot: boolean }) => Promise<Ending>;
 
 /** Runs scripts through the system's OpenSSH client, and chooses between the spec's connection and the record's. */
 export class SshTransport implements Transport {
   readonly #context: Context;
   readonly #hosts = new Map<string, SshHost>();
-  readonly #checkedConnections = new Map<string, Promise<Connection>>();
+  readonly #checkedConnections = new Map<string, Promise<Login>>();
   /** Recorded connections that failed where a newer one worked. They are not tried again. */
   readonly #outdated = new Set<string>();
   readonly #notes = new Set<string>();
@@ -28,7 +27,7 @@ export class SshTransport implements Transport {
   }
 
   async run(job: Job, invocation: Invocation, log: Log): Promise<Ending> {
-    const connection = job.connection as Connection;
+    const connection = job.connection as Login;
     const runOn: RunOn = (chosen, options) => this.#hostFor(chosen).run(job, invocation, log, options);
     for (const message of overruledOptions(connection)) this.#noteOnce(message);
     if (job.recordedConnection) return this.#onRecordedMachine(runOn, connection, job.recordedConnection);
@@ -41,7 +40,7 @@ export class SshTransport implements Transport {
   }
 
   /** Follows the spec's connection, unless the host key shows that it leads to another machine. */
-  async #onRecordedMachine(runOn: RunOn, newer: Connection, recorded: Connection): Promise<Ending> {
+  async #onRecordedMachine(runOn: RunOn, newer: Login, recorded: Login): Promise<Ending> {
     try {
       return await runOn(await this.#checked(newer, recorded));
     } catch (error) {
@@ -57,7 +56,7 @@ export class SshTransport implements Transport {
   }
 
   /** Uses the newer connection only if the recorded one fails, and only to the same machine. */
-  async #withFallback(runOn: RunOn, recorded: Connection, newer: Connection): Promise<Ending> {
+  async #withFallback(runOn: RunOn, recorded: Login, newer: Login): Promise<Ending> {
     const pair = stringifyJson([recorded, newer]);
     if (this.#outdated.has(pair)) return runOn(await this.#checked(newer, recorded));
     const first = await orLoginError(runOn(recorded, { waitsForBoot: false }));
@@ -77,7 +76,7 @@ export class SshTransport implements Transport {
   }
 
   /** `newer`, with a check of the host key if it could lead elsewhere than `recorded`. */
-  async #checked(newer: Connection, recorded: Connection): Promise<Connection> {
+  async #checked(newer: Login, recorded: Login): Promise<Login> {
     if (isSameRoute(newer, recorded)) return newer;
     const pair = stringifyJson([recorded, newer]);
     const checked = this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context);
@@ -85,7 +84,7 @@ export class SshTransport implements Transport {
     return checked;
   }
 
-  #hostFor(connection: Connection): SshHost {
+  #hostFor(connection: Login): SshHost {
     const key = stringifyJson(connection);
     const host = this.#hosts.get(key) ?? new SshHost(connection, this.#context);
     this.#hosts.set(key, host);
