@@ -1,19 +1,16 @@
-import { blockOf } from '../model/address.ts';
 import { type Dict, mapDict } from '../model/dict.ts';
 import { sameJson } from '../model/json.ts';
+import { append } from '../model/maps.ts';
 import type { InstanceRecord, SecretReference, StateEdit, UpdateTarget } from '../model/record.ts';
+import { dependencyNames } from './dependencies.ts';
 import { type Records, revisionsOf } from './record-graph.ts';
 
 /** The records after `moves`, which maps old addresses to new ones. Dependencies, triggers and secrets follow. */
 export function applyMoves(records: Records, moves: ReadonlyMap<string, string>): Map<string, InstanceRecord> {
   if (moves.size === 0) return new Map(records);
   const moved = new Map<string, InstanceRecord>();
-  const successors = new Map<string, Set<string>>();
-  for (const [address, record] of records) {
-    const target = moves.get(address) ?? address;
-    moved.set(target, record);
-    successors.set(blockOf(address), (successors.get(blockOf(address)) ?? new Set()).add(blockOf(target)));
-  }
+  for (const [address, record] of records) moved.set(moves.get(address) ?? address, record);
+  const successors = successorsOf([...records.keys()], moves);
   const follow = (block: string): string[] => [...(successors.get(block) ?? [block])];
   const [before, after] = [revisionsOf(records), revisionsOf(moved)];
 
@@ -34,11 +31,10 @@ export function applyMoves(records: Records, moves: ReadonlyMap<string, string>)
 
   const followLinks = <T extends UpdateTarget>(record: T, address: string): T => {
     const { secrets } = record.settings;
+    const own = dependencyNames(address);
     return {
       ...record,
-      dependencies: [...new Set(record.dependencies.flatMap(follow))]
-        .filter((block) => block !== blockOf(address))
-        .sort(),
+      dependencies: [...new Set(record.dependencies.flatMap(follow))].filter((block) => !own.includes(block)).sort(),
       seen_revisions: record.seen_revisions && followSeen(record.seen_revisions),
       settings: { ...record.settings, secrets: secrets && mapDict(secrets, followSecret) },
     };
@@ -53,6 +49,29 @@ export function applyMoves(records: Records, moves: ReadonlyMap<string, string>)
     if (!sameJson(next, record)) moved.set(address, next);
   }
   return moved;
+}
+
+/** For each name that a dependency can have, the names that take in the same instances after the moves. */
+function successorsOf(addresses: readonly string[], moves: ReadonlyMap<string, string>): Map<string, Set<string>> {
+  const targets = new Map<string, { names: string[]; level: number }[]>();
+  const sizes = new Map<string, number>();
+  for (const address of addresses) {
+    const names = dependencyNames(moves.get(address) ?? address);
+    for (const name of names) sizes.set(name, (sizes.get(name) ?? 0) + 1);
+    for (const [level, name] of dependencyNames(address).entries()) append(targets, name, { names, level });
+  }
+  const successors = new Map<string, Set<string>>();
+  for (const [name, each] of targets) {
+    const counts = new Map<string, number>();
+    for (const after of each.flatMap(({ names }) => names)) counts.set(after, (counts.get(after) ?? 0) + 1);
+    const choose = ({ names, level }: (typeof each)[number]): string[] => {
+      if (level > 0 && names.includes(name)) return [name];
+      const exact = names.slice(1, level + 1).filter((after) => counts.get(after) === sizes.get(after));
+      return exact.length > 0 ? exact.slice(-1) : names.slice(0, 1);
+    };
+    successors.set(name, new Set(each.flatMap(choose)));
+  }
+  return successors;
 }
 
 /** The edits that turn one set of records into another. Records are compared by identity. */

@@ -1,10 +1,11 @@
 import { blockOf } from '../model/address.ts';
-import { append } from '../model/maps.ts';
+import { append, remember } from '../model/maps.ts';
 import type { InstanceRecord } from '../model/record.ts';
+import { dependencyNames } from './dependencies.ts';
 
 export type Records = ReadonlyMap<string, InstanceRecord>;
 
-/** The dependencies on record at one moment. An instance depends on whole blocks, not on their instances. */
+/** The dependencies on record at one moment. An instance depends on whole blocks, as `dependencies.ts` names them. */
 export class RecordGraph {
   readonly #records: Records;
   readonly #instances = new Map<string, string[]>();
@@ -13,7 +14,7 @@ export class RecordGraph {
   constructor(records: Records) {
     this.#records = new Map(records);
     for (const [address, record] of records) {
-      append(this.#instances, blockOf(address), address);
+      for (const name of dependencyNames(address)) append(this.#instances, name, address);
       for (const block of record.dependencies) append(this.#dependents, block, address);
     }
   }
@@ -28,11 +29,7 @@ export class RecordGraph {
 
   /** The instances that depend on these, however indirectly, each mapped to the one of these that it depends on. */
   allDependents(addresses: Iterable<string>): Map<string, string> {
-    return this.#reach(
-      addresses,
-      (address) => [blockOf(address)],
-      (block) => this.dependentsOf(block),
-    );
+    return this.#reach(addresses, dependencyNames, (block) => this.dependentsOf(block));
   }
 
   /** The instances that these depend on, however indirectly, each mapped to one of these that depends on it. */
@@ -55,7 +52,8 @@ export class RecordGraph {
       if (entered.has(block)) continue;
       entered.add(block);
       stack.push({ block, isLeaving: true });
-      for (const dependent of this.dependentsOf(block)) stack.push({ block: blockOf(dependent), isLeaving: false });
+      for (const name of this.dependentsOf(block).flatMap(dependencyNames))
+        stack.push({ block: name, isLeaving: false });
     }
     return ranks;
   }
@@ -113,7 +111,7 @@ export function withoutCycles(
   isRemoved: (address: string) => boolean,
 ): Map<string, InstanceRecord> {
   const graph = new RecordGraph(records);
-  const leadBack = new Set([block, ...Array.from(graph.allDependents([block]).keys(), blockOf)]);
+  const leadBack = new Set([block, ...graph.allDependents([block]).keys()].flatMap(dependencyNames));
   const direct = dependencies.flatMap((dependency) => graph.instancesOf(dependency));
   const cut = new Map<string, InstanceRecord>();
   for (const address of [...direct, ...graph.allDependencies(direct).keys()]) {
@@ -131,17 +129,25 @@ export function withoutCycles(
  */
 export function bridged(records: Records, leaving: ReadonlySet<string>): Map<string, InstanceRecord> {
   const remaining = new Set([...records.keys()].flatMap((address) => (leaving.has(address) ? [] : blockOf(address))));
-  const vanishing = new Map<string, string[]>();
+  const vanishing = new Map<string, Set<string>>();
   for (const address of leaving) {
     if (remaining.has(blockOf(address))) continue;
-    for (const dependency of records.get(address)?.dependencies ?? []) append(vanishing, blockOf(address), dependency);
+    for (const name of dependencyNames(address)) {
+      const beyond = remember(vanishing, name, () => new Set());
+      for (const dependency of records.get(address)?.dependencies ?? []) beyond.add(dependency);
+    }
   }
+  const extend = (dependencies: readonly string[]): readonly string[] => {
+    const reached = new Set(dependencies);
+    for (const block of reached) for (const beyond of vanishing.get(block) ?? []) reached.add(beyond);
+    return [...reached].sort();
+  };
+  const extended = new Map<string, readonly string[]>();
   const next = new Map(records);
   for (const [address, record] of records) {
     if (leaving.has(address) || !record.dependencies.some((block) => vanishing.has(block))) continue;
-    const reached = new Set(record.dependencies);
-    for (const block of reached) for (const beyond of vanishing.get(block) ?? []) reached.add(beyond);
-    if (reached.size > record.dependencies.length) next.set(address, { ...record, dependencies: [...reached].sort() });
+    const dependencies = remember(extended, record.dependencies.join('\n'), () => extend(record.dependencies));
+    if (dependencies.length > record.dependencies.length) next.set(address, { ...record, dependencies });
   }
   return next;
 }

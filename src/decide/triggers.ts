@@ -2,6 +2,7 @@
 // and a trigger fires when its source has a higher one than the record has seen.
 import { own } from '../model/dict.ts';
 import type { InstanceRecord } from '../model/record.ts';
+import { asRecorded } from './dependencies.ts';
 import { type Cause, certainly, type Facts, possibly } from './facts.ts';
 
 export interface Revisions {
@@ -38,7 +39,7 @@ export function graphFacts(
   const sources = [...block.replaceTriggeredBy, ...block.updateTriggeredBy].map((name) => prefix + name);
   return {
     links: {
-      dependencies: upstream.deferred && record ? record.dependencies : [...upstream.resources].sort(),
+      dependencies: upstream.deferred && record ? record.dependencies : asRecorded(upstream.resources),
       revisions: Object.fromEntries(sources.map((source) => [source, revisions.current.get(source) ?? 0])),
     },
     replaceTriggers: causes(block.replaceTriggeredBy),

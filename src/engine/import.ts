@@ -1,9 +1,10 @@
+import { dependencyNames } from '../decide/dependencies.ts';
 import { importCandidate } from '../decide/import.ts';
 import { isKnown } from '../decide/inputs.ts';
 import { revisionsOf } from '../decide/record-graph.ts';
 import { asReady, withBaseline, withResult } from '../decide/records.ts';
 import { graphFacts } from '../decide/triggers.ts';
-import { blockOf, parseAddress, withKey } from '../model/address.ts';
+import { parseAddress, withKey } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { UserError } from '../model/diagnostic.ts';
 import type { JsonObject } from '../model/json.ts';
@@ -80,7 +81,7 @@ async function findNode(view: RecordedView, address: string): Promise<InstanceNo
 function fromSpec(node: InstanceNode, desired: Desired, records: ReadonlyMap<string, InstanceRecord>): InstanceRecord {
   if (!isKnown(desired)) throw notKnown(node.address);
   const { links } = graphFacts(node, undefined, { current: revisionsOf(records) });
-  const onRecord = new Set(Array.from(records.keys(), blockOf));
+  const onRecord = new Set([...records.keys()].flatMap(dependencyNames));
   const dependencies = links.dependencies.filter((block) => onRecord.has(block));
   const id = records.get(node.address)?.id ?? newId();
   return importCandidate(id, desired, { ...links, dependencies });

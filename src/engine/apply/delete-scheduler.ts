@@ -1,8 +1,8 @@
 import type { Blocker } from '../../decide/blockers.ts';
+import { dependencyNames } from '../../decide/dependencies.ts';
 import { RecordGraph, type Records } from '../../decide/record-graph.ts';
 import { protectionErrors } from '../../decide/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
-import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
@@ -88,7 +88,7 @@ export class DeleteScheduler {
 
   async #run({ address, action, desired }: PendingDelete, callersSlot: Slot | undefined): DeleteResult {
     const { limiter, store, operations, progress } = this.#parts;
-    const blocker = await this.#deleteDependents(blockOf(address));
+    const blocker = await this.#deleteDependents(address);
     if (blocker) {
       progress.skip(address, blocker);
       return blocker;
@@ -110,22 +110,31 @@ export class DeleteScheduler {
     }
   }
 
+  #deleteDependents(address: string): DeleteResult {
+    const [result, ...others] = dependencyNames(address).map((name) => this.#deleteDependentsOf(name));
+    return result && others.length === 0 ? result : firstBlocker([result, ...others]);
+  }
+
   /** A dependent that stays is passed over, but what depends on that one still goes first. */
-  #deleteDependents(block: string): DeleteResult {
+  #deleteDependentsOf(block: string): DeleteResult {
     return remember(this.#dependentsDeleted, block, async () => {
       // On a fresh stack, so that a long chain of dependents cannot overflow it.
       await Promise.resolve();
       const rank = this.#ranks.get(block) ?? 0;
       const results = this.#graph.dependentsOf(block).map((address) => {
-        if ((this.#ranks.get(blockOf(address)) ?? 0) >= rank) return undefined;
+        if (dependencyNames(address).some((name) => (this.#ranks.get(name) ?? 0) >= rank)) return undefined;
         const pending = this.#pending.get(address);
-        return pending ? this.delete(pending) : (this.started(address) ?? this.#deleteDependents(blockOf(address)));
+        return pending ? this.delete(pending) : (this.started(address) ?? this.#deleteDependents(address));
       });
-      return (await Promise.all(results)).find((blocker) => blocker !== undefined);
+      return firstBlocker(results);
     });
   }
 
   #protection({ address, action, desired }: PendingDelete): Diagnostic[] {
     return protectionErrors(action, address, this.#parts.store.get(address), desired);
   }
+}
+
+async function firstBlocker(results: readonly (DeleteResult | undefined)[]): DeleteResult {
+  return (await Promise.all(results)).find((blocker) => blocker !== undefined);
 }

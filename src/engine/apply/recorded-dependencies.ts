@@ -1,6 +1,6 @@
+import { dependencyNames } from '../../decide/dependencies.ts';
 import { editsBetween } from '../../decide/moves.ts';
 import { bridged, RecordGraph, type Records, without, withoutCycles } from '../../decide/record-graph.ts';
-import { blockOf } from '../../model/address.ts';
 import type { StateWriter } from '../../model/record.ts';
 import type { Planned } from '../plan/planned.ts';
 
@@ -11,8 +11,9 @@ export class RecordedDependencies {
   readonly #orphans: Set<string>;
   /** The dependencies that `bridge` gave to instances that the apply has not reached yet. */
   readonly #bridges = new Map<string, readonly string[]>();
-  /** The blocks still to check for a cycle. */
-  #unchecked: Set<string> | undefined;
+  /** The blocks that could close a cycle, and those of them that have been checked. */
+  #suspects: Set<string> | undefined;
+  readonly #checked = new Set<string>();
 
   constructor(state: StateWriter, { records, removed }: Planned) {
     this.#state = state;
@@ -23,7 +24,8 @@ export class RecordedDependencies {
   /** For those that come to light when a deferred block is expanded. */
   addOrphans(addresses: readonly string[]): void {
     for (const address of addresses) this.#orphans.add(address);
-    this.#unchecked = undefined;
+    this.#suspects = undefined;
+    this.#checked.clear();
   }
 
   /** If c depends on b and b on a, and b is leaving the record, c now depends on a too. The same write drops `forgotten`. */
@@ -42,7 +44,7 @@ export class RecordedDependencies {
   /** An instance that this run left out gets its own dependencies back, if those are all on record again. */
   async dropBridges(): Promise<void> {
     const { resources } = this.#state.current;
-    const blocks = new Set(Array.from(resources.keys(), blockOf));
+    const blocks = new Set([...resources.keys()].flatMap(dependencyNames));
     const edits = [...this.#bridges].flatMap(([address, inherited]) => {
       const record = resources.get(address);
       const dependencies = this.#planned.get(address)?.dependencies ?? [];
@@ -56,8 +58,9 @@ export class RecordedDependencies {
   async preventCycles(block: string, dependencies: ReadonlySet<string>): Promise<void> {
     if (this.#orphans.size === 0 || dependencies.size === 0) return;
     const { resources } = this.#state.current;
-    this.#unchecked ??= blocksReachedFrom(this.#orphans, resources);
-    if (!this.#unchecked.delete(block)) return;
+    this.#suspects ??= blocksReachedFrom(this.#orphans, resources);
+    if (this.#checked.has(block) || !dependencyNames(block).some((name) => this.#suspects?.has(name))) return;
+    this.#checked.add(block);
     const cut = withoutCycles(resources, block, [...dependencies], (address) => this.#orphans.has(address));
     if (cut.size > 0) await this.#state.commit(Array.from(cut, ([put, record]) => ({ put, record })));
   }

@@ -1,11 +1,12 @@
 import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
 import { type Decision, decide, isPending, isRemade, runsScripts } from '../../decide/decide.ts';
+import { asRecorded, spellsOut } from '../../decide/dependencies.ts';
 import { lacksBaseline } from '../../decide/drift.ts';
 import { certainly, type Observation } from '../../decide/facts.ts';
 import { importCandidate } from '../../decide/import.ts';
 import { isKnown } from '../../decide/inputs.ts';
 import { isDeletedFirst } from '../../decide/order.ts';
-import { revisionsOf } from '../../decide/record-graph.ts';
+import { RecordGraph, revisionsOf } from '../../decide/record-graph.ts';
 import { restate, withBaseline } from '../../decide/records.ts';
 import { foundAfterFailure } from '../../decide/refusals.ts';
 import { isCovered } from '../../decide/targeting.ts';
@@ -54,6 +55,7 @@ export class Planner implements InstanceVisitor {
   readonly #records: Map<string, InstanceRecord>;
   readonly #recorded: LevelIndex;
   readonly #revisions: { current: Map<string, number>; coming: Map<string, boolean> };
+  #graph: RecordGraph | undefined;
 
   /** First baselines are added to `records`. */
   constructor(run: Run, parts: PlannerParts, options: PlanOptions, records: Map<string, InstanceRecord>) {
@@ -111,6 +113,7 @@ export class Planner implements InstanceVisitor {
       pending: node.upstream.pending,
       remade: node.upstream.remade || this.#losesDependency(node),
     });
+    this.#shortenDependencies(node);
     const record = this.#acceptFirstReading(desired, observation);
     const graph = graphFacts(node, record, this.#revisions);
     const requested = isCovered(this.#options.replace, address) ? [certainly('--replace asks for it')] : [];
@@ -151,11 +154,18 @@ export class Planner implements InstanceVisitor {
     if (!upstream.pending) return false;
     const { root } = this.#run.configuration.spec;
     const former = this.#records.get(address)?.dependencies.filter((block) => !upstream.resources.has(block)) ?? [];
-    return former.some(
-      (block) =>
-        !isDeclared(root, parseAddress(block)) &&
-        this.#recorded.under(block).some((each) => isDeletedFirst(this.#records.get(each))),
-    );
+    return former.some((block) => {
+      if (isDeclared(root, parseAddress(block))) return false;
+      this.#graph ??= new RecordGraph(this.#records);
+      return this.#graph.instancesOf(block).some((each) => isDeletedFirst(this.#records.get(each)));
+    });
+  }
+
+  /** A shorter way to say the same is no change to plan, but the apply stores it. */
+  #shortenDependencies({ address, upstream }: InstanceNode): void {
+    const record = this.#records.get(address);
+    if (!record || upstream.pending || upstream.deferred || !spellsOut(record.dependencies, upstream.resources)) return;
+    this.#records.set(address, { ...record, dependencies: asRecorded(upstream.resources) });
   }
 
   /** A first baseline is no change to plan, but the apply stores it. */

@@ -1,5 +1,6 @@
 import type { Root, Scope } from '../../expr/expression.ts';
 import type { FileAccess } from '../../model/files.ts';
+import { remember } from '../../model/maps.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
@@ -30,6 +31,8 @@ export class Frame {
   readonly outputs = new Map<string, Value>();
   /** The instances of each module call, once they are known. */
   readonly children = new Map<string, ReadonlyMap<string | undefined, Frame>>();
+  /** Built once for all that use them, and again only after an output has changed. */
+  readonly #moduleValues = new Map<string, Value>();
   readonly #work = new Map<string, Promise<unknown>>();
 
   constructor(module: ModuleDeclaration, prefix: string, caller?: Caller) {
@@ -47,6 +50,11 @@ export class Frame {
     const started = this.#work.get(name) ?? Promise.resolve().then(work);
     this.#work.set(name, started);
     return started as Promise<T>;
+  }
+
+  setFormula(kind: 'locals' | 'outputs', name: string, value: Value): void {
+    this[kind].set(name, value);
+    if (kind === 'outputs' && this.caller) this.caller.frame.#moduleValues.delete(this.caller.call.name);
   }
 
   /** Sees the values known by now. For any node, those include all that it needs. */
@@ -78,7 +86,9 @@ export class Frame {
       const outputOf = (name: string): Value => (child.outputs.has(name) ? (child.outputs.get(name) ?? null) : UNKNOWN);
       return new Map([['outputs', new Map(names.map((name) => [name, outputOf(name)]))]]);
     };
-    return valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn));
+    return remember(this.#moduleValues, call.name, () =>
+      valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn)),
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Blocker } from '../../decide/blockers.ts';
+import { acrossInstances } from '../../decide/dependencies.ts';
 import { EVERYTHING, isCovered, type Selection } from '../../decide/targeting.ts';
 import type { Scope } from '../../expr/expression.ts';
 import { withKey } from '../../model/address.ts';
@@ -125,9 +126,9 @@ export class Walk {
       const { term, needs } = declared(frame.module[kind], name);
       const isSensitive = kind === 'outputs' && declared(frame.module.outputs, name).sensitive;
       const upstream = await this.gather(frame, needs);
-      frame[kind].set(name, UNKNOWN);
+      frame.setFormula(kind, name, UNKNOWN);
       return this.#tryNode(frame, `${frame.prefix}${kind}.${name}`, upstream, () => {
-        frame[kind].set(name, sensitiveIf(isSensitive, evaluateTerm(term, this.scope(frame, upstream))));
+        frame.setFormula(kind, name, sensitiveIf(isSensitive, evaluateTerm(term, this.scope(frame, upstream))));
       });
     });
   }
@@ -259,7 +260,7 @@ export class Walk {
 
   /** Visits every instance of a module call. */
   async inModule(frame: Frame, call: ModuleCall, visit: (child: Frame) => Promise<Upstream>): Promise<Upstream> {
-    const { upstream, instances, effect } = await this.expansion(frame, call);
+    const { address, upstream, instances, effect } = await this.expansion(frame, call);
     const children = await frame.once(`children ${call.name}`, () => this.#enter(frame, call));
     if (!instances) return { ...withEffects(upstream, [effect], allGenerated(call.module)), deferred: true };
     const visits: Promise<Upstream>[] = [];
@@ -267,7 +268,9 @@ export class Walk {
       visits.push(visit(child));
       if (visits.length % MODULES_PER_TURN === 0) await nextTurn();
     }
-    return joinUpstream([withEffects(upstream, [effect], []), ...(await Promise.all(visits))]);
+    const joined = joinUpstream([withEffects(upstream, [effect], []), ...(await Promise.all(visits))]);
+    if (!call.forEach) return joined;
+    return { ...joined, resources: new Set(Array.from(joined.resources, (each) => acrossInstances(each, address))) };
   }
 
   async #enter(frame: Frame, call: ModuleCall): Promise<Frame[]> {

@@ -40,7 +40,12 @@ export class Machine {
     const paths = Object.keys(files).map((path) => `${ROOT}/${path}/`);
     const context = {
       options: { parallelism: 1 + this.#random.below(4) },
-      machine: { cwd: ROOT, variables: {}, exists: (path) => paths.some((each) => each.startsWith(`${path}/`)) },
+      machine: {
+        now: () => 0,
+        cwd: ROOT,
+        variables: {},
+        exists: (path) => paths.some((each) => each.startsWith(`${path}/`)),
+      },
       view: { emit() {}, conceal() {}, plan() {}, summary() {} },
       stop: stop.signal,
       simulated: {

@@ -34,14 +34,14 @@ const BUGS = [
   {
     bug: 'deletes do not wait for dependents',
     file: 'engine/apply/delete-scheduler.ts',
-    swap: ['await this.#deleteDependents(blockOf(address));', 'undefined;'],
+    swap: ['await this.#deleteDependents(address);', 'undefined;'],
     caught: /was deleted before its dependent/,
     seed: 1,
   },
   {
     bug: 'the order of deletes stops at an instance that stays',
     file: 'engine/apply/delete-scheduler.ts',
-    swap: ['?? this.#deleteDependents(blockOf(address))', ''],
+    swap: ['?? this.#deleteDependents(address)', ''],
     caught: /was deleted before its dependent/,
     seed: 56,
   },

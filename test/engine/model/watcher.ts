@@ -160,6 +160,8 @@ function dependenciesOf(address, records) {
   for (const block of blocks) {
     for (const [other, { dependencies }] of records)
       if (blockOf(other) === block) for (const next of dependencies) blocks.add(next);
+      // A dependency with no key takes in every instance of a module.
+      else if (other.replace(/\[.*?\]/g, '') === block) blocks.add(blockOf(other));
   }
   return blocks;
 }
