@@ -94,6 +94,8 @@ export function withRun<T>(
           machine,
           parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
           signal,
+          readOtherOutputs: async (source, passphrase) =>
+            (await import('./other-state.ts')).readOtherOutputs(context, configuration, source, passphrase),
         },
         state.history,
       );

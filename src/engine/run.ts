@@ -1,7 +1,9 @@
+import type { Dict } from '../model/dict.ts';
 import type { Observer } from '../model/events.ts';
-import type { StateWriter } from '../model/record.ts';
+import type { RecordedOutput, StateWriter } from '../model/record.ts';
 import type { Machine } from '../platform/machine.ts';
 import type { Recovery, ScriptRunner } from '../script/runner.ts';
+import type { ShellformSource } from '../spec/fields/other-outputs.ts';
 import type { Configuration } from './configuration/configuration.ts';
 
 /** Everything that the engine reads or changes. The model test simulates all of it. */
@@ -13,6 +15,8 @@ export interface Run {
   readonly observer: Observer;
   /** Its variables serve secrets here. Expressions get theirs from `configuration`, which a saved plan keeps. */
   readonly machine: Machine;
+  /** The outputs on record in another state. Throws a UserError if there is no such state. */
+  readOtherOutputs(source: ShellformSource, passphrase: string | undefined): Promise<Dict<RecordedOutput>>;
   readonly parallelism: number;
   /** Once it is aborted no script starts. */
   readonly signal: AbortSignal;

@@ -4,6 +4,7 @@ import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnosti
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { BlockDeclaration, Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
+import { takesDefaults } from '../fields/other-outputs.ts';
 import { type Defaults, defaultsLeftBy } from './defaults.ts';
 import { interpret } from './interpret.ts';
 import { evaluateWith } from './terms.ts';
@@ -32,8 +33,9 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
       return UNKNOWN;
     }
   };
-  const fields = [...(context.inherited ?? [])];
-  for (const [name, term] of [...defaultsLeftBy(block.fields, context.fileDefaults), ...block.fields]) {
+  const { inherited = [], fileDefaults } = block.kind === 'resource' || takesDefaults(block.fields) ? context : {};
+  const fields = [...inherited];
+  for (const [name, term] of [...defaultsLeftBy(block.fields, fileDefaults), ...block.fields]) {
     fields.push(new FieldValue(name, evaluateWith(term, evaluate), term, origin));
   }
   const allowsUnknown = problems.length > 0;

@@ -63,7 +63,7 @@ const DATA_READ = described(
   'The script that looks, and changes nothing. It writes its result to descriptor 3.',
   SCRIPT,
 );
-const DATA: Schema = { ...RESOURCE, ...withKeys({ ...fieldsIn('data'), read: DATA_READ }), required: ['read'] };
+const DATA: Schema = { ...RESOURCE, ...withKeys({ ...fieldsIn('data'), read: DATA_READ }) };
 
 /** Drives validation, and gives editors completion. Rules that span fields are checked in code. */
 export const SPEC_SCHEMA: Schema = {

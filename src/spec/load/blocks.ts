@@ -4,9 +4,11 @@ import { distinctNeeds } from '../check/graph.ts';
 import { checkWrittenKeys, checkWrittenValues } from '../check/written-values.ts';
 import type { BlockDeclaration, Repeatable, Term } from '../declarations.ts';
 import { defaultsLeftBy } from '../evaluate/defaults.ts';
+import { takesDefaults } from '../fields/other-outputs.ts';
 import { fromRoot } from '../paths.ts';
 import { readDependsOn, readFormerAddresses, readTriggeredBy } from './addresses.ts';
 import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
+import { readDataSource } from './other-outputs.ts';
 import { childOf, type SpecParser } from './parser.ts';
 import { readScripts } from './scripts.ts';
 
@@ -51,7 +53,8 @@ export function readBlock(
   const { node } = entry;
   const repeatable = readRepeatable(parser, name, entry, kind);
   const fields = readFields(parser, node, kind);
-  const applied = [...defaultsLeftBy(fields, defaults), ...fields];
+  if (kind === 'data') readDataSource(parser, name, entry, fields);
+  const applied = [...defaultsLeftBy(fields, takesDefaults(fields) ? defaults : undefined), ...fields];
   const replacers = readTriggeredBy(parser, node, 'replace_triggered_by');
   const updaters = readTriggeredBy(parser, node, 'update_triggered_by');
   const referenced = needsOfFields(parser, applied, repeatable.forEach !== undefined);

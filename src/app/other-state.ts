@@ -1,0 +1,69 @@
+// Opens the state of another project, for a `shellform` data source.
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import type { Configuration } from '../engine/configuration/configuration.ts';
+import { diagnosticsOf, UserError } from '../model/diagnostic.ts';
+import type { Dict } from '../model/dict.ts';
+import type { RecordedOutput } from '../model/record.ts';
+import { resolvePath } from '../platform/machine.ts';
+import type { ShellformSource } from '../spec/fields/other-outputs.ts';
+import { parseLocation, type StateLocation } from '../state/location.ts';
+import type { Context } from './context.ts';
+import { locateState } from './locate.ts';
+import { peekState } from './peek.ts';
+import { findSpecFile } from './project.ts';
+
+export async function readOtherOutputs(
+  context: Context,
+  configuration: Configuration,
+  source: ShellformSource,
+  passphrase: string | undefined,
+): Promise<Dict<RecordedOutput>> {
+  const other = contextFor(context, configuration, source, passphrase);
+  const location = locateOther(other, configuration, source);
+  try {
+    const state = await peekState(other, location);
+    if (state) return state.outputs;
+    const hint = 'Apply that project first.';
+    throw new UserError({ code: 'not_found', message: `There is no state at ${location.display}.`, hint });
+  } catch (error) {
+    const hint = `Give that state's passphrase under "shellform", as in "passphrase: {env: NAME}".`;
+    const problems = diagnosticsOf(error).map((each) => (each.hint?.includes('PASSPHRASE') ? { ...each, hint } : each));
+    throw problems.length > 0 ? new UserError(problems) : error;
+  }
+}
+
+/** None of this run's flags is meant for the other project, and nor are that project's warnings meant for this run. */
+function contextFor(
+  context: Context,
+  { root }: Configuration,
+  source: ShellformSource,
+  passphrase: string | undefined,
+): Context {
+  const { command, machine, view, stop } = context;
+  const variables = {
+    ...machine.variables,
+    SHELLFORM_STATE: undefined,
+    SHELLFORM_PASSPHRASE: passphrase ?? machine.variables.SHELLFORM_PASSPHRASE,
+  };
+  return {
+    command,
+    options: 'dir' in source ? { file: resolvePath(machine, root, source.dir) } : {},
+    machine: { ...machine, variables },
+    choseFolder: true,
+    view: { conceal: (text) => view.conceal(text), emit() {}, async plan() {}, summary() {} },
+    stop,
+  };
+}
+
+function locateOther(other: Context, { root }: Configuration, source: ShellformSource): StateLocation {
+  const { cwd, variables } = other.machine;
+  if ('state' in source) return parseLocation(source.state, resolve(root, source.base), variables, cwd);
+  const specFile = findSpecFile(other);
+  if (existsSync(specFile)) return locateState(other);
+  throw new UserError({
+    code: 'not_found',
+    message: `There is no spec at ${relative(cwd, specFile)}.`,
+    hint: 'Correct "dir", which starts from the folder of this spec, or name the state with "state".',
+  });
+}
