@@ -22,6 +22,8 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly force?: true;
   readonly decrypt?: true;
   readonly since?: number;
+  readonly junit?: string;
+  readonly strict?: true;
   readonly tfstate?: string;
   readonly live?: boolean;
 }

@@ -13,7 +13,13 @@ type Paths = 'files' | 'folders';
 type Candidate = readonly [word: string, description?: string];
 
 /** By the name that a flag's value or an argument has in the catalog. */
-const PATHS: Readonly<Record<string, Paths>> = { file: 'files', plan: 'files', location: 'files', dir: 'folders' };
+const PATHS: Readonly<Record<string, Paths>> = {
+  file: 'files',
+  path: 'files',
+  plan: 'files',
+  location: 'files',
+  dir: 'folders',
+};
 const NAMES: Readonly<Record<string, Names>> = {
   address: 'addresses',
   from: 'addresses',

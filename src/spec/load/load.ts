@@ -31,9 +31,14 @@ export function loadSpec(fileName: string, files: FileAccess, displayName: (path
   return loadSource(source, files, displayName);
 }
 
-/** Like `loadSpec`, for a spec that has been found already. */
-export function loadSource(source: Source, files: FileAccess, displayName: (path: string) => string): Spec {
-  const loader = new Loader(files, displayName);
+/** Like `loadSpec`, for a spec that has been found already. If it `getsDefaults`, it may rely on them as a module may. */
+export function loadSource(
+  source: Source,
+  files: FileAccess,
+  displayName: (path: string) => string,
+  getsDefaults = false,
+): Spec {
+  const loader = new Loader(files, displayName, getsDefaults);
   const spec = loader.load(source, []);
   if (spec && loader.problems.length === 0) return spec;
   throw new UserError(sortProblems(loader.problems));
@@ -62,9 +67,11 @@ class Loader {
   readonly #displayName: (path: string) => string;
   readonly #modules = new Map<string, ModuleDeclaration | undefined>();
   readonly #summaries = new Map<ModuleDeclaration, Summary>();
+  readonly #rootGetsDefaults: boolean;
   #tooDeep = false;
 
-  constructor(files: FileAccess, displayName: (path: string) => string) {
+  constructor(files: FileAccess, displayName: (path: string) => string, rootGetsDefaults: boolean) {
+    this.#rootGetsDefaults = rootGetsDefaults;
     this.#files = files;
     this.#displayName = displayName;
   }
@@ -101,7 +108,7 @@ class Loader {
     const parser = new SpecParser({
       dir: source.dir,
       runDir: source.runDir,
-      isRoot: calls.length === 0,
+      isRoot: calls.length === 0 && !this.#rootGetsDefaults,
       files: this.#files,
       names,
       faulty: shape.faulty,

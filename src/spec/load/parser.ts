@@ -59,9 +59,9 @@ export class SpecParser {
   readonly #terms = new Map<YamlNode, Term>();
   readonly #sources = new Map<Term, string>();
 
-  constructor(file: SpecFile) {
+  constructor(file: SpecFile, declared = declaredIn(file.names)) {
     this.file = file;
-    this.#declared = declaredIn(file.names);
+    this.#declared = declared;
   }
 
   report(message: string, hint: string, location: Location): void {

@@ -12,24 +12,28 @@ export function readScripts(parser: SpecParser, block: YamlNode): Scripts {
   const scripts: { [name in ScriptName]?: string } = {};
   for (const name of SCRIPT_NAMES) {
     const node = childOf(block, name);
-    if (!node) continue;
-    const script = node.kind === 'map' ? readScriptFile(parser, node) : readInlineScript(parser, node);
-    if (script?.trim() === '') {
-      parser.report(`The "${name}" script is empty.`, 'To do nothing, write "true".', node.location);
-    }
-    scripts[name] = script ?? '';
+    if (node) scripts[name] = readScript(parser, name, node);
   }
   return scripts;
 }
 
-function readInlineScript(parser: SpecParser, node: YamlNode): string | undefined {
+/** `hint` says how else to pass a value, where the script has no `environment`. */
+export function readScript(parser: SpecParser, name: string, node: YamlNode, hint?: string): string {
+  const script = node.kind === 'map' ? readScriptFile(parser, node) : readInlineScript(parser, node, hint);
+  if (script?.trim() === '') {
+    parser.report(`The "${name}" script is empty.`, 'To do nothing, write "true".', node.location);
+  }
+  return script ?? '';
+}
+
+function readInlineScript(parser: SpecParser, node: YamlNode, hint: string | undefined): string | undefined {
   const script = textOf(node);
   const found = script === undefined ? undefined : findExpressionInScript(script);
   if (found && node.kind === 'scalar') {
     const name = variableFor(found.source);
     parser.report(
       'Scripts are never expanded, so that a value cannot become code.',
-      `Add "${name}: \${{ ${found.source} }}" under "environment", and write "$${name}" in the script.`,
+      hint ?? `Add "${name}: \${{ ${found.source} }}" under "environment", and write "$${name}" in the script.`,
       node.locate(found.start, found.end),
     );
   }
