@@ -8,6 +8,8 @@ const WORDING = {
   'delete-awaited': 'is removed and still awaits its delete',
   'delete-refused': 'is removed and cannot be deleted',
   'deleted-last': 'is deleted last, once all else has succeeded',
+  'stopped-rollout': 'stopped the rollout',
+  'holds-up-rollout': 'is unfinished and holds up the rollout',
   'too-many-instances': 'the spec has too many instances',
   stopped: 'the run was stopped',
   'earlier-failure': 'something before it failed',

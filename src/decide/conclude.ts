@@ -18,6 +18,7 @@ export interface ScriptEnd {
 }
 
 export const INTERRUPTED = 'was interrupted';
+const DELETED = 'it was deleted to be replaced, and has not been made again';
 const UNVERIFIED = 'its delete ran, but read has not said that it is gone';
 
 /** `isOurs` is true if an earlier attempt has shown that the object is this instance's own. */
@@ -49,11 +50,11 @@ export function judgeExit(script: ScriptName, code: number, flaw: string | undef
  * called for a create or update that succeeded: the new revision is what fires triggers.
  */
 export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => number): InstanceRecord | undefined {
-  const { script, target, was, verifies } = intent.running;
+  const { script, target, was, verifies, keeps } = intent.running;
   const { exitCode, failure, result, answered } = end;
   const record = { ...intent, running: undefined };
   if (script === 'delete') {
-    if (!failure) return verifies ? { ...record, cause: UNVERIFIED } : undefined;
+    if (!failure) return verifies ? { ...record, cause: UNVERIFIED } : afterDelete(record, keeps);
     // A delete that exits by itself has refused, and has left the object as it was.
     if (exitCode !== undefined && was) return { ...record, status: was.status, cause: was.cause, running: was.running };
     return { ...record, cause: `its delete ${failure}` };
@@ -64,6 +65,16 @@ export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => num
   if (script === 'update') return { ...withResult(record, result), cause: `its last update ${failure}` };
   const status = showsOwnership({ exitCode, answered }) ? 'tainted' : record.status;
   return { ...withResult(record, result), status, cause: `its create ${failure}` };
+}
+
+/** What is left on record of an object that is gone. `keeps` is as in `Running`. */
+export function afterDelete(record: InstanceRecord, keeps: boolean | undefined): InstanceRecord | undefined {
+  return keeps ? { ...record, status: 'tainted', cause: DELETED, running: undefined } : undefined;
+}
+
+/** Whether this is the record that `afterDelete` keeps, which has no object. */
+export function isDeleted({ cause }: InstanceRecord): boolean {
+  return cause === DELETED;
 }
 
 /** Whether its delete has succeeded, so that it leaves the record as soon as `read` says that it is gone. */

@@ -1,5 +1,6 @@
 import type { Desired } from '../model/desired.ts';
 import type { InstanceRecord, Status } from '../model/record.ts';
+import { isDeleted } from './conclude.ts';
 import { type Drift, describeDrift, driftOf } from './drift.ts';
 import { type Cause, certainly, type Facts, possibly, type Reading } from './facts.ts';
 import { hostCauses, inputCauses, keepIgnored } from './inputs.ts';
@@ -84,6 +85,7 @@ function decideFailed(desired: Desired, record: InstanceRecord, facts: Facts): D
 }
 
 function decideTainted(desired: Desired, record: InstanceRecord, facts: Facts): Decision {
+  if (isDeleted(record)) return certain('create', [record.cause ?? '']);
   const cause = `tainted: ${record.cause ?? 'it may be half made'}`;
   // A create, however safe to repeat, cannot mend what a delete has half removed.
   const isHalfDeleted = record.cause?.startsWith('its delete ');

@@ -15,6 +15,8 @@ export interface Removal {
 export interface RemovalFacts {
   readonly status: Status;
   readonly hasDelete: boolean;
+  /** A replacement has deleted its object already. */
+  readonly isDeleted?: boolean;
   /** The spec lists it under `forget`. */
   readonly listed: boolean;
 }
@@ -33,6 +35,7 @@ export function removalAsksRead({ status, hasDelete, listed }: RemovalFacts): bo
 /** The decision table for an instance that is on record and no longer wanted. */
 export function decideRemoval(facts: RemovalFacts, reading: Reading | undefined): RemovalDecision {
   if (facts.listed) return { action: 'forget', reason: 'it is listed under forget' };
+  if (facts.isDeleted) return { action: 'forget' };
   if (!facts.hasDelete) return { action: 'forget', reason: 'it has no delete script' };
   if (reading?.answer === 'gone') return { action: 'forget', reason: 'read says it is gone' };
   return { action: facts.status === 'failed' ? 'keep' : 'delete' };

@@ -79,6 +79,11 @@ export function recipeFor(record: InstanceRecord, desired: Desired | undefined):
   return { scripts: fromSpec ? desired.scripts : record.scripts, settings, fromSpec };
 }
 
+/** Whether deleting the instance runs a script, and does not only drop its record. */
+export function hasDeleteToRun(record: InstanceRecord | undefined, desired: Desired | undefined): boolean {
+  return record !== undefined && recipeFor(record, desired).scripts.delete !== undefined;
+}
+
 /** Whether the baseline came from the `read` that this recipe runs. */
 export function isSameRead(recipe: Pick<Recipe, 'scripts' | 'settings'>, record: InstanceRecord): boolean {
   const [now, before] = [recipe.settings, record.settings];

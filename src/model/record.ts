@@ -100,6 +100,8 @@ export interface Running {
   readonly target?: UpdateTarget;
   /** For a delete: the record stays even if it succeeds, until `read` says that the object is gone. */
   readonly verifies?: true;
+  /** For a replacement's delete in a rollout: the record stays, to tell the next run that this instance is down. */
+  readonly keeps?: true;
   /** For a delete: what the record goes back to if it refuses. */
   readonly was?: Pick<InstanceRecord, 'status' | 'cause' | 'running'>;
 }

@@ -62,6 +62,7 @@ export interface Repeatable extends Declaration {
   readonly forEach?: Term;
   readonly keyBy?: Term;
   readonly enabled?: Term;
+  readonly rollout?: Term;
   readonly movedFrom: readonly AddressLiteral[];
   readonly needs: readonly Need[];
 }

@@ -45,6 +45,7 @@ const running: Shape = optional(
     token: text,
     confidential: flag,
     verifies: flag,
+    keeps: flag,
     target: optional(fields(TARGET)),
     was: optional(fields({ status, cause: optional(text), running: (value) => running(value) })),
   }),

@@ -3,18 +3,21 @@ import { type Decision, decide, isPending, isWithinPlan, runsScripts } from '../
 import { certainly, type Links, type Observation } from '../../decide/facts.ts';
 import { restate } from '../../decide/records.ts';
 import { beyondPlan, foundAfterFailure } from '../../decide/refusals.ts';
+import { heldUp } from '../../decide/rollout.ts';
 import { isCovered } from '../../decide/targeting.ts';
 import { graphFacts } from '../../decide/triggers.ts';
 import { blockOf } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
+import type { Rollout } from '../../model/rollout.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { DataSources } from '../execution/data-sources.ts';
-import { type ConcurrencyLimiter, Stopped } from '../execution/limiter.ts';
+import { type ConcurrencyLimiter, type Slot, Stopped } from '../execution/limiter.ts';
 import type { ObjectReader } from '../execution/object-reader.ts';
 import type { Preflight } from '../execution/preflight.ts';
 import type { Planned } from '../plan/planned.ts';
+import type { Rollouts } from '../rollout/rollouts.ts';
 import { levelsOf } from '../walk/levels.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { recordedValue } from '../walk/values.ts';
@@ -37,6 +40,7 @@ export interface ApplierParts {
   readonly deletes: DeleteScheduler;
   readonly orphans: OrphanRemover;
   readonly progress: Progress;
+  readonly rollouts: Rollouts;
 }
 
 /** An instance in the spec, what is known of it now, and what is to be done with it. */
@@ -83,9 +87,14 @@ export class Applier implements InstanceVisitor {
     return { value: recordedValue(record, desired), pending: !planned || isPending(planned) };
   }
 
-  async expanded(address: string, keys: Keys): Promise<Effect> {
+  async expanded(address: string, keys: Keys, rollout?: Rollout): Promise<Effect> {
+    if (rollout) this.#parts.rollouts.add(rollout);
     if (!this.#isDeferred(address)) return { pending: this.#planned.shrinking.has(address) };
     return { pending: true, blocked: await this.#parts.orphans.removeOutside(address, keys) };
+  }
+
+  enter(unit: string): (() => void) | undefined {
+    return this.#parts.rollouts.enter(unit);
   }
 
   skipped(address: string, blocker: Blocker): void {
@@ -149,9 +158,10 @@ export class Applier implements InstanceVisitor {
 
   /** The object stays as it is, but has yet to be ready. */
   async #wait({ desired, record, links, decision }: Work): Promise<void> {
-    const { limiter, operations, progress } = this.#parts;
+    const { operations, progress } = this.#parts;
     const { address } = desired;
-    const slot = limiter.slot(desired.settings.mutex);
+    await this.#awaitTurn(desired);
+    const slot = this.#slotFor(desired);
     try {
       await slot.take();
       progress.start(address, 'wait');
@@ -166,17 +176,18 @@ export class Applier implements InstanceVisitor {
 
   /** Imports, creates, updates or replaces the object. All the scripts of a change run in one slot. */
   async #change({ desired, record: onRecord, observation, links, decision }: Work): Promise<void> {
-    const { limiter, operations, deletes, progress } = this.#parts;
+    const { operations, deletes, progress } = this.#parts;
     const { address } = desired;
     if (progress.stop.aborted) throw new Stopped();
     if (this.#createBlocker && (decision.action !== 'update' || decision.adopts)) {
       return progress.skip(address, this.#createBlocker);
     }
+    if (decision.action !== 'import') await this.#awaitTurn(desired);
     const record = decision.adopts ? await operations.adopt(desired, links, observation.found) : onRecord;
     if (decision.action === 'import') return progress.finish(address, 'import');
     if (decision.action === 'replace') await this.#admitReplacement(desired);
 
-    const slot = limiter.slot(desired.settings.mutex);
+    const slot = this.#slotFor(desired);
     try {
       if (decision.action === 'replace' && (await deletes.delete({ address, action: 'replace', desired }, slot)))
         return;
@@ -191,6 +202,32 @@ export class Applier implements InstanceVisitor {
     } finally {
       slot.release();
     }
+  }
+
+  /** Throws if a rollout that the instance lies in has stopped. */
+  async #awaitTurn({ address, location }: Desired): Promise<void> {
+    const { rollouts, store, progress } = this.#parts;
+    if (!rollouts.covers(address)) return;
+    const blocker = await rollouts.turn(address);
+    // With no failure at all, the run would seem to have succeeded.
+    if (blocker?.kind === 'holds-up-rollout' && blocker.address && progress.failures.length === 0) {
+      progress.fail(address, [{ ...heldUp(address, blocker.address, store.get(blocker.address)), location }]);
+    }
+    this.#skipIf(address, blocker);
+  }
+
+  /** A rollout may stop while an instance that has its turn is waiting for a slot. */
+  #slotFor({ address, settings }: Desired): Slot {
+    const { limiter, rollouts } = this.#parts;
+    const slot = limiter.slot(settings.mutex);
+    if (!rollouts.covers(address)) return slot;
+    return { ...slot, take: () => slot.take().then(() => this.#skipIf(address, rollouts.blockerOf(address))) };
+  }
+
+  #skipIf(address: string, blocker: Blocker | undefined): void {
+    if (!blocker) return;
+    this.#parts.progress.skip(address, blocker);
+    throw new Stopped();
   }
 
   /** Throws, with nothing deleted, if the replacement or a delete that must precede it cannot go through. */

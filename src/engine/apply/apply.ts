@@ -1,6 +1,7 @@
 import { editsBetween } from '../../decide/moves.ts';
 import { mayBeDeletedAhead } from '../../decide/order.ts';
 import { RecordGraph } from '../../decide/record-graph.ts';
+import { isUnfinished, unfinishedIn } from '../../decide/rollout.ts';
 import { diagnosticsOf, withoutRepeats } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/json.ts';
 import { keysWhere } from '../../model/maps.ts';
@@ -12,6 +13,7 @@ import { startExecution } from '../execution/execution.ts';
 import { Poller } from '../execution/poller.ts';
 import { outputsToRecord, recordedOutputs } from '../plan/outputs.ts';
 import type { Planned } from '../plan/planned.ts';
+import { Rollouts } from '../rollout/rollouts.ts';
 import type { Run } from '../run.ts';
 import { resourceConcealer } from '../walk/conceal.ts';
 import { walkSelection } from '../walk/traversal.ts';
@@ -46,8 +48,8 @@ export async function applyPlan(
   const { plan } = planned;
   const startedAt = monotonicNow();
   await storeFindings(run, planned);
-  const progress = new Progress(run, failFast);
-  const parts = assembleParts(run, planned, progress, makeOperations);
+  const parts = assembleParts(run, planned, failFast, makeOperations);
+  const { progress } = parts;
   run.observer.emit({ type: 'phase-started', phase: 'apply', total: plan.changes.length });
   try {
     await applyInOrder(run, planned, parts);
@@ -73,19 +75,36 @@ export async function applyPlan(
 function assembleParts(
   run: Run,
   planned: Planned,
-  progress: Progress,
+  failFast: boolean,
   makeOperations: ApplyOptions['makeOperations'] = (...parts) => new Operations(...parts),
 ): ApplierParts {
   const records = run.state.current.resources;
+  const dependencies = new RecordedDependencies(run.state, planned);
+  const rollouts = new Rollouts(
+    [...unfinishedIn(planned.records, planned.removed), ...planned.rollouts.ahead],
+    (address) => isUnfinished(records.get(address)) && !dependencies.isOrphan(address),
+  );
+  const progress = new Progress(run, failFast, rollouts);
   const answers = { data: planned.answers.data, readings: new Map() };
   const { limiter, executor, reader, dataSources, preflight } = startExecution(run, records, answers, progress.stop);
   const store = new RecordStore(run.state);
   const operations = makeOperations(executor, new Poller(run, executor), store);
-  const deletes = new DeleteScheduler(planned.records, { limiter, store, operations, progress });
-  const dependencies = new RecordedDependencies(run.state, planned);
+  const deletes = new DeleteScheduler(planned, { limiter, store, operations, progress, rollouts });
   const planning = { run, reader, options: planned.options, records };
   const orphans = new OrphanRemover(planned, { deletes, dependencies, progress, planning });
-  return { reader, dataSources, preflight, limiter, store, dependencies, operations, deletes, orphans, progress };
+  return {
+    reader,
+    dataSources,
+    preflight,
+    limiter,
+    store,
+    dependencies,
+    operations,
+    deletes,
+    orphans,
+    progress,
+    rollouts,
+  };
 }
 
 /** Follows the rules under "Order" in docs/planning.md. */

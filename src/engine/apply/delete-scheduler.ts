@@ -1,12 +1,15 @@
 import type { Blocker } from '../../decide/blockers.ts';
 import { dependencyNames } from '../../decide/dependencies.ts';
-import { RecordGraph, type Records } from '../../decide/record-graph.ts';
+import { RecordGraph } from '../../decide/record-graph.ts';
 import { protectionErrors } from '../../decide/refusals.ts';
+import type { RolloutPlan } from '../../decide/rollout.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
 import type { ConcurrencyLimiter, Slot } from '../execution/limiter.ts';
+import type { Planned } from '../plan/planned.ts';
+import type { Rollouts } from '../rollout/rollouts.ts';
 import type { Operations } from './operations.ts';
 import type { Progress } from './progress.ts';
 import type { RecordStore } from './record-store.ts';
@@ -16,6 +19,8 @@ export interface PendingDelete {
   readonly address: string;
   readonly action: 'delete' | 'replace';
   readonly desired: Desired | undefined;
+  /** It waits until everything else has succeeded, so it takes nothing along. */
+  readonly last?: boolean;
 }
 
 interface SchedulerParts {
@@ -23,6 +28,7 @@ interface SchedulerParts {
   readonly store: RecordStore;
   readonly operations: Operations;
   readonly progress: Progress;
+  readonly rollouts: Rollouts;
 }
 
 /** Undefined once the instance is gone. Otherwise what to tell the instances that it depends on. */
@@ -32,6 +38,7 @@ type DeleteResult = Promise<Blocker | undefined>;
 export class DeleteScheduler {
   readonly #parts: SchedulerParts;
   readonly #graph: RecordGraph;
+  readonly #rolloutPlan: RolloutPlan;
   readonly #ranks: ReadonlyMap<string, number>;
   readonly #pending = new Map<string, PendingDelete>();
   /** Why each of these pending deletes must not run. */
@@ -40,8 +47,9 @@ export class DeleteScheduler {
   /** By block: the deletes of its dependents. */
   readonly #dependentsDeleted = new Map<string, DeleteResult>();
 
-  /** `records` are the plan's, because the order must hold even as deletes take dependencies out of the state. */
-  constructor(records: Records, parts: SchedulerParts) {
+  /** It goes by the plan's records, because the order must hold even as deletes take dependencies out of the state. */
+  constructor({ records, rollouts }: Planned, parts: SchedulerParts) {
+    this.#rolloutPlan = rollouts;
     this.#parts = parts;
     this.#graph = new RecordGraph(records);
     this.#ranks = this.#graph.deleteRanks();
@@ -67,7 +75,8 @@ export class DeleteScheduler {
   /** Why this delete, or one that must come before it, may not run. Ask before `delete`, so that none of them starts. */
   refusals(pending: PendingDelete): Diagnostic[] {
     const { address } = pending;
-    const own = this.#protection(pending);
+    const forbidden = pending.last ? undefined : this.#rolloutPlan.forbidden.get(address);
+    const own = forbidden ? [forbidden] : this.#protection(pending);
     if (own.length > 0 || this.#vetoes.size === 0) return own;
     const dependents = this.#graph.allDependents([address]);
     return [...this.#vetoes].flatMap(([dependent, reasons]) =>
@@ -87,7 +96,7 @@ export class DeleteScheduler {
   }
 
   async #run({ address, action, desired }: PendingDelete, callersSlot: Slot | undefined): DeleteResult {
-    const { limiter, store, operations, progress } = this.#parts;
+    const { limiter, store, operations, progress, rollouts } = this.#parts;
     const blocker = await this.#deleteDependents(address);
     if (blocker) {
       progress.skip(address, blocker);
@@ -98,7 +107,8 @@ export class DeleteScheduler {
     try {
       await slot.take();
       progress.start(address, action);
-      await operations.delete(address, desired, slot);
+      const isRolling = action === 'replace' && (rollouts.covers(address) || this.#rolloutPlan.ahead.has(address));
+      await operations.delete(address, desired, slot, isRolling);
       progress.deleted.add(address);
       if (action === 'delete') progress.finish(address, action);
       return undefined;

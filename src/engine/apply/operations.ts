@@ -1,4 +1,5 @@
 import {
+  afterDelete,
   awaitsVerification,
   conclude,
   type Intent,
@@ -94,18 +95,19 @@ export class Operations {
     await (triesRead ? this.restateIfFound(desired, asReady(restated)) : this.#takeBaseline(desired, 'create'));
   }
 
-  async delete(address: string, desired: Desired | undefined, slot: Slot): Promise<void> {
+  /** `keeps` is as in `Running`. */
+  async delete(address: string, desired: Desired | undefined, slot: Slot, keeps = false): Promise<void> {
     const record = this.#store.get(address);
     const call = record && recordedCall('delete', address, record, desired);
     if (!record || !call) return this.#store.put(address, undefined);
     // A slow deletion may have finished since, and many a delete fails on an object that is gone.
     if (awaitsVerification(record) && (await this.#isGone(address, record, desired))) {
-      return this.#store.put(address, undefined);
+      return this.#store.put(address, afterDelete(record, keeps));
     }
     const check = call.settings.verify_delete && goneCheck(address, record, desired);
     for (let count = 1; ; count++) {
       const script = await this.#executor.prepare(call);
-      const running: Running = { ...runningOf(script), verifies: check && true };
+      const running: Running = { ...runningOf(script), verifies: check && true, keeps: keeps || undefined };
       const attempt = await this.#attempt(script, intendDelete(this.#store.get(address) ?? record, running));
       if (attempt.failure === undefined) break;
       const hint = call.isRecorded
@@ -115,7 +117,7 @@ export class Operations {
     }
     if (!check) return;
     await this.#poller.poll(check, slot);
-    await this.#store.put(address, undefined);
+    await this.#store.put(address, afterDelete(record, keeps));
   }
 
   /** Records the object that `read` found for an import. It runs no script. */

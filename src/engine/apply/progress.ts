@@ -14,6 +14,12 @@ type ChangeOutcome =
   | { readonly kind: 'failed' }
   | { readonly kind: 'skipped'; readonly blocker: Blocker };
 
+/** Hears at once, before a slot is released, that a change has started or will not be made. */
+interface Listener {
+  started(address: string): void;
+  stoppedAt(address: string): void;
+}
+
 /** How far each change of an apply has come. Only a change's first outcome counts, and gives its event. */
 export class Progress {
   /** The instances whose delete has succeeded, for a removal or a replacement. */
@@ -23,11 +29,13 @@ export class Progress {
   readonly stop: AbortSignal;
   readonly #root: ModuleDeclaration;
   readonly #observer: Observer;
+  readonly #listener: Listener;
   readonly #failFast: AbortController | undefined;
   readonly #startedAt = new Map<string, number>();
   readonly #outcomes = new Map<string, ChangeOutcome>();
 
-  constructor({ observer, signal, configuration }: Run, failFast: boolean) {
+  constructor({ observer, signal, configuration }: Run, failFast: boolean, listener: Listener) {
+    this.#listener = listener;
     this.#root = configuration.spec.root;
     this.#observer = observer;
     this.#failFast = failFast ? new AbortController() : undefined;
@@ -52,6 +60,7 @@ export class Progress {
   start(address: string, action: Action): void {
     if (this.#startedAt.has(address) || this.hasEnded(address)) return;
     this.#startedAt.set(address, monotonicNow());
+    this.#listener.started(address);
     this.#observer.emit({ type: 'change-started', address, action });
   }
 
@@ -76,6 +85,7 @@ export class Progress {
     }
     this.failures.push(...named);
     this.#failFast?.abort();
+    this.#listener.stoppedAt(address);
     if (this.#end(address, { kind: 'failed' })) this.#observer.emit({ type: 'change-failed', address, diagnostic });
   }
 
@@ -90,6 +100,7 @@ export class Progress {
     const waitsOnFailure = cause.address !== undefined && this.#outcomes.get(cause.address)?.kind === 'failed';
     const blocker: Blocker = this.stop.aborted && !waitsOnFailure ? { kind: 'stopped' } : cause;
     if (!this.#end(address, { kind: 'skipped', blocker })) return;
+    if (cause.kind !== 'excluded') this.#listener.stoppedAt(address);
     this.#observer.emit({ type: 'change-skipped', address, reason: this.#skipReason(address, blocker) });
   }
 

@@ -21,6 +21,10 @@ export class RecordedDependencies {
     this.#orphans = new Set(removed);
   }
 
+  isOrphan(address: string): boolean {
+    return this.#orphans.has(address);
+  }
+
   /** For those that come to light when a deferred block is expanded. */
   addOrphans(addresses: readonly string[]): void {
     for (const address of addresses) this.#orphans.add(address);

@@ -20,6 +20,7 @@ import { checkPatterns } from './patterns.ts';
 import type { Planned, PlanOptions } from './planned.ts';
 import { Planner } from './planner.ts';
 import { planRemovals, type RemovalContext, type Removals } from './removals.ts';
+import { withRollouts } from './rollouts.ts';
 
 /** Compares the spec with the record. It runs `read` scripts and writes nothing. */
 export async function makePlan(run: Run, options: PlanOptions, given?: Answers): Promise<Planned> {
@@ -48,7 +49,8 @@ export async function makePlan(run: Run, options: PlanOptions, given?: Answers):
     await previewDeferred(walk, planner.deferrals.keys());
     const outputs = planOutputs(values, run.state.current.outputs);
     const { plan, instances } = assemble({ ...former, ...orphans, options, records, planner, outputs });
-    return { plan, options, answers, records, instances, removals, removed, shrinking: planner.shrinking };
+    const planned = { plan, options, answers, records, instances, removals, removed, shrinking: planner.shrinking };
+    return withRollouts(planned, walk.rollouts);
   } finally {
     run.observer.emit({ type: 'phase-finished', phase: 'refresh' });
   }

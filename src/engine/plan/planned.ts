@@ -3,6 +3,7 @@ import type { Observation } from '../../decide/facts.ts';
 import type { ReadPolicy } from '../../decide/reads.ts';
 import type { Records } from '../../decide/record-graph.ts';
 import type { Removal } from '../../decide/removal.ts';
+import type { RolloutPlan } from '../../decide/rollout.ts';
 import type { Selection } from '../../decide/targeting.ts';
 import type { Address } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
@@ -35,4 +36,5 @@ export interface Planned {
   readonly removed: ReadonlySet<string>;
   /** The blocks and module calls that lose instances. */
   readonly shrinking: ReadonlySet<string>;
+  readonly rollouts: RolloutPlan;
 }

@@ -1,3 +1,4 @@
+import { isDeleted } from '../../decide/conclude.ts';
 import { statusOf } from '../../decide/decide.ts';
 import { spreadDeleteLast } from '../../decide/order.ts';
 import type { Records } from '../../decide/record-graph.ts';
@@ -44,7 +45,12 @@ export async function planRemovals(
     const desired = await view.desiredFor(address);
     const { scripts, settings } = recipeFor(record, desired);
     const status = statusOf(record, options.deleteFailed);
-    const facts = { status, hasDelete: scripts.delete !== undefined, listed: underForget.has(address) };
+    const facts = {
+      status,
+      hasDelete: scripts.delete !== undefined,
+      isDeleted: isDeleted(record),
+      listed: underForget.has(address),
+    };
     const call = options.refresh && removalAsksRead(facts) && recordedCall('read', address, record, desired);
     const reading = call ? await reader.readOnce(call, { inputs: 'recorded', mayFail: status === 'failed' }) : null;
     const { action, reason } = decideRemoval(facts, reading ?? undefined);

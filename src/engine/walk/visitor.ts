@@ -1,6 +1,7 @@
 import type { Blocker } from '../../decide/blockers.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
+import type { Rollout } from '../../model/rollout.ts';
 import type { Value } from '../../model/value.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
 import type { Effect, Upstream } from './upstream.ts';
@@ -29,7 +30,9 @@ export interface InstanceVisitor {
   /** A UserError fails the instance and blocks its dependents. */
   visit(node: InstanceNode): Promise<Visited> | Visited;
   /** A block or module call has these keys. None of its instances is visited before this returns. */
-  expanded?(address: string, keys: Keys): Promise<Effect> | Effect;
+  expanded?(address: string, keys: Keys, rollout?: Rollout): Promise<Effect> | Effect;
+  /** The walk takes up work in a unit of a rollout, and calls the result when that work has ended. */
+  enter?(unit: string): (() => void) | undefined;
   /** The keys of a block or module call depend on an unknown value. */
   deferred?(address: string, reason: string): Effect;
   skipped?(address: string, blocker: Blocker): void;

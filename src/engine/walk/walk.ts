@@ -7,12 +7,14 @@ import { withKey } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
+import type { Rollout } from '../../model/rollout.ts';
 import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
 import { rebasePath } from '../../spec/evaluate/path-var.ts';
 import { evaluateResource } from '../../spec/evaluate/resource.ts';
+import { rolloutOf } from '../../spec/evaluate/rollout.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
@@ -53,6 +55,8 @@ export class Walk {
   readonly instances = new Map<string, Expansion['instances']>();
   /** The blocks that were reached as a whole, and not only for one targeted instance. */
   readonly wholeBlocks = new Set<string>();
+  /** The rollouts of the blocks and module calls reached so far, by address. */
+  readonly rollouts = new Map<string, Rollout>();
   /** Work that no node waits on. */
   readonly background: Promise<unknown>[] = [];
   readonly #configuration: Configuration;
@@ -166,8 +170,11 @@ export class Walk {
       const needed = await this.gather(frame, declaration.needs);
       const scope = this.scope(frame, needed);
       let instances: Expansion['instances'];
+      let rollout: Rollout | undefined;
       const upstream = this.#tryNode(frame, address, needed, () => {
         instances = this.#expand(declaration, scope);
+        const term = declaration.rollout;
+        if (instances && term) rollout = rolloutOf(address, term, evaluateTerm(term, scope), instances.values());
       });
       this.instances.set(address, instances);
       const blocker = this.#blockerOf(address, upstream);
@@ -178,7 +185,10 @@ export class Walk {
         const effect = blocker ? { blocked: blocker } : { pending: true, ...this.#visitor.deferred?.(address, reason) };
         return { address, upstream, scope, instances, effect };
       }
-      const effect = blocker ? { blocked: blocker } : ((await this.#visitor.expanded?.(address, instances)) ?? {});
+      if (rollout && !blocker) this.rollouts.set(address, rollout);
+      const effect = blocker
+        ? { blocked: blocker }
+        : ((await this.#visitor.expanded?.(address, instances, rollout)) ?? {});
       const blocked = upstream.blocked ?? (blocker ? undefined : effect.blocked);
       return { address, upstream: blocked ? { ...upstream, blocked } : upstream, scope, instances, effect };
     });
@@ -227,10 +237,13 @@ export class Walk {
         if (!this.#closed) this.#visitor.skipped?.(node.address, blocker);
         return { value: UNKNOWN, blocked: blocker };
       }
+      const leave = block.rollout && this.#visitor.enter?.(node.address);
       try {
         return await this.#visitor.visit(node);
       } catch (error) {
         return { value: UNKNOWN, blocked: this.#fail(frame, node.address, error) };
+      } finally {
+        leave?.();
       }
     });
   }
@@ -264,8 +277,11 @@ export class Walk {
     const children = await frame.once(`children ${call.name}`, () => this.#enter(frame, call));
     if (!instances) return { ...withEffects(upstream, [effect], allGenerated(call.module)), deferred: true };
     const visits: Promise<Upstream>[] = [];
+    // All are entered before any is visited, so that none can take a turn that is an earlier one's.
+    const leaves = call.rollout ? children.map(({ prefix }) => this.#visitor.enter?.(prefix.slice(0, -1))) : [];
     for (const child of children) {
-      visits.push(visit(child));
+      const leave = leaves[visits.length];
+      visits.push(leave ? visit(child).finally(leave) : visit(child));
       if (visits.length % MODULES_PER_TURN === 0) await nextTurn();
     }
     const joined = joinUpstream([withEffects(upstream, [effect], []), ...(await Promise.all(visits))]);

@@ -32,7 +32,10 @@ export function edgeOf(need: Need): Edge {
   return { to: needId(need), location: need.location };
 }
 
-export function buildGraph(module: ModuleDeclaration, varUseOf: (called: ModuleDeclaration) => VarUse): Graph {
+export function buildGraph(
+  module: ModuleDeclaration,
+  varUseOf: (called: ModuleDeclaration, call: ModuleCall) => VarUse,
+): Graph {
   const graph = new Map<string, GraphNode>();
   const add = (id: string, label: string, needs: readonly Need[]): void => {
     graph.set(id, { label, edges: needs.map(edgeOf) });
@@ -41,7 +44,7 @@ export function buildGraph(module: ModuleDeclaration, varUseOf: (called: ModuleD
   for (const { name, needs } of module.data.values()) add(`data ${name}`, `data.${name}`, needs);
   for (const { name, needs } of module.locals.values()) add(`local ${name}`, `locals.${name}`, needs);
   for (const { name, needs } of module.outputs.values()) add(`result ${name}`, `outputs.${name}`, needs);
-  for (const call of module.modules.values()) addCall(graph, call, varUseOf(call.module));
+  for (const call of module.modules.values()) addCall(graph, call, varUseOf(call.module, call));
   return graph;
 }
 

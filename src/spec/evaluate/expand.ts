@@ -2,7 +2,7 @@ import type { Scope } from '../../expr/expression.ts';
 import { compareText } from '../../model/dict.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { listSome } from '../../model/text.ts';
-import { isList, isMap, Sensitive, UNKNOWN, type Unknown, type ValueMap } from '../../model/value.ts';
+import { isList, isMap, Sensitive, UNKNOWN, type Unknown, type Value, type ValueMap } from '../../model/value.ts';
 import type { Repeatable, Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
 import { asText } from '../fields/scalars.ts';
@@ -11,6 +11,8 @@ import { evaluateTerm, referencesOf } from './terms.ts';
 export interface Instance {
   readonly key: string | undefined;
   readonly each: ValueMap | undefined;
+  /** Its place in `for_each`, if that is a list. */
+  readonly position?: number;
 }
 
 const SINGLE: readonly Instance[] = [{ key: undefined, each: undefined }];
@@ -62,15 +64,14 @@ function instancesOf(forEach: FieldValue, keyBy: FieldValue | undefined): Instan
   }
   const entries = isMap(plain) ? forEach.entries() : keyItems(forEach.items(), keyBy?.text() ?? 'key');
   if (entries === UNKNOWN) return UNKNOWN;
-  return [...entries]
-    .sort(([left], [right]) => compareText(left, right))
-    .map(([key, { value }]) => ({
-      key,
-      each: new Map([
-        ['key', key],
-        ['value', value],
-      ]),
-    }));
+  return Array.from(entries, ([key, { value }], index) => ({
+    key,
+    each: new Map<string, Value>([
+      ['key', key],
+      ['value', value],
+    ]),
+    position: isList(plain) ? index : undefined,
+  })).sort((left, right) => compareText(left.key, right.key));
 }
 
 function keyItems(items: readonly FieldValue[], keyBy: string): Map<string, FieldValue> | Unknown {

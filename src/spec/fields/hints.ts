@@ -15,6 +15,8 @@ const SYNONYMS: readonly (readonly [ours: string, ...theirs: string[]])[] = [
   ['depends_on', 'needs'],
   ['enabled', 'if', 'when'],
   ['timeout', 'timeouts'],
+  ['rollout', 'serial', 'max_unavailable', 'batch_size'],
+  ['ready', 'health_check', 'healthcheck', 'wait', 'wait_for'],
   ['retry', 'retries'],
   ['moved_from', 'moved', 'aliases'],
   ['vars', 'variable', 'variables', 'inputs'],

@@ -33,6 +33,7 @@ import {
   SCRIPT,
   TEXT,
   VALUES,
+  WHOLE_NUMBER,
 } from './schema-parts.ts';
 import { readSecret, SECRET, storedSecret } from './secrets.ts';
 import { RETRY, TIMEOUT } from './timing.ts';
@@ -139,6 +140,12 @@ const FIELDS = {
     ...REPEATABLE,
     description: 'False means no instance; one on record is deleted. With for_each it may use each.',
     schema: { ...BOOLEAN, type: ['string', 'boolean'] },
+  },
+  rollout: {
+    kind: 'structure',
+    in: ['resource', 'module'],
+    description: 'With for_each: changes at most this many instances at a time, in order, and stops at a failure.',
+    schema: WHOLE_NUMBER,
   },
   depends_on: {
     ...REPEATABLE,

@@ -4,6 +4,8 @@ import { distinctNeeds } from '../check/graph.ts';
 import { checkWrittenKeys, checkWrittenValues } from '../check/written-values.ts';
 import type { BlockDeclaration, Repeatable, Term } from '../declarations.ts';
 import { defaultsLeftBy } from '../evaluate/defaults.ts';
+import { rolloutLimit } from '../evaluate/rollout.ts';
+import { staticValue } from '../evaluate/terms.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
 import { fromRoot } from '../paths.ts';
 import { readDependsOn, readFormerAddresses, readTriggeredBy } from './addresses.ts';
@@ -25,22 +27,36 @@ export function readRepeatable(
   if (keyBy && !forEach) {
     parser.report('"key_by" has no effect without "for_each".', 'Add "for_each", or remove it.', keyBy.location);
   }
+  const rollout = kind === 'data' ? undefined : readRollout(parser, entry.node, forEach);
   const repeatable: Repeatable = {
     name,
     location: entry.keyLocation,
     forEach,
     keyBy,
     enabled,
+    rollout,
     movedFrom: kind === 'data' ? [] : readFormerAddresses(parser, entry.node, 'moved_from', kind),
     needs: [
       ...parser.needs(forEach, false),
       ...parser.needs(keyBy, false),
       ...parser.needs(enabled, forEach !== undefined),
+      ...parser.needs(rollout, false),
       ...readDependsOn(parser, entry.node),
     ],
   };
   checkWrittenKeys(parser.file, repeatable);
   return repeatable;
+}
+
+function readRollout(parser: SpecParser, block: YamlNode, forEach: Term | undefined): Term | undefined {
+  const node = childOf(block, 'rollout');
+  if (!node) return undefined;
+  const term = fieldTerm(parser, node);
+  if (parser.attempt(term.location, () => rolloutLimit(term, staticValue(term))) === null) return undefined;
+  if (!forEach) {
+    parser.report('"rollout" has no effect without "for_each".', 'Add "for_each", or remove it.', term.location);
+  }
+  return term;
 }
 
 export function readBlock(

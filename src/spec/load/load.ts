@@ -8,6 +8,7 @@ import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
 import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.ts';
 import { collectProblems, sortProblems } from '../check/problems.ts';
 import { type Named, namesBy } from '../check/references.ts';
+import { RolloutCycles } from '../check/rollout-cycles.ts';
 import type { SpecFile } from '../check/written-values.ts';
 import type { ModuleDeclaration, Spec } from '../declarations.ts';
 import validateSpec from '../fields/schema.ts?validator';
@@ -68,6 +69,7 @@ class Loader {
   readonly #modules = new Map<string, ModuleDeclaration | undefined>();
   readonly #summaries = new Map<ModuleDeclaration, Summary>();
   readonly #rootGetsDefaults: boolean;
+  readonly #rolloutCycles = new RolloutCycles();
   #tooDeep = false;
 
   constructor(files: FileAccess, displayName: (path: string) => string, rootGetsDefaults: boolean) {
@@ -151,6 +153,7 @@ class Loader {
     const cycles = findCycles(graph);
     for (const cycle of cycles) problems.push(cycle);
     const module = cycles.length > 0 ? read : inferFileNeeds(read, graph);
+    if (cycles.length === 0) problems.push(...this.#rolloutCycles.find(module, (called) => summaryOf(called).varUse));
     let size = module.resources.size + module.data.size;
     for (const call of module.modules.values()) size += 1 + summaryOf(call.module).size;
     if (size > LIMITS.instances) {
