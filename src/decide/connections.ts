@@ -1,6 +1,6 @@
 // How to reach a host is not part of what an object is. These rules say which connection serves an instance on record.
 import { sameJson } from '../model/json.ts';
-import type { Connection, ScriptName } from '../model/record.ts';
+import type { Connection } from '../model/record.ts';
 
 /** The options of ssh that decide which machine answers. */
 const ROUTE_OPTIONS = ['HostName', 'Port', 'ProxyJump', 'ProxyCommand'];
@@ -26,16 +26,9 @@ export function takesOverAddress(wanted: Connection | undefined, recorded: Conne
   );
 }
 
-/**
- * A delete must reach the machine that has the object, so a new route is checked against the host key on record.
- * A `read` is not checked: on a machine that was rebuilt, it must be able to say that the object is gone.
- */
-export function needsHostKeyCheck(
-  script: ScriptName,
-  used: Connection | undefined,
-  recorded: Connection | undefined,
-): boolean {
-  return script === 'delete' && used !== undefined && recorded !== undefined && !isSameRoute(used, recorded);
+/** A script for an object on record must reach the machine that has it, so a new route is checked by its host key. */
+export function needsHostKeyCheck(used: Connection | undefined, recorded: Connection | undefined): boolean {
+  return used !== undefined && recorded !== undefined && !isSameRoute(used, recorded);
 }
 
 /** What the spec and the state hold for one host. */

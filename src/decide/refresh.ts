@@ -1,5 +1,6 @@
 // What `shellform refresh` accepts into a record.
 import type { Desired } from '../model/desired.ts';
+import { sameJson } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { compareWithBaseline, describeDrift } from './drift.ts';
 import type { Reading } from './facts.ts';
@@ -31,6 +32,8 @@ export function acceptReading(
     return { next: record, finding: 'read says it is stale, which only an apply can mend' };
   }
   const recipe = recipeFor(record, desired);
+  // Recording edited helpers here would swallow the update that they call for, so their read gives no baseline yet.
+  if (!sameJson(recipe.settings.helpers, record.settings.helpers)) return { next: record };
   const drift = isSameRead(recipe, record) ? compareWithBaseline(record, reading.result) : undefined;
   // A baseline can be compared only with the read that gave it, so that read is recorded too.
   const next = {

@@ -16,6 +16,7 @@ test('an edited helper never replaces, not even through what read then says', as
   await project.apply();
   project.calls();
   project.write('lib.sh', 'V=2');
+  await project.ok('refresh');
   expect(await project.actions()).toEqual({ fixed: 'record', ignoring: 'record' });
   await project.apply();
   expect(project.calls()).toEqual([]);

@@ -1,5 +1,5 @@
 // The spec's connection changes while instances are on record.
-import { appendFileSync, copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { Project, until, waitForFile } from '../support/project.ts';
 import { makeKey } from '../support/services/sshd.ts';
@@ -96,6 +96,41 @@ describe('a port that leads to another machine', () => {
     expect([hasData(host), hasData(other)]).toEqual([false, true]);
   });
 
+  test('is not recorded, and is not believed that the object is gone', async () => {
+    const host = await ownSshd();
+    const [old, { other, port }] = [await knownPort(host), await otherMachine(host)];
+    rmSync(other.path('data'), { recursive: true });
+    const resources = { data: DATA, other: OTHER };
+    const { project, edit } = await projectOn(host, { host: 'box', port: old.port }, resources);
+    edit({ host: 'box', port }, resources);
+    expect((await project.fails('apply', '-y')).all.match(/now leads to another machine/g)).toHaveLength(2);
+    await project.ok('refresh');
+    await project.destroy();
+    expect(hasData(host)).toBe(false);
+
+    edit({ host: 'box', port: old.port }, { data: DATA });
+    await project.apply();
+    old.close();
+    edit({ host: 'box', port }, { data: DATA });
+    for (const command of [['destroy', '-y'], ['destroy', '-y', '--no-refresh'], ['apply', '-y'], ['refresh']]) {
+      expect((await project.fails(...command)).all).toMatch(/may lead to another machine/);
+    }
+    expect([hasData(other), await project.addresses()]).toEqual([false, ['data']]);
+  });
+
+  test('is believed if a dependency has just made that machine', async () => {
+    const host = await ownSshd();
+    const [old, { other, port }] = [await knownPort(host), await otherMachine(host)];
+    rmSync(other.path('data'), { recursive: true });
+    const connection = { host: 'box', port: '${{ resources.vm.outputs.port }}' };
+    const on = (at) => ({ vm: { connection: null, environment: { P: at }, create: 'echo port=$P >&3' }, data: DATA });
+    const { project, edit } = await projectOn(host, connection, on(old.port));
+    old.close();
+    edit(connection, { ...on(port), data: { ...DATA, timeout: '1s' } });
+    await project.apply();
+    expect(hasData(other)).toBe(true);
+  });
+
   test('gets the create of a replacement, and not its delete', async () => {
     const host = await ownSshd();
     const { other, port } = await otherMachine(host);
@@ -106,13 +141,16 @@ describe('a port that leads to another machine', () => {
   });
 });
 
-test('a new port serves a resource in the spec where ssh keeps no host keys', async () => {
+test('where ssh keeps no host keys, a new port gets a delete only once it is recorded', async () => {
   const host = await ownSshd();
   const old = await startRelay(host.port);
   const options = { UserKnownHostsFile: '/dev/null', StrictHostKeyChecking: 'no' };
   const { project, edit } = await projectOn(host, { host: 'box', port: old.port, options });
   old.close();
   edit({ host: 'box', options }, { data: DATA });
+  expect((await project.fails('destroy', '-y')).all).toMatch(/may lead to another machine.*apply the new connection/s);
+  expect(hasData(host)).toBe(true);
+  await project.apply();
   await project.destroy();
   expect(hasData(host)).toBe(false);
 });
@@ -137,8 +175,14 @@ test('the plan names a way to give a machine a new address, which replaces nothi
   expect(hasData(host)).toBe(false);
 });
 
-test('a create that succeeds after shellform is killed is ready in the next run', async () => {
-  const host = await ownSshd();
+test.each([
+  ['', []],
+  [
+    ', even if a login program holds the session',
+    ['ForceCommand (while [ -d "$HOME" ]; do sleep 0.2; done) & eval "$SSH_ORIGINAL_COMMAND"'],
+  ],
+])('a create that succeeds after shellform is killed is ready in the next run%s', async (_, settings) => {
+  const host = await ownSshd({ settings });
   const create = `echo create >>calls; ${waitForFile('go')}; echo id=7 >&3`;
   const project = new Project();
   project.env = { ...host.env };

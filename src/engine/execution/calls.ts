@@ -24,6 +24,8 @@ export interface ScriptCall {
   readonly isRecorded?: boolean;
   /** The connection on record, if the script acts on an instance that has one. */
   readonly recordedConnection?: Connection;
+  /** For a `read`: something that it depends on has just changed, and may have made its host anew. */
+  readonly mayBeOnNewHost?: boolean;
   /** Sensitive texts that it is given. An output that repeats one is sensitive too. */
   readonly hidden: readonly string[];
 }

@@ -109,12 +109,13 @@ export class ScriptExecutor {
   }
 
   /** Takes every step of starting the script, short of running it. Throws a UserError with the bare reason. */
-  async dryRun(job: Job): Promise<void> {
+  async dryRun(job: Job): Promise<Ending> {
     const { ending, release } = await this.#run.runner.run({ ...job, dryRun: true, log() {} });
     release();
     if (this.#run.signal.aborted) throw new Stopped();
     if (ending.kind === 'not-started') throw new UserError(ending.problem);
     if (ending.kind === 'lost') throw new UserError({ message: ending.detail });
+    return ending;
   }
 
   async #start({ call, job, number }: Prepared, judge: Judge): Promise<Attempt> {

@@ -54,7 +54,7 @@ export function jobFor(
     capture: settings.capture,
     timeoutMs: timeouts?.[action] ?? (servesAsUpdate ? timeouts?.create : undefined),
     connection: withAbsoluteKey(connection),
-    recordedConnection: needsHostKeyCheck(action, connection, call.recordedConnection)
+    recordedConnection: needsHostKeyCheck(connection, call.recordedConnection)
       ? withAbsoluteKey(call.recordedConnection)
       : undefined,
     newerConnection: withAbsoluteKey(newerConnection),

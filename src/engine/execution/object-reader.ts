@@ -12,6 +12,7 @@ import {
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
+import { shellQuote } from '../../model/text.ts';
 import { recordedCall, recordedWaysOut, type ScriptCall } from './calls.ts';
 import { type ScriptExecutor, scriptError } from './executor.ts';
 import { type ConcurrencyLimiter, Stopped } from './limiter.ts';
@@ -44,7 +45,7 @@ export class ObjectReader {
       if (!('inputs' in next)) return next;
       const subject = next.inputs === 'recorded' && record ? record : importCandidate('', desired);
       const call = recordedCall('read', desired.address, subject, desired);
-      answers[next.inputs] = call ? await this.readOnce(call, next) : null;
+      answers[next.inputs] = call ? await this.readOnce({ ...call, mayBeOnNewHost: conditions.postponed }, next) : null;
     }
   }
 
@@ -72,15 +73,24 @@ export async function runRead(
   after?: 'create' | 'update',
 ): Promise<Reading> {
   let answer: Reading['answer'] | undefined;
+  let isDoubted = false;
   const attempt = await executor.query(call, (code, outcome) => {
     answer = answerOf(code, !outcome.answered && !outcome.flaw, call.settings.gone_on);
+    const machine = outcome.ending.kind === 'exit' ? outcome.ending.machine : undefined;
+    isDoubted = answer === 'gone' && machine === 'unproven' && !call.mayBeOnNewHost;
+    if (isDoubted) return "says that it is gone, but the spec's new connection may lead to another machine";
     if (after && answer && answer !== 'present') return `says that it is ${answer}, just after its ${after}`;
     return answer === 'gone' ? undefined : judgeExit('read', answer ? 0 : code, outcome.flaw);
   });
   if (attempt.failure === undefined && answer) {
     return answer === 'gone' ? { answer } : { answer, result: attempt.result };
   }
+  if (isDoubted) throw scriptError(attempt, hintForDoubt(call));
   throw scriptError(attempt, after ? hintAfter(after, answer) : hintFor(call));
+}
+
+function hintForDoubt({ address }: ScriptCall): string {
+  return `It stays on record. Check the port, jump host and address. If the machine was rebuilt, or the object is really gone, run "shellform state rm ${shellQuote(address)}".`;
 }
 
 function hintAfter(action: string, answer: Reading['answer'] | undefined): string {

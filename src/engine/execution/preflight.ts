@@ -1,9 +1,12 @@
 import { isAbsolute, relative } from 'node:path';
+import { needsHostKeyCheck } from '../../decide/connections.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
+import { remember } from '../../model/maps.ts';
 import type { Connection, InstanceRecord } from '../../model/record.ts';
+import { shellQuote } from '../../model/text.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import { invocationOf, programOf } from '../../script/invocation.ts';
 import type { Job } from '../../script/runner.ts';
@@ -11,10 +14,11 @@ import { checkConnection } from '../../script/transports/ssh/arguments.ts';
 import type { Run } from '../run.ts';
 import { type ScriptCall, specCall } from './calls.ts';
 import type { ScriptExecutor } from './executor.ts';
-import type { ConcurrencyLimiter } from './limiter.ts';
+import { type ConcurrencyLimiter, Stopped } from './limiter.ts';
 
 /** The settings that say where a script runs, and with what. */
 const PLACE = ['connection', 'working_directory', 'interpreter'];
+const PROBE_MS = 5000;
 
 /**
  * Refuses a replacement whose create could not start, while the old object still exists. Each check
@@ -26,6 +30,8 @@ export class Preflight {
   readonly #executor: ScriptExecutor;
   /** The folders and interpreters that the plan has found, so that a large for_each is tried only once. */
   readonly #found = new Set<string>();
+  /** For each change of connection, whether it leads to another machine. */
+  readonly #leadsElsewhere = new Map<string, Promise<boolean>>();
 
   constructor(run: Run, limiter: ConcurrencyLimiter, executor: ScriptExecutor) {
     this.#run = run;
@@ -75,6 +81,37 @@ export class Preflight {
     );
   }
 
+  /**
+   * For an object that is to stay. Recording a route to another machine would abandon it, and point its `delete` at
+   * whatever is there. It refuses only on proof: both routes answer, with different host keys.
+   */
+  async beforeNewRoute(desired: Desired, record: InstanceRecord): Promise<void> {
+    const { address, location } = desired;
+    const recordedConnection = record.settings.connection;
+    const connection = recordedConnection && recipeFor(record, desired).settings.connection;
+    if (!needsHostKeyCheck(connection, recordedConnection)) return;
+    const settings = { connection, interpreter: ['sh'], timeout_ms: { read: PROBE_MS } };
+    const call = { ...specCall('read', ':', desired), inputs: {}, settings, recordedConnection };
+    const change = JSON.stringify([recordedConnection, connection]);
+    if (!(await remember(this.#leadsElsewhere, change, () => this.#runsOnRecordedRoute(call)))) return;
+    throw new UserError({
+      message: `The connection of ${address} now leads to another machine than the one that has its object.`,
+      hint: `Check the port, jump host and address. To move it there, pass --replace ${shellQuote(address)}.`,
+      address,
+      location,
+    });
+  }
+
+  async #runsOnRecordedRoute(call: ScriptCall): Promise<boolean> {
+    try {
+      const ending = await this.#limiter.run(undefined, async () => this.#executor.dryRun(await this.#jobFor(call)));
+      return ending.kind === 'exit' && ending.machine === 'recorded';
+    } catch (error) {
+      if (error instanceof UserError && !(error instanceof Stopped)) return false;
+      throw error;
+    }
+  }
+
   /** A dry run copies no asset, so their digests are checked here. */
   async #jobFor(call: ScriptCall): Promise<Job> {
     const { job } = await this.#executor.prepare(call);
@@ -87,7 +124,7 @@ export class Preflight {
 async function check(
   desired: Desired,
   changed: ScriptCall['settings'],
-  tryToStart: (call: ScriptCall) => Promise<void>,
+  tryToStart: (call: ScriptCall) => Promise<unknown>,
 ): Promise<void> {
   const { address, location, inputs, settings, scripts } = desired;
   if (scripts.create === undefined) return;

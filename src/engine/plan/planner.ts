@@ -126,6 +126,8 @@ export class Planner implements InstanceVisitor {
     const { action } = decision;
     if (action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
     if (action === 'replace' && !decision.awaitsRead) await preflight.inPlan(desired, node.upstream.pending);
+    const isDisposedOf = (action === 'replace' && !decision.conditional) || observation.reading?.answer === 'gone';
+    if (record?.settings.connection && !isDisposedOf) await preflight.beforeNewRoute(desired, record);
     this.warnings.push(...watchWarnings(node.block, desired));
 
     this.instances.set(address, {

@@ -7,7 +7,14 @@ import type { RunEvent } from '../../model/events.ts';
 import { append } from '../../model/maps.ts';
 import type { Capture } from '../../model/record.ts';
 import { livenessOf } from '../../platform/process.ts';
-import { type Channel, RESULT_PREFIX, type ResultFiles, readResult, type StoredResult } from '../result/files.ts';
+import {
+  type Channel,
+  hasEndedOnHost,
+  RESULT_PREFIX,
+  type ResultFiles,
+  readResult,
+  type StoredResult,
+} from '../result/files.ts';
 import { parseResult } from '../result/parse.ts';
 import type { Recovered, Recovery } from '../runner.ts';
 import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
@@ -55,7 +62,7 @@ export async function recoverEarlierRuns(
     const isOver = liveness === 'dead';
     if (!isOver && !(liveness === 'alive' && options.holdsLock)) continue;
 
-    const unfinished = !isOver && options.targeted ? runningScripts(ledger, isOver) : [];
+    const unfinished = !isOver && options.targeted ? runningScripts(folder, isOver) : [];
     for (const { address, pid } of unfinished) busy.set(address, pid);
     if (unfinished.length > 0) continue;
     await waitForScripts(folder, isOver, options);
@@ -80,10 +87,11 @@ export async function recoverEarlierRuns(
 }
 
 /** A live run's reads do not count, because `plan --no-lock` may run them at any time. */
-function runningScripts({ latest }: Ledger, isOver: boolean): RunningScript[] {
-  return [...latest.values()].flatMap((script) => {
+function runningScripts(folder: string, isOver: boolean): RunningScript[] {
+  return [...readLedger(folder).latest.values()].flatMap((script) => {
     if (script.status !== undefined || (!isOver && (script.action ?? 'read') === 'read')) return [];
     const alive = [script.process, script.supervisor].find((each) => each && livenessOf(each) === 'alive');
+    if (alive && script.token !== undefined && hasEndedOnHost(folder, script.token)) return [];
     return alive ? { address: script.address, pid: alive.pid } : [];
   });
 }
@@ -91,12 +99,12 @@ function runningScripts({ latest }: Ledger, isOver: boolean): RunningScript[] {
 async function waitForScripts(folder: string, isOver: boolean, { signal, emit }: RecoveryOptions): Promise<void> {
   const whose = isOver ? 'an interrupted run left running' : 'a run that lost the lock is still running';
   const describe = ({ address, pid }: RunningScript): string => `a script of ${address} (pid ${pid}), which ${whose}`;
-  let running = runningScripts(readLedger(folder), isOver);
+  let running = runningScripts(folder, isOver);
   for (const script of running) emit({ type: 'note', message: `Waiting for ${describe(script)}.` });
   while (running[0]) {
     if (signal.aborted) throw new UserError({ message: `Interrupted while waiting for ${describe(running[0])}.` });
     await sleep(POLL_MS);
-    running = runningScripts(readLedger(folder), isOver);
+    running = runningScripts(folder, isOver);
   }
 }
 

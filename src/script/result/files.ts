@@ -3,7 +3,7 @@ import { errorCode } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { removeFile } from '../recovery/run-folder.ts';
 import type { Ending, Job } from '../runner.ts';
-import { parseResultStream } from '../transports/ssh/result-stream.ts';
+import { isOver, parseResultStream } from '../transports/ssh/result-stream.ts';
 import type { RawResult } from './parse.ts';
 
 /** A result's file holds what went to descriptor 3, or to standard output, or (`remote`) both, as sent over SSH. */
@@ -40,6 +40,15 @@ export function readResult({ folder, token, channels }: ResultFiles): StoredResu
     channels.includes(channel) ? readStart(resultPath(folder, token, channel), most) : EMPTY;
   if (!channels.includes('remote')) return { descriptor: read('descriptor'), stdout: read('stdout') };
   return parseResultStream(read('remote', 3 * LIMITS.resultBytes), token);
+}
+
+/** False for a script that runs on this machine, and if the file cannot be read now. */
+export function hasEndedOnHost(folder: string, token: string): boolean {
+  try {
+    return isOver(readStart(resultPath(folder, token, 'remote'), 3 * LIMITS.resultBytes), token);
+  } catch {
+    return false;
+  }
 }
 
 export function removeResult({ folder, token, channels }: ResultFiles): void {

@@ -24,6 +24,11 @@ export function greeting(token: string): string {
   return `${START_SH} -c 'echo "$1" >&2; ${IN_OWN_GROUP}' sh ${shellQuote(`${markOf(token)}ready`)}\n`;
 }
 
+/** Has the shell write the mark `over` to the result as it exits, however little of the program reaches it. */
+export function farewell(token: string): string {
+  return `trap ${shellQuote(`echo ${shellQuote(`${markOf(token)}over`)}`)} EXIT\n`;
+}
+
 /** Only its last line does anything, so a program that is cut short starts nothing. */
 export function programFor(
   token: string,

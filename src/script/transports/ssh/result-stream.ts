@@ -1,12 +1,12 @@
 // Reads what remote.sh writes to standard output. Each [word] is a mark:
 //
-//   [draft]…[end-draft]  [descriptor]…[stdout]…[end]  [exit 0]
+//   [draft]…[end-draft]  [descriptor]…[stdout]…[end]  [exit 0]  [over]
 //
 // A draft is the start of the result, sent while the script still runs. It counts only if the rest never arrives.
 
 import type { Ending } from '../../runner.ts';
 import { endingOf } from '../endings.ts';
-import { splitMarks } from './marks.ts';
+import { markOf, splitMarks } from './marks.ts';
 
 export interface RemoteResult {
   readonly descriptor: Buffer;
@@ -38,6 +38,11 @@ export function parseResultStream(bytes: Buffer, token: string): RemoteResult {
   }
   const [sent, drafted] = [withoutTornLine(part('descriptor')), withoutTornLine(Buffer.concat(draft))];
   return { descriptor: sent.length > drafted.length ? sent : drafted, stdout: EMPTY, ending };
+}
+
+/** Whether the host's shell has exited. The session may outlast it, if something that the login started holds it open. */
+export function isOver(bytes: Buffer, token: string): boolean {
+  return bytes.includes(`${markOf(token)}over\n`);
 }
 
 function withoutTornLine(bytes: Buffer): Buffer {

@@ -10,7 +10,7 @@ import { GRACE_MS, startTimeout } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED } from '../transport.ts';
 import { SshClient } from './client.ts';
 import { failedLogin, silentLogin } from './failures.ts';
-import { greeting, programFor } from './program.ts';
+import { farewell, greeting, programFor } from './program.ts';
 import { planUpload, readPart, type Upload } from './upload.ts';
 
 /** How long ssh may take to authenticate, which can involve a person. It is also sshd's default LoginGraceTime. */
@@ -87,6 +87,8 @@ export class SshSession {
     const killScript = (): void => this.#killScript();
     this.#log = log;
     try {
+      // Sent before the ledger names this session, since a later run waits for that mark.
+      this.#client.send(farewell(this.#job.token));
       beforeStart(() => {
         folder.addSupervisor(this.#client.pid);
         folder.assign(this.#client.pid, this.#job);

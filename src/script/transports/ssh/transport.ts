@@ -3,7 +3,7 @@ import { UserError } from '../../../model/diagnostic.ts';
 import { stringifyJson } from '../../../model/json.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
-import type { Ending, Job, Login } from '../../runner.ts';
+import type { Ending, Job, Login, Machine } from '../../runner.ts';
 import type { Context, Transport } from '../transport.ts';
 import { overruledOptions } from './arguments.ts';
 import { LoginError } from './failures.ts';
@@ -30,7 +30,7 @@ export class SshTransport implements Transport {
     const connection = job.connection as Login;
     const runOn: RunOn = (chosen, options) => this.#hostFor(chosen).run(job, invocation, log, options);
     for (const message of overruledOptions(connection)) this.#noteOnce(message);
-    if (job.recordedConnection) return this.#onRecordedMachine(runOn, connection, job.recordedConnection);
+    if (job.recordedConnection) return this.#onRecordedMachine(job, runOn, connection, job.recordedConnection);
     if (job.newerConnection) return this.#withFallback(runOn, connection, job.newerConnection);
     return runOn(connection);
   }
@@ -39,20 +39,34 @@ export class SshTransport implements Transport {
     await Promise.all(Array.from(this.#hosts.values(), (host) => host.close()));
   }
 
-  /** Follows the spec's connection, unless the host key shows that it leads to another machine. */
-  async #onRecordedMachine(runOn: RunOn, newer: Login, recorded: Login): Promise<Ending> {
-    try {
-      return await runOn(await this.#checked(newer, recorded));
-    } catch (error) {
-      const kind = error instanceof LoginError ? error.cause.kind : undefined;
-      // With no key on file for the recorded connection, there is nothing to hold against the spec.
-      if (kind === 'unknown-key') return runOn(newer);
-      if (kind !== 'changed-key') throw error;
-      this.#noteOnce(
-        `The spec's connection to ${newer.host} leads to another host key, so deletes use the connection on record.`,
-      );
-      return runOn(recorded);
+  /**
+   * Follows the spec's route if the host key shows that it leads to the machine on record, and the recorded route if
+   * it shows otherwise. Where neither serves, only a `read` may still follow the spec.
+   */
+  async #onRecordedMachine(job: Job, runOn: RunOn, newer: Login, recorded: Login): Promise<Ending> {
+    const first = await orLoginError(runOn(await this.#checked(newer, recorded)));
+    if (!(first instanceof LoginError)) return first;
+    if (!isAboutHostKey(first)) throw first;
+    const isRead = job.action === 'read';
+    let doubt = 'ssh knows no host key for the one on record';
+    if (first.cause.kind === 'changed-key') {
+      const strict = await this.#withKeyOf(recorded, recorded);
+      const second = await orLoginError(runOn(strict, { waitsForBoot: !isRead }));
+      if (!(second instanceof LoginError)) {
+        this.#noteOnce(
+          `The spec's connection to ${newer.host} leads to another host key, so the one on record is used.`,
+        );
+        return ranOn('recorded', second);
+      }
+      doubt = `its host key differs, and the one on record fails (${second.reason.replace(/\.$/, '')})`;
     }
+    if (isRead) return ranOn('unproven', await runOn(newer));
+    throw new UserError({
+      message: `the spec's connection to ${newer.host} may lead to another machine: ${doubt}`,
+      hint:
+        'If the machine is the same, first apply the new connection alone, which records it, or add the key of the old ' +
+        'route to known_hosts. If the machine is gone, use "shellform state rm".',
+    });
   }
 
   /** Uses the newer connection only if the recorded one fails, and only to the same machine. */
@@ -77,7 +91,10 @@ export class SshTransport implements Transport {
 
   /** `newer`, with a check of the host key if it could lead elsewhere than `recorded`. */
   async #checked(newer: Login, recorded: Login): Promise<Login> {
-    if (isSameRoute(newer, recorded)) return newer;
+    return isSameRoute(newer, recorded) ? newer : this.#withKeyOf(recorded, newer);
+  }
+
+  #withKeyOf(recorded: Login, newer: Login): Promise<Login> {
     const pair = stringifyJson([recorded, newer]);
     const checked = this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context);
     this.#checkedConnections.set(pair, checked);
@@ -95,6 +112,10 @@ export class SshTransport implements Transport {
     if (!this.#notes.has(message)) this.#context.emit({ type: 'note', message });
     this.#notes.add(message);
   }
+}
+
+function ranOn(machine: Machine, ending: Ending): Ending {
+  return ending.kind === 'exit' ? { ...ending, machine } : ending;
 }
 
 function orLoginError(running: Promise<Ending>): Promise<Ending | LoginError> {
@@ -115,7 +136,7 @@ function neitherWorks(recorded: LoginError, newer: LoginError): UserError {
     message: `${recorded.message.replace(/\.$/, '')}. The spec's newer connection ${outcome}`,
     hint: isOtherKey
       ? 'Its host key is not one that ssh knows for the connection on record. If the machine is the same, put the ' +
-        'resource back in the spec with "enabled: false". If it is gone, use "shellform state rm".'
+        'resource back in the spec, apply, and remove it again. If it is gone, use "shellform state rm".'
       : newer.cause.hint,
   });
 }
