@@ -20,6 +20,8 @@ export interface FileAccess {
   read(path: string): string | undefined | Unknown;
   /** True for a file or a folder. */
   exists(path: string): boolean | Unknown;
+  /** The folder of an installed npm package, as Node finds it from `dir`. */
+  findPackage(dir: string, name: string): string | undefined;
   /** SHA-256 of the bytes, in hex. */
   hash(path: string): string | Unknown;
   /** Of an asset, less the paths `leftOut`. Undefined if there is no such file or folder. */

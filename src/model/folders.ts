@@ -1,3 +1,6 @@
+import type { FileAccess } from './files.ts';
+import { UNKNOWN, type Unknown } from './value.ts';
+
 /** Where one spec file's paths start and its scripts run. Both are relative to the root spec's folder. */
 export interface Folders {
   /** The file's own folder. */
@@ -19,4 +22,24 @@ export function runDirOf({ dir, runDir }: Folders): string {
 /** The folder that `path` starts from. */
 export function startOf(folders: Folders, path: string): string {
   return path.startsWith(FROM_RUN_DIR) ? runDirOf(folders) : folders.dir;
+}
+
+/** The files that match patterns written in a spec, each as a path that the same spec can use. */
+export function matchPatterns(
+  folders: Folders,
+  patterns: readonly string[],
+  files: FileAccess,
+): readonly string[] | Unknown {
+  const isFromRunDir = (pattern: string): boolean => pattern.replace(/^!/, '').startsWith(FROM_RUN_DIR);
+  const own = patterns.filter((pattern) => folders.runDir === undefined || !isFromRunDir(pattern));
+  const ownPaths = own.length > 0 ? files.glob(folders.dir, own) : [];
+  if (own.length === patterns.length) return ownPaths;
+  // An exclusion holds for both folders.
+  const others = patterns.filter((pattern) => isFromRunDir(pattern) || pattern.startsWith('!'));
+  const otherPaths = files.glob(
+    runDirOf(folders),
+    others.map((pattern) => pattern.replace(/^(!?)\.\/\//, '$1./')),
+  );
+  if (ownPaths === UNKNOWN || otherPaths === UNKNOWN) return UNKNOWN;
+  return [...otherPaths.map((path) => FROM_RUN_DIR + path), ...ownPaths];
 }

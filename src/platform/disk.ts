@@ -7,6 +7,7 @@ import type { AssetEntry } from '../model/files.ts';
 import { LIMITS } from '../model/limits.ts';
 import { decodeText } from '../model/text.ts';
 import { digestAsset, listAsset } from './assets.ts';
+import { findPackage, resolveSpecPath } from './packages.ts';
 
 const REASONS: Record<string, string> = {
   EISDIR: 'it is a folder',
@@ -34,23 +35,27 @@ export class Disk {
   }
 
   read(path: string): string | undefined {
-    return readText(resolve(this.#root, path), path);
+    return readText(resolveSpecPath(this.#root, path), path);
   }
 
   exists(path: string): boolean {
-    return existsSync(resolve(this.#root, path));
+    return existsSync(resolveSpecPath(this.#root, path));
+  }
+
+  findPackage(dir: string, name: string): string | undefined {
+    return findPackage(this.#root, dir, name);
   }
 
   hash(path: string): string {
     try {
-      return hashFile(resolve(this.#root, path));
+      return hashFile(resolveSpecPath(this.#root, path));
     } catch (error) {
       throw unreadable(path, error);
     }
   }
 
   glob(dir: string, patterns: readonly string[]): string[] {
-    const cwd = resolve(this.#root, dir);
+    const cwd = resolveSpecPath(this.#root, dir);
     // Git rewrites its folder all the time, and `**` never means it.
     const ignore = patterns.some((pattern) => /(^|\/)\.git(\/|$)/.test(pattern)) ? [] : ['**/.git/**'];
     return globSync(patterns.map(withPlainParentheses), { cwd, dot: true, ignore })
@@ -59,10 +64,10 @@ export class Disk {
   }
 
   listAsset(path: string, leftOut: readonly string[]): AssetEntry[] {
-    const skipped = new Set(leftOut.map((each) => resolve(this.#root, each)));
+    const skipped = new Set(leftOut.map((each) => resolveSpecPath(this.#root, each)));
     const isLeftOut = (file: string): boolean => skipped.has(file) || this.#hidden.some((isOurs) => isOurs(file));
     try {
-      return listAsset(resolve(this.#root, path), isLeftOut);
+      return listAsset(resolveSpecPath(this.#root, path), isLeftOut);
     } catch (error) {
       throw unreadable(path, error);
     }
@@ -75,7 +80,11 @@ export class Disk {
 
   #hashUnlessUnchanged(path: string): string {
     // No program can set `ctime` back, as `cp -p` does with `mtime`.
-    const { ino, size, ctimeMs = Infinity } = statSync(resolve(this.#root, path), { throwIfNoEntry: false }) ?? {};
+    const {
+      ino,
+      size,
+      ctimeMs = Infinity,
+    } = statSync(resolveSpecPath(this.#root, path), { throwIfNoEntry: false }) ?? {};
     const stamp = `${ino} ${size} ${ctimeMs}`;
     const known = this.#assetHashes.get(path);
     if (known?.stamp === stamp) return known.hash;

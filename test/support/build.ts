@@ -9,7 +9,7 @@ export const REPOSITORY = join(import.meta.dirname, '..', '..');
 export default async function buildPackage() {
   if (process.env.SHELLFORM_TEST_BIN) return undefined;
   const copy = mkdtempSync(join(tmpdir(), 'shellform-build-'));
-  for (const name of ['bin', 'lib', 'package.json'])
+  for (const name of ['bin', 'lib', 'modules', 'package.json'])
     cpSync(join(REPOSITORY, name), join(copy, name), { recursive: true });
   symlinkSync(join(REPOSITORY, 'node_modules'), join(copy, 'node_modules'));
   await execaNode(join(REPOSITORY, 'esbuild.config.js'), [join(copy, 'dist')], { stdio: 'inherit' });

@@ -1,6 +1,7 @@
-import { basename, dirname, relative, resolve } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import type { Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
+import { resolveSpecPath } from '../../platform/packages.ts';
 import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import { loadSpec } from '../../spec/load/load.ts';
@@ -29,7 +30,7 @@ export function loadConfiguration(
 ): Configuration {
   const root = dirname(specFile);
   const files = new Files(new Disk(root), saved);
-  const spec = loadSpec(basename(specFile), files, (path) => relative(cwd, resolve(root, path)));
+  const spec = loadSpec(basename(specFile), files, (path) => relative(cwd, resolveSpecPath(root, path)));
   return { root, spec, vars: new Map(), files, environment };
 }
 

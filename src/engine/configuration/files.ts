@@ -15,6 +15,7 @@ export interface SavedFiles {
   readonly glob: Dict<readonly string[]>;
   /** Absent in a plan of format 1. */
   readonly digest?: Dict<string | null>;
+  readonly packages?: Dict<string | null>;
 }
 
 const NO_FILES: SavedFiles = { read: {}, exists: {}, hash: {}, glob: {} };
@@ -27,6 +28,7 @@ export class Files implements FileAccess {
   readonly #hash: Map<string, string>;
   readonly #glob: Map<string, readonly string[]>;
   readonly #digest: Map<string, string | null>;
+  readonly #packages: Map<string, string | null>;
 
   constructor(disk: Disk, saved: SavedFiles = NO_FILES) {
     this.disk = disk;
@@ -35,6 +37,7 @@ export class Files implements FileAccess {
     this.#hash = new Map(Object.entries(saved.hash));
     this.#glob = new Map(Object.entries(saved.glob));
     this.#digest = new Map(Object.entries(saved.digest ?? {}));
+    this.#packages = new Map(Object.entries(saved.packages ?? {}));
   }
 
   read(path: string): string | undefined {
@@ -43,6 +46,11 @@ export class Files implements FileAccess {
 
   exists(path: string): boolean {
     return remember(this.#exists, path, () => this.disk.exists(path));
+  }
+
+  findPackage(dir: string, name: string): string | undefined {
+    const key = JSON.stringify([dir, name]);
+    return remember(this.#packages, key, () => this.disk.findPackage(dir, name) ?? null) ?? undefined;
   }
 
   hash(path: string): string {
@@ -69,6 +77,7 @@ export class Files implements FileAccess {
     return {
       read: (path) => choose(isGenerated(path)).read(path),
       exists: (path) => choose(isGenerated(path) || holdsGenerated(path)).exists(path),
+      findPackage: (dir, name) => this.findPackage(dir, name),
       hash: (path) => choose(isGenerated(path)).hash(path),
       digest: (path, leftOut) => choose(isGenerated(path) || holdsGenerated(path)).digest(path, leftOut),
       glob: (dir, patterns) => choose(paths.some((path) => mayList(dir, patterns, path))).glob(dir, patterns),
@@ -82,6 +91,7 @@ export class Files implements FileAccess {
       hash: Object.fromEntries(this.#hash),
       glob: Object.fromEntries(this.#glob),
       digest: Object.fromEntries(this.#digest),
+      packages: Object.fromEntries(this.#packages),
     };
   }
 
@@ -107,6 +117,7 @@ export class Files implements FileAccess {
 const UNKNOWN_FILES: FileAccess = {
   read: () => UNKNOWN,
   exists: () => UNKNOWN,
+  findPackage: () => undefined,
   hash: () => UNKNOWN,
   glob: () => UNKNOWN,
   digest: () => UNKNOWN,

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { diagnosticsOf, type SourceFile } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { FROM_RUN_DIR, startOf } from '../../model/folders.ts';
+import { matchPatterns, startOf } from '../../model/folders.ts';
 import { isMap, UNKNOWN, type Unknown, unwrap, type Value } from '../../model/value.ts';
 import { splitText } from '../compile/split.ts';
 import { concatenate, refuseNull } from '../evaluate/sensitivity.ts';
@@ -50,41 +50,34 @@ function fileExists(call: CallContext, path: string): Value {
   return withFiles(call, (files) => files.exists(resolved));
 }
 
-function glob(call: CallContext, name: string, dir: string, patterns: readonly Value[]): readonly string[] | Unknown {
+function glob(
+  call: CallContext,
+  name: string,
+  dir: string | undefined,
+  patterns: readonly Value[],
+): readonly string[] | Unknown {
   const texts = patterns.flat().map((pattern: Value) => {
     if (typeof pattern !== 'string') throw wrongType(name, 'patterns that are text', pattern);
     if (pattern === '') throw new Failure(`${name}() got an empty pattern.`);
     return pattern;
   });
+  if (dir === undefined) return withFiles(call, (files) => matchPatterns(call.evaluator.scope, texts, files));
   const resolved = resolve(call, dir);
   return withFiles(call, (files) => files.glob(resolved, texts));
 }
 
-/** Patterns that are built on a var of `type: path` start where it does. */
-function startOfPatterns(patterns: readonly Value[]): string {
-  const [first] = patterns.flat();
-  return typeof first === 'string' && first.startsWith(FROM_RUN_DIR) ? FROM_RUN_DIR : '.';
-}
-
 function fileset(call: CallContext, first: Value, patterns?: Value): Value {
-  if (patterns === undefined) {
-    const start = startOfPatterns([first]);
-    const paths = glob(call, 'fileset', start, [first]);
-    return paths === UNKNOWN || start === '.' ? paths : paths.map((path) => start + path);
-  }
+  if (patterns === undefined) return glob(call, 'fileset', undefined, [first]);
   if (typeof first !== 'string') throw wrongType('fileset', 'a folder before its patterns', first);
   return glob(call, 'fileset', first, [patterns]);
 }
 
 function hashFiles(call: CallContext, ...patterns: Value[]): Value {
-  const start = startOfPatterns(patterns);
-  const paths = glob(call, 'hashFiles', start, patterns);
+  const paths = glob(call, 'hashFiles', undefined, patterns);
   if (paths === UNKNOWN) return paths;
   // A mistyped pattern would otherwise give a hash that never changes.
   if (paths.length === 0) throw new Failure(`No file matches ${call.sensitivity.quote(patterns.flat().join(', '))}.`);
-  const hashes = paths.map((path) =>
-    withFiles(call, (files) => files.hash(resolve(call, start === '.' ? path : start + path))),
-  );
+  const hashes = paths.map((path) => withFiles(call, (files) => files.hash(resolve(call, path))));
   if (hashes.includes(UNKNOWN)) return UNKNOWN;
   return digest('sha256', paths.map((path, index) => `${path}\0${String(hashes[index])}\n`).join(''));
 }

@@ -1,6 +1,7 @@
 import type { Expression, Scope } from '../../expr/expression.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { runDirOf } from '../../model/folders.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { BlockDeclaration, Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
@@ -23,7 +24,7 @@ export interface InstanceContext {
 /** Evaluates one instance of a resource or data source. Throws a UserError with every field that is wrong. */
 export function evaluateResource(block: BlockDeclaration, context: InstanceContext): Desired {
   const { address, scope } = context;
-  const origin = { dir: scope.dir, prefix: context.prefix };
+  const origin = { dir: scope.dir, runDir: scope.runDir, prefix: context.prefix };
   const problems: Diagnostic[] = [];
   const evaluate = (expression: Expression): Value => {
     try {
@@ -39,7 +40,13 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
     fields.push(new FieldValue(name, evaluateWith(term, evaluate), term, origin));
   }
   const allowsUnknown = problems.length > 0;
-  const desired = interpret(block, fields, { address, dir: scope.dir, files: scope.files, allowsUnknown, problems });
+  const desired = interpret(block, fields, {
+    address,
+    dir: runDirOf(scope),
+    files: scope.files,
+    allowsUnknown,
+    problems,
+  });
   if (problems.length > 0 && !context.lenient) {
     throw new UserError(problems.map((problem) => ({ address, ...problem })));
   }

@@ -3,7 +3,7 @@ import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
-import { fromRoot, isWithin } from '../paths.ts';
+import { isWithin, pathFrom } from '../paths.ts';
 import type { FieldValue } from './field-value.ts';
 import type { NamedFields } from './inputs.ts';
 import { RESOURCES, type ReadContext } from './kinds.ts';
@@ -37,7 +37,7 @@ export function assetSources(
 }
 
 function locate(asset: FieldValue, generates: readonly string[]): Omit<AssetSource, 'digest'> {
-  const path = fromRoot(asset.origin.dir, asset.filledText());
+  const path = pathFrom(asset.origin, asset.filledText());
   return { path, leftOut: generates.filter((own) => own !== path && isWithin(own, path)) };
 }
 

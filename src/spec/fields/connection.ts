@@ -66,7 +66,7 @@ function readConnection(layers: Layers, host: string): Connection {
     host,
     user: user && sshWord(user),
     port: port?.integer(1, 65_535),
-    identity_file: identity && fromRootOrHome(identity.origin.dir, identity.filledText()),
+    identity_file: identity && fromRootOrHome(identity.origin, identity.filledText()),
     private_key: key && readSecret(key),
     jump: jump && sshWord(jump),
     options: readGiven(options, (option) => option.filledText()),

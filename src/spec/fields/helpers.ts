@@ -6,7 +6,7 @@ import { LIMITS } from '../../model/limits.ts';
 import { remember } from '../../model/maps.ts';
 import { dictOf, text } from '../../model/shape.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
-import { fromRoot } from '../paths.ts';
+import { pathFrom } from '../paths.ts';
 import { type FieldValue, given } from './field-value.ts';
 import { BLOCKS_AND_DEFAULTS, type SettingField } from './kinds.ts';
 import { OPTIONAL_TEXT, oneOrMore } from './schema-parts.ts';
@@ -33,7 +33,9 @@ function sharedHelpers(helpers: FieldValue, files: FileAccess): Helpers {
   const lists = known.get(files) ?? new Map<string, Helpers>();
   known.set(files, lists);
   const paths = helpers.items().map((item) => given(item)?.text());
-  return remember(lists, JSON.stringify([helpers.origin.dir, paths]), () => readHelpers(helpers, files));
+  return remember(lists, JSON.stringify([helpers.origin.dir, helpers.origin.runDir, paths]), () =>
+    readHelpers(helpers, files),
+  );
 }
 
 /** Each file's text, by its path in `$SHELLFORM_HELPERS`. A file or folder keeps only its own name, as with `cp -R`. */
@@ -42,7 +44,7 @@ function readHelpers(helpers: FieldValue, files: FileAccess): Helpers {
   const taken = new Map<string, string>();
   let size = 0;
   for (const item of helpers.items().filter(given)) {
-    const path = fromRoot(item.origin.dir, item.filledText());
+    const path = pathFrom(item.origin, item.filledText());
     const name = nameOf(item);
     const rival = taken.get(name) ?? path;
     if (rival !== path) item.fail(`has the same name as ${rival}`, 'Rename one, or list a folder that holds it.');

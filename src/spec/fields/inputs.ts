@@ -1,7 +1,8 @@
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
+import { matchPatterns } from '../../model/folders.ts';
 import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
-import { fromRoot, isWithin } from '../paths.ts';
+import { isWithin, pathFrom } from '../paths.ts';
 import { type FieldValue, given, type Layers, mergeEntries } from './field-value.ts';
 
 /** Inputs of one kind, by name. Unknown when even the names are. */
@@ -75,14 +76,12 @@ export function hashWatched(
   files: FileAccess,
 ): [string, string | Unknown][] | Unknown {
   if (holdsUnknown(watch.plain)) return UNKNOWN;
-  const { dir } = watch.origin;
   const patterns = watch.items().flatMap((item) => given(item)?.filledText() ?? []);
-  if (patterns.length === 0) return [];
   try {
-    const paths = files.glob(dir, patterns);
+    const paths = matchPatterns(watch.origin, patterns, files);
     if (paths === UNKNOWN) return UNKNOWN;
     return paths.flatMap((path): [string, string | Unknown][] => {
-      const full = fromRoot(dir, path);
+      const full = pathFrom(watch.origin, path);
       return generates.some((own) => isWithin(full, own)) ? [] : [[path, files.hash(full)]];
     });
   } catch (error) {

@@ -88,5 +88,5 @@ function programOf(command: FieldValue): string {
 }
 
 function pathOf(field: FieldValue): string {
-  return fromRootOrHome(field.origin.dir, field.filledText());
+  return fromRootOrHome(field.origin, field.filledText());
 }

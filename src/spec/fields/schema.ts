@@ -17,7 +17,7 @@ function fieldsIn(place: Place): Dict<Schema> {
   );
 }
 
-export const VAR_TYPES = ['string', 'number', 'boolean', 'list', 'map'] as const;
+export const VAR_TYPES = ['string', 'number', 'boolean', 'list', 'map', 'path'] as const;
 
 const VAR = withKeys({
   default: { description: 'Its value when none is given. Without one the var is required; null makes it optional.' },
@@ -50,7 +50,10 @@ const MODULE: Schema = {
   title: 'a map with a "source"',
   type: 'object',
   ...withKeys({
-    source: described('A folder or file that holds a spec, or a built-in such as shellform:kubernetes.', TEXT),
+    source: described(
+      'A folder or file that holds a spec, npm:PACKAGE/FOLDER, or a built-in such as shellform:file.',
+      TEXT,
+    ),
     vars: described("Values for the module's vars.", named({})),
     defaults: described('Fields for every resource and data source in the module, however deep.', DEFAULTS),
     ...fieldsIn('module'),

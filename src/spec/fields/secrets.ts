@@ -1,5 +1,7 @@
 // A secret reference, such as `{env: NAME}`: as it is written, read and stored.
+
 import { formatAddress, tryParseAddress } from '../../model/address.ts';
+import { runDirOf } from '../../model/folders.ts';
 import type { SecretReference } from '../../model/record.ts';
 import { either, fields, optional, text } from '../../model/shape.ts';
 import type { Term } from '../declarations.ts';
@@ -38,9 +40,9 @@ export function readSecret(secret: FieldValue): SecretReference {
   const entries = secret.entries(Object.keys(KEYS));
   const { env, file, command, from, key } = Object.fromEntries(entries);
   if (entries.size === 1 && env) return { env: env.filledText() };
-  if (entries.size === 1 && file) return { file: fromRootOrHome(file.origin.dir, file.filledText()) };
+  if (entries.size === 1 && file) return { file: fromRootOrHome(file.origin, file.filledText()) };
   if (entries.size === 1 && command) {
-    const { dir } = command.origin;
+    const dir = runDirOf(command.origin);
     return withoutUndefined({ command: command.filledText(), dir: dir === '.' ? undefined : dir });
   }
   if (entries.size === 2 && from && key) {

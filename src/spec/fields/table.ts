@@ -6,7 +6,7 @@ import { keysWhere } from '../../model/maps.ts';
 import type { GoneOn, InputKind, ScriptName, Settings } from '../../model/record.ts';
 import { dictOf, either, listOf, number, oneOf, text } from '../../model/shape.ts';
 import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
-import { fromRoot } from '../paths.ts';
+import { pathFrom } from '../paths.ts';
 import { ASSETS } from './assets.ts';
 import { CONNECTION } from './connection.ts';
 import { type FieldValue, readGiven } from './field-value.ts';
@@ -336,7 +336,7 @@ function readInterpreter(field: FieldValue): readonly string[] {
 
 /** On this machine it is relative to the root spec's folder, unless absolute. On a host it stays as typed. */
 function readWorkingDirectory(value: FieldValue, { connection }: ReadContext): string | Unknown {
-  if (!connection) return fromRoot(value.origin.dir, value.filledText());
+  if (!connection) return pathFrom(value.origin, value.filledText());
   // An unknown connection may turn out to be null.
   return connection.value.plain === UNKNOWN ? UNKNOWN : value.filledText();
 }

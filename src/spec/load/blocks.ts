@@ -7,7 +7,7 @@ import { defaultsLeftBy } from '../evaluate/defaults.ts';
 import { rolloutLimit } from '../evaluate/rollout.ts';
 import { staticValue } from '../evaluate/terms.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
-import { fromRoot } from '../paths.ts';
+import { pathFrom } from '../paths.ts';
 import { readDependsOn, readFormerAddresses, readTriggeredBy } from './addresses.ts';
 import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
 import { readDataSource } from './other-outputs.ts';
@@ -100,6 +100,6 @@ export function readBlock(
 function readGenerates(parser: SpecParser, node: YamlNode): string[] {
   return parser.literals(node, 'generates').map(({ text, location }) => {
     if (/[*?]/.test(text)) parser.report('"generates" takes paths, not globs.', 'Name the folder instead.', location);
-    return fromRoot(parser.file.dir, text);
+    return pathFrom(parser.file, text);
   });
 }
