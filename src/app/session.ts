@@ -11,6 +11,7 @@ import { sameJson } from '../model/json.ts';
 import type { StateEdit, StateWriter } from '../model/record.ts';
 import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
+import { awaitedScripts } from '../script/recovery/awaited.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
 import type { StateLocation } from '../state/location.ts';
 import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
@@ -73,6 +74,7 @@ export function withRun<T>(
     setMaxListeners(0, signal);
     const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
       stateIdentity: state.identity,
+      awaited: location.kind === 'file' ? undefined : awaitedScripts(state.current),
       environment: variablesForScripts(context, project),
       cwd: context.machine.cwd,
       holdsLock: access !== 'peek',

@@ -62,6 +62,15 @@ export class CommitQueue {
     return this.#parts.key;
   }
 
+  /** Whether a commit has been made that is not durable yet, and may still become so. */
+  get isSaving(): boolean {
+    return this.#unsaved.size > 0 && !this.#failed.signal.aborted;
+  }
+
+  get hasBegun(): boolean {
+    return this.#hasBegun;
+  }
+
   /** `bytes` is roughly what the edits take in the journal. */
   commit(edits: readonly StateEdit[], notes: readonly Note[]): { written: Promise<void>; bytes: number } {
     const packed = packEdits(edits, this.#packer);

@@ -14,7 +14,7 @@ import { PartWriter } from './part-writer.ts';
 import { rescue } from './rescue.ts';
 import { SIZE_LIMITS, SizeGuard } from './size.ts';
 import { openStore } from './stores/open.ts';
-import { damagedPart, type Store, type StoredBytes } from './stores/store.ts';
+import { damagedPart, type OutageWatcher, type Store, type StoredBytes } from './stores/store.ts';
 
 export interface OpenOptions extends LockOptions {
   /** `peek` takes no lock, and `lock` never writes. */
@@ -56,8 +56,12 @@ export interface StateSession extends StateWriter {
 export async function openState(location: StateLocation, options: OpenOptions): Promise<StateSession> {
   const { access, passphrase } = options;
   const name = location.display;
-  const onOutage = (message: string): void => options.emit({ type: 'note', message });
-  const store = await explained('open', location, () => openStore(location, options.environment, onOutage));
+  let session: Session | undefined;
+  const watcher: OutageWatcher = {
+    onOutage: (message) => options.emit({ type: 'note', message }),
+    mayGiveUp: () => options.signal.aborted && !session?.hasWorkToSave,
+  };
+  const store = await explained('open', location, () => openStore(location, options.environment, watcher));
   try {
     const failed = new AbortController();
     const onLost = (error: Error): void => {
@@ -82,7 +86,7 @@ export async function openState(location: StateLocation, options: OpenOptions): 
       );
     }
     const key = found?.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
-    const session = new Session(location, options, { store, stored, found, key, failed });
+    session = new Session(location, options, { store, stored, found, key, failed });
     if (access === 'write') await session.history.keepUnfinished();
     return session;
   } catch (error) {
@@ -148,6 +152,11 @@ class Session implements StateSession {
     this.encrypted = Boolean(options.passphrase);
     const storedBytes = (stored.snapshot?.length ?? 0) + stored.journal.length;
     this.#size = new SizeGuard(this.current, storedBytes, options.sizeLimit ?? SIZE_LIMITS[location.kind]);
+  }
+
+  /** Until the session closes, a script that is running may yet bring a result. */
+  get hasWorkToSave(): boolean {
+    return this.#queue.isSaving || (this.#queue.hasBegun && !this.#closing && !this.lost.aborted);
   }
 
   assertRoomFor(address: string): void {

@@ -190,6 +190,42 @@ describe('outages', () => {
     await project.settled();
   });
 
+  test.each([
+    ['refuses', () => failure(503, 'SlowDown')],
+    ['is silent', () => new Promise(() => undefined)],
+  ])(
+    'an interrupt ends the wait for a server that %s, if nothing is left to save',
+    async (_, answer) => {
+      let isDown = false;
+      const env = await imitate((_request, forward) => (isDown ? answer() : forward()));
+      const interrupt = new AbortController();
+      const state = new TestState(backend.newUrl(), env);
+      const session = await state.open({ signal: interrupt.signal });
+      await session.commit([put('a')]);
+      isDown = true;
+      const closing = session.close();
+      interrupt.abort();
+      // Without the interrupt, this would outlast the test's own limit.
+      await closing;
+      expect(state.warnings().join()).toMatch(/could not be brought up to date.*could not be released/);
+      isDown = false;
+      expect(addressesOf(await state.read())).toEqual(['a']);
+    },
+    100_000,
+  );
+
+  test('an interrupt does not end the wait while a result is not stored', async () => {
+    let refusals = 0;
+    const env = await imitate(({ method }, forward) =>
+      method === 'PUT' && refusals-- > 0 ? failure(503, 'SlowDown') : forward(),
+    );
+    const state = new TestState(backend.newUrl(), env);
+    const session = await state.open({ signal: AbortSignal.abort() });
+    refusals = 7;
+    await Promise.all([session.commit([put('a')]), session.close()]);
+    expect([state.warnings(), addressesOf(await state.read())]).toEqual([[], ['a']]);
+  });
+
   test('a lock that could not be released does not block the next run in the same process', async () => {
     let isDown = false;
     const env = await imitate((_, forward) => (isDown ? { status: 503 } : forward()));

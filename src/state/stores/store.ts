@@ -17,12 +17,20 @@ export interface StoredBytes {
   readonly backup: Buffer | undefined;
 }
 
+/** What a store that waits out outages asks of its run, and tells it. */
+export interface OutageWatcher {
+  /** Told once for each request that keeps failing. */
+  onOutage?(message: string): void;
+  /** True while the run has been interrupted and has nothing left to save. */
+  mayGiveUp?(): boolean;
+}
+
 /**
  * Keeps the bytes and the lock of one state. Calls never overlap. Each write is durable and whole when it
  * resolves, comes after `tryLock` and `read`, and throws a LockLostError if the lock has since been lost.
  */
 export interface Store {
-  /** Tells apart states that one location can lead to, such as those in two schemas. Absent for the usual one. */
+  /** Tells apart states that one location can lead to, as in two schemas or on two S3 servers. Absent for the usual one. */
   readonly namespace?: string | undefined;
   /** For messages. */
   nameOf(part: Part | 'journal'): string;

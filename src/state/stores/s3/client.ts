@@ -20,9 +20,13 @@ export class S3Client {
   /** HTTP puts an ETag in quotes, and R2 insists on them. Some versions of Ceph match it only without. */
   #quotesEtags = true;
 
-  constructor(bucket: string, variables: Variables, { cwd = '/', onOutage, encryptionHeaders }: ClientOptions = {}) {
-    this.#transport = new S3Transport(bucket, variables, { cwd, onOutage });
+  constructor(bucket: string, variables: Variables, { cwd = '/', encryptionHeaders, ...watcher }: ClientOptions = {}) {
+    this.#transport = new S3Transport(bucket, variables, { cwd, ...watcher });
     this.#encryptionHeaders = encryptionHeaders ?? {};
+  }
+
+  get endpoint(): string | undefined {
+    return this.#transport.endpoint;
   }
 
   set holdsLock(value: boolean) {

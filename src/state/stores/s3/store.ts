@@ -35,6 +35,10 @@ export class S3Store implements Store {
     this.#journal = new S3Journal(this.#client, this.#keyOf('journal'));
   }
 
+  get namespace(): string | undefined {
+    return this.#client.endpoint;
+  }
+
   nameOf(part: Part | 'journal'): string {
     return `s3://${this.#bucket}/${this.#keyOf(part)}`;
   }

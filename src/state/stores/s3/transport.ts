@@ -6,6 +6,7 @@ import type { Dict } from '../../../model/dict.ts';
 import { formatDuration } from '../../../model/duration.ts';
 import { monotonicNow, type Variables } from '../../../platform/machine.ts';
 import { reasonOf } from '../../errors.ts';
+import type { OutageWatcher } from '../store.ts';
 import { type AwsConfig, bucketUrl, readAwsConfig } from './config.ts';
 import { type Credentials, credentialSource } from './credentials.ts';
 import { HttpClient, type HttpRequest } from './http.ts';
@@ -30,15 +31,15 @@ export interface S3Reply {
   readonly etag: string;
 }
 
-export interface TransportOptions {
+export interface TransportOptions extends OutageWatcher {
   /** Where relative paths in the AWS settings start. */
   readonly cwd: string;
-  /** Told once for each request that keeps failing. */
-  onOutage?(message: string): void;
 }
 
 /** How long a failing request is tried again. Without an answer so far, a wrong address is the likely cause. */
 const PATIENCE_MS = { unanswered: 6000, answered: 30_000, locked: 120_000 };
+/** After an interrupt: long enough to get over a blip, and still release the lock. */
+const GRACE_MS = 3000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 const REPORT_AFTER_MS = 3000;
@@ -53,19 +54,24 @@ export class S3Transport {
   readonly #config: AwsConfig;
   readonly #http: HttpClient;
   readonly #credentials: () => Promise<Credentials>;
-  readonly #onOutage: TransportOptions['onOutage'];
+  readonly #watcher: OutageWatcher;
   readonly #signingKeys = new Map<string, ArrayBuffer>();
   #region: string;
   /** False at first, and again after a request was given up. */
   #isAnswering = false;
 
-  constructor(bucket: string, variables: Variables, { cwd, onOutage }: TransportOptions) {
+  constructor(bucket: string, variables: Variables, { cwd, ...watcher }: TransportOptions) {
     this.#bucket = bucket;
     this.#config = readAwsConfig({ cwd, variables });
     this.#http = new HttpClient(variables, this.#config.ca);
     this.#credentials = credentialSource(variables, this.#config, this.#http);
-    this.#onOutage = onOutage;
+    this.#watcher = watcher;
     this.#region = this.#config.region;
+  }
+
+  /** Undefined for AWS itself. */
+  get endpoint(): string | undefined {
+    return this.#config.endpoint;
   }
 
   /** Gives the last reply, even a failure. Throws if there was none. */
@@ -74,7 +80,7 @@ export class S3Transport {
     const wasAnswering = this.#isAnswering;
     let isReported = false;
     for (let attempt = 1; ; attempt++) {
-      const outcome = await this.#attempt(request);
+      const outcome = await this.#attemptUnlessInterrupted(request);
       const isError = outcome instanceof Error;
       if (!isError && !isTransient(outcome)) {
         this.#isAnswering = true;
@@ -84,15 +90,16 @@ export class S3Transport {
       const stage = wasAnswering && this.holdsLock ? 'locked' : wasAnswering || !isError ? 'answered' : 'unanswered';
       const waited = monotonicNow() - started;
       const isHopeless = CERTIFICATE_ERROR.test(errorCode(outcome) ?? '');
+      const isUnwanted = (waited >= GRACE_MS || !wasAnswering) && this.#watcher.mayGiveUp?.();
       const attempts = Math.min(request.attempts ?? Number.POSITIVE_INFINITY, this.#config.maxAttempts);
-      if (isHopeless || attempt >= attempts || waited >= PATIENCE_MS[stage]) {
+      if (isHopeless || isUnwanted || attempt >= attempts || waited >= PATIENCE_MS[stage]) {
         if (request.attempts === undefined) this.#isAnswering = false;
         if (isError) throw new Error(failure);
         return outcome;
       }
       if (!isReported && waited >= REPORT_AFTER_MS && stage !== 'unanswered') {
         isReported = true;
-        this.#onOutage?.(`${failure}. Trying again for up to ${formatDuration(PATIENCE_MS[stage])}.`);
+        this.#watcher.onOutage?.(`${failure}. Trying again for up to ${formatDuration(PATIENCE_MS[stage])}.`);
       }
       await sleep(Math.min(FIRST_PAUSE_MS * 2 ** (attempt - 1), LONGEST_PAUSE_MS) * (0.5 + Math.random()));
     }
@@ -100,6 +107,19 @@ export class S3Transport {
 
   close(): void {
     this.#http.close();
+  }
+
+  /** A write is always seen through, since one that was left behind could land after the lock is released. */
+  #attemptUnlessInterrupted(request: S3Request): Promise<S3Reply | Error> {
+    if (request.body) return this.#attempt(request);
+    return new Promise((resolve, reject) => {
+      const timer = setInterval(() => {
+        if (this.#watcher.mayGiveUp?.()) resolve(new Error('it had not answered when the run was interrupted'));
+      }, GRACE_MS).unref();
+      this.#attempt(request)
+        .then(resolve, reject)
+        .finally(() => clearInterval(timer));
+    });
   }
 
   /** Gives a failure that may pass, and throws one that will not. Follows S3 to the bucket's own region. */
