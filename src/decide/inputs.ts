@@ -1,5 +1,6 @@
 import type { Desired, DesiredInputs } from '../model/desired.ts';
 import { type Dict, filterDict, keysOfBoth, own } from '../model/dict.ts';
+import { remember } from '../model/maps.ts';
 import { INPUT_KINDS, type InputKind, type Inputs, type InstanceRecord } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
 import { UNKNOWN } from '../model/value.ts';
@@ -7,6 +8,11 @@ import { takesOverAddress } from './connections.ts';
 import { type Cause, certainly, possibly } from './facts.ts';
 
 const NAMED_KINDS = ['environment', 'files', 'assets', 'triggers', 'update_triggers'] as const;
+const NONE: Dict<never> = {};
+
+// Many instances may share one long list of watched files, so each list is looked through only once.
+const watchComparisons = new WeakMap<object, WeakMap<object, Cause[]>>();
+const knownInputs = new WeakMap<object, boolean>();
 
 /** The spec as it applies to an existing instance: an ignored input keeps its recorded value. */
 export function keepIgnored(desired: Desired, record: InstanceRecord): Desired {
@@ -30,25 +36,31 @@ export function keepIgnored(desired: Desired, record: InstanceRecord): Desired {
 /** A null input and an absent one are alike: neither gives the script a value. */
 export function inputCauses(desired: Desired, record: InstanceRecord, kinds: readonly InputKind[]): Cause[] {
   return kinds.flatMap((kind) => {
-    const wanted = desired.inputs[kind] ?? {};
-    const recorded = record.inputs[kind] ?? {};
+    const wanted = desired.inputs[kind] ?? NONE;
+    const recorded = record.inputs[kind] ?? NONE;
     if (wanted === UNKNOWN) {
       return [possibly(kind === 'watch' ? 'watched files may change during the apply' : `${kind} may change`)];
     }
-    const differing = keysOfBoth(wanted, recorded).filter(
-      (name) => (own(wanted, name) ?? null) !== (own(recorded, name) ?? null),
-    );
-    const hasValue = (name: string): boolean => own(wanted, name) !== UNKNOWN;
-    if (kind === 'watch') return watchCauses(differing, hasValue);
-    return differing.map((name) =>
-      hasValue(name) ? certainly(`${kind}.${name} changed`) : possibly(`${kind}.${name} may change`),
+    if (kind === 'watch') {
+      if (wanted === recorded) return [];
+      const known = remember(watchComparisons, wanted, () => new WeakMap());
+      return remember(known, recorded, () => watchCauses(wanted, recorded));
+    }
+    return differing(wanted, recorded).map((name) =>
+      own(wanted, name) !== UNKNOWN ? certainly(`${kind}.${name} changed`) : possibly(`${kind}.${name} may change`),
     );
   });
 }
 
-function watchCauses(differing: readonly string[], hasValue: (path: string) => boolean): Cause[] {
-  const changed = differing.filter(hasValue);
-  const unknown = differing.filter((path) => !hasValue(path));
+function differing(wanted: Dict<unknown>, recorded: Dict<unknown>): string[] {
+  const differs = (name: string): boolean => (own(wanted, name) ?? null) !== (own(recorded, name) ?? null);
+  return keysOfBoth(wanted, recorded).filter(differs);
+}
+
+function watchCauses(wanted: Dict<unknown>, recorded: Dict<unknown>): Cause[] {
+  const paths = differing(wanted, recorded);
+  const changed = paths.filter((path) => own(wanted, path) !== UNKNOWN);
+  const unknown = paths.filter((path) => own(wanted, path) === UNKNOWN);
   return [
     ...(changed.length > 0 ? [certainly(`watched files changed: ${listSome(changed)}`)] : []),
     ...(unknown.length > 0 ? [possibly(`watched files may change: ${listSome(unknown)}`)] : []),
@@ -79,8 +91,8 @@ export function isKnown(desired: Desired): boolean {
   return (
     desired.unknownSettings.length === 0 &&
     INPUT_KINDS.every((kind) => {
-      const values = desired.inputs[kind] ?? {};
-      return values !== UNKNOWN && !Object.values(values).includes(UNKNOWN);
+      const values = desired.inputs[kind] ?? NONE;
+      return values !== UNKNOWN && remember(knownInputs, values, () => !Object.values(values).includes(UNKNOWN));
     })
   );
 }

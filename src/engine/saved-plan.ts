@@ -4,6 +4,7 @@ import { declarationOf, formatAddress, parseAddress } from '../model/address.ts'
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
+import { remember } from '../model/maps.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ProjectMark, RecordedOutput, State } from '../model/record.ts';
 import { secretReferencesOf } from '../model/secret-references.ts';
@@ -161,11 +162,16 @@ function digestOf({ changes, deferred, outputs }: Plan): string {
   return hash.digest('hex');
 }
 
+/** Instances may share a map this large, such as their watched files. It is hashed once. */
+const LARGE_MAP = 1000;
+const digests = new WeakMap<object, string>();
+
 function flatten(marked: Value): unknown {
   const value = unwrap(marked);
   if (isList(value)) return value.map(flatten);
-  if (isMap(value)) return Object.fromEntries(Array.from(value, ([key, item]) => [key, flatten(item)]));
-  return value === UNKNOWN ? '\0unknown' : value;
+  if (!isMap(value)) return value === UNKNOWN ? '\0unknown' : value;
+  const entries = (): object => Object.fromEntries(Array.from(value, ([key, item]) => [key, flatten(item)]));
+  return value.size < LARGE_MAP ? entries() : remember(digests, value, () => sha256(stringifyJson(entries())));
 }
 
 function sha256(text: string): string {

@@ -7,6 +7,7 @@ import type { GraphFacts } from '../../decide/triggers.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { filterDict } from '../../model/dict.ts';
 import type { Json } from '../../model/json.ts';
+import { remember } from '../../model/maps.ts';
 import type { Change, Difference, Notice } from '../../model/plan.ts';
 import {
   INPUT_KINDS,
@@ -36,6 +37,9 @@ function secrecyAcross(record: InstanceRecord | undefined, desired: Desired | un
   };
 }
 
+/** Instances share their watched files, which may be many, and are never sensitive. */
+const watchViews = new WeakMap<object, ValueMap>();
+
 function viewOf(
   { inputs, scripts, settings, dependencies, unknownSettings = [] }: Subject,
   { paths }: Secrecy,
@@ -50,6 +54,11 @@ function viewOf(
   for (const kind of INPUT_KINDS) {
     const values = inputs[kind];
     if (values === UNKNOWN) view.set(kind, UNKNOWN);
+    else if (values && kind === 'watch')
+      view.set(
+        kind,
+        remember(watchViews, values, () => new Map(Object.entries(values))),
+      );
     else if (values) section(kind, Object.entries(values));
   }
   section(

@@ -105,7 +105,7 @@ export function hiddenInRecord(record: InstanceRecord, sensitive = record.settin
   const paths = record.sensitive_paths;
   if (!paths) return texts;
   const marked = new Set(paths);
-  const inputs = INPUT_KINDS.flatMap((kind) =>
+  const inputs = INPUT_KINDS.filter((kind) => paths.some((path) => path.startsWith(`${kind}.`))).flatMap((kind) =>
     Object.entries(record.inputs[kind] ?? {}).flatMap(([name, text]) =>
       text && marked.has(`${kind}.${name}`) ? [text] : [],
     ),

@@ -26,8 +26,8 @@ const LEAD_IN = 40;
 /** Describes how two values differ. */
 export class Differences {
   readonly #most: typeof MOST;
-  /** The instances of one block share their scripts, and so their diffs. */
-  readonly #lastDiffs = new Map<string, { texts: Comparison; lines: Line[] }>();
+  /** The instances of one block share their scripts and watched files, and so their diffs. */
+  readonly #lastDiffs = new Map<string, { values: Comparison; lines: Line[] }>();
 
   constructor(verbose: boolean) {
     this.#most = verbose ? UNLIMITED : MOST;
@@ -43,11 +43,17 @@ export class Differences {
     if (parts) return firstEntries(parts, this.#most.entries);
     const { textKind } = values;
     const isCode = textKind === 'lines' || (textKind === 'line' && SCRIPT_PATH.test(path));
-    return isCode ? this.#texts(path, values) : this.#scalars(path, values);
+    return isCode
+      ? this.#unlessRepeated(path, values, () => this.#diffTexts(path, values))
+      : this.#scalars(path, values);
   }
 
   /** Watched files, by name: their hashes tell a reader nothing. */
   files(hashes: Comparison): Line[] {
+    return this.#unlessRepeated('watch', hashes, () => this.#files(hashes));
+  }
+
+  #files(hashes: Comparison): Line[] {
     const entries = hashes
       .changedEntries()
       ?.map(([name, { mark, becomesUnknown }]): Line[] => [
@@ -83,11 +89,11 @@ export class Differences {
     return shorten(isLate ? `…${text.slice(shared - LEAD_IN)}` : text, this.#most.characters);
   }
 
-  #texts(path: string, texts: Comparison): Line[] {
+  #unlessRepeated(path: string, values: Comparison, describe: () => Line[]): Line[] {
     const last = this.#lastDiffs.get(path);
-    if (last?.texts.hasSidesOf(texts)) return last.lines;
-    const lines = this.#diffTexts(path, texts);
-    this.#lastDiffs.set(path, { texts, lines });
+    if (last?.values.hasSidesOf(values)) return last.lines;
+    const lines = describe();
+    this.#lastDiffs.set(path, { values, lines });
     return lines;
   }
 

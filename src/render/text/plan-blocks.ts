@@ -62,7 +62,9 @@ function shownParts({ action, instance }: MaskedChange, verbose: boolean): Part[
   if (action === 'forget' || action === 'move' || action === 'record') return [];
   const script = action === 'import' ? 'read' : action;
   return [
-    ...INPUT_KINDS.map((kind): Part => [kind, instance.field(kind).withoutNulls()]),
+    ...INPUT_KINDS.map(
+      (kind): Part => [kind, kind === 'watch' ? instance.field(kind) : instance.field(kind).withoutNulls()],
+    ),
     [`scripts.${script}`, instance.field('scripts').field(script)],
     ...(action === 'create' ? [['scripts.ready', instance.field('scripts').field('ready')] as Part] : []),
     ['settings.connection', instance.field('settings').field('connection')],

@@ -46,6 +46,8 @@ const DEFAULT_OPTIONS = Object.fromEntries(
   ),
 );
 const NO_VARIABLES: ReadonlyMap<string, FieldValue> = new Map();
+/** Instances that are given the same list of digests get the same object, by which later steps know that it is the same. */
+const sharedInputs = new WeakMap<object, object>();
 
 class Interpreter {
   readonly #block: BlockDeclaration;
@@ -148,8 +150,15 @@ class Interpreter {
       this.#inputs[kind] = UNKNOWN;
       return;
     }
+    const shared = sharedInputs.get(parts);
+    if (shared) {
+      this.#inputs[kind] = shared;
+      return;
+    }
+    let isShareable = true;
     const entries = Array.from(parts, ([name, part]) => {
       if (!(part instanceof FieldValue)) return [name, part];
+      isShareable = false;
       const text = this.#attempt(() => inputText(part, !field.mayHoldNul));
       if (holdsSensitive(part.value)) {
         this.#sensitivePaths.push(`${kind}.${name}`);
@@ -157,7 +166,10 @@ class Interpreter {
       }
       return [name, text];
     });
-    if (entries.length > 0) this.#inputs[kind] = Object.fromEntries(entries);
+    if (entries.length === 0) return;
+    const inputs = Object.fromEntries(entries);
+    this.#inputs[kind] = inputs;
+    if (isShareable) sharedInputs.set(parts, inputs);
   }
 
   #putSetting(key: string, field: SettingField, layers: Layers, setting: unknown): void {
