@@ -48,7 +48,8 @@ export const COMMANDS: readonly CommandEntry[] = [
   {
     usage: 'init',
     summary: 'write a spec to start from',
-    details: 'Also writes its JSON Schema, for editors, and keeps the state out of git. No other command needs it.',
+    details:
+      'Also writes a test for it and JSON Schemas for editors, and keeps the state out of git. No other command needs it.',
     shared: ['--file', '--chdir'],
     examples: ['init', 'init -f infra/shellform.yaml'],
     load: async () => (await import('./commands/setup.ts')).initCommand,
@@ -128,9 +129,11 @@ export const COMMANDS: readonly CommandEntry[] = [
   {
     usage: 'validate',
     summary: 'check the spec without running anything',
+    details: 'It also warns of mistakes in shell scripts: their syntax, and what ShellCheck finds if it is on PATH.',
+    options: () => [new Option('--strict', 'make any warning an error')],
     shared: SPEC,
-    examples: ['validate', 'validate --var-file prod.yaml'],
-    load: async () => (await import('./commands/inspect.ts')).validateCommand,
+    examples: ['validate', 'validate --strict', 'validate --var-file prod.yaml'],
+    load: async () => (await import('./commands/validate.ts')).validateCommand,
   },
   {
     usage: 'test [path...]',
@@ -157,7 +160,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--format <format>', 'the language').choices(['mermaid', 'dot']).default('mermaid')],
     shared: SPEC,
     examples: ['graph', 'graph --format dot | dot -Tsvg > graph.svg'],
-    load: async () => (await import('./commands/inspect.ts')).graphCommand,
+    load: async () => (await import('./commands/graph.ts')).graphCommand,
   },
   {
     usage: 'state list [address...]',
@@ -238,8 +241,9 @@ export const COMMANDS: readonly CommandEntry[] = [
   {
     usage: 'schema',
     summary: 'print the JSON Schema of a spec',
+    options: () => [new Option('--test', 'that of a test file instead')],
     shared: [],
-    examples: ['schema > shellform.schema.json'],
+    examples: ['schema > shellform.schema.json', 'schema --test > shellform.test.schema.json'],
     load: async () => (await import('./commands/setup.ts')).schemaCommand,
   },
   {

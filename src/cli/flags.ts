@@ -24,6 +24,7 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly since?: number;
   readonly junit?: string;
   readonly strict?: true;
+  readonly test?: true;
   readonly tfstate?: string;
   readonly live?: boolean;
 }

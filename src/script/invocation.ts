@@ -104,7 +104,7 @@ function privatePath(suffix: string): string {
   return `"$1"${shellQuote(suffix)}`;
 }
 
-export function interpreterOf({ interpreter, script }: Job): readonly string[] {
+export function interpreterOf({ interpreter, script }: Pick<Job, 'interpreter' | 'script'>): readonly string[] {
   if (interpreter?.length) return interpreter;
   const [, program, rest = ''] = /^#![ \t]*(\S+)(.*)/.exec(script) ?? [];
   if (program === undefined) return DEFAULT_INTERPRETER;

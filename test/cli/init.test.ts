@@ -15,6 +15,25 @@ test('init writes a spec that applies, and the schema that its first line names'
   await project.settled();
 });
 
+test('the test that init writes passes beside the real site, and fits the schema that it names', async () => {
+  const project = new Project();
+  await project.ok('init', '-f', 'my site.yml');
+  await project.apply('-f', 'my site.yml');
+  expect((await project.ok('test')).all).not.toMatch(/Warning|not checked/);
+  await project.settled('-f', 'my site.yml');
+  const text = project.read('my site.test.yaml');
+  const [, schemaFile] = /^# yaml-language-server: \$schema=(.+)\n/.exec(text);
+  expect(project.read(schemaFile)).toBe(`${(await project.ok('schema', '--test')).stdout}\n`);
+  const isValid = new Ajv({ strict: false }).compile(JSON.parse(project.read(schemaFile)));
+  expect([isValid(parse(text)), isValid(parse(text.replace('expect:', 'expcet:')))]).toEqual([true, false]);
+});
+
+test('init leaves an existing test alone', async () => {
+  const project = new Project(undefined, { 'shellform.test.yaml': 'source: .\n' });
+  await project.ok('init');
+  expect(project.read('shellform.test.yaml')).toBe('source: .\n');
+});
+
 test('init adds to .gitignore only what it lacks', async () => {
   const project = new Project(undefined, { '.gitignore': '*.plan\r\nbuild' });
   await project.ok('init');

@@ -13,7 +13,7 @@ resources:
       mkdir site
       echo "path=site" >&3
     read: test -d site || exit "$SHELLFORM_GONE"
-    delete: rmdir site
+    delete: test ! -d site || rmdir site
 
   page:
     # Values reach scripts as variables. A reference also sets the order.

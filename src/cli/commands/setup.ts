@@ -5,14 +5,15 @@ import { shellQuote } from '../../model/text.ts';
 import type { Handler } from '../context.ts';
 
 export const initCommand: Handler = async (context) => {
-  const { spec, schema, gitignore, hasTerraform } = init(context);
+  const { spec, test, schemas, gitignore, hasTerraform } = init(context);
   const { chdir, file } = context.options;
   const shown = (path: string): string => relative(context.machine.cwd, path);
   const repeated = (flag: string, value?: string): string =>
     value === undefined ? '' : ` ${flag} ${shellQuote(value)}`;
   const lines = [
     `Wrote ${shown(spec)}, a spec to start from.`,
-    `Wrote ${shown(schema)}, for completion in your editor.`,
+    ...(test ? [`Wrote ${shown(test)}, which "shellform test" runs.`] : []),
+    `Wrote ${schemas.map(shown).join(' and ')}, for completion in your editor.`,
     `${shown(gitignore)} keeps the state and saved plans out of git: they may hold secrets.`,
     '',
     `Next: shellform plan${repeated('-C', chdir)}${repeated('-f', file)}`,
@@ -21,4 +22,4 @@ export const initCommand: Handler = async (context) => {
   context.view.message(lines.join('\n'));
 };
 
-export const schemaCommand: Handler = async ({ view }) => view.raw(schemaText());
+export const schemaCommand: Handler = async ({ view, options }) => view.raw(schemaText(options.test ? 'test' : 'spec'));

@@ -39,7 +39,7 @@ function sharedHelpers(helpers: FieldValue, files: FileAccess): Helpers {
 }
 
 /** Each file's text, by its path in `$SHELLFORM_HELPERS`. A file or folder keeps only its own name, as with `cp -R`. */
-function readHelpers(helpers: FieldValue, files: FileAccess): Helpers {
+export function readHelpers(helpers: FieldValue, files: FileAccess): Helpers {
   const texts = new Map<string, string>();
   const taken = new Map<string, string>();
   let size = 0;

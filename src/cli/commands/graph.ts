@@ -1,13 +1,7 @@
-// The commands that look at a spec and change nothing.
-import { relative } from 'node:path';
 import { loadProject } from '../../app/project.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { renderGraph } from '../../render/graph.ts';
 import type { Handler } from '../context.ts';
-
-export const validateCommand: Handler = async (context) => {
-  context.view.message(`${relative(context.machine.cwd, loadProject(context).specFile)} is valid.`);
-};
 
 export const graphCommand: Handler = async (context) => {
   const { spec } = loadProject(context).configuration;
