@@ -4,13 +4,15 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { usesProjectFolder } from '../decide/folder-use.ts';
 import { type Configuration, withoutSpec } from '../engine/configuration/configuration.ts';
 import type { SavedPlan } from '../engine/saved-plan.ts';
 import { blockIn, moduleAt } from '../engine/walk/lookup.ts';
 import { parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
+import { keysWhere } from '../model/maps.ts';
 import type { ProjectMark, State } from '../model/record.ts';
-import { shellQuote } from '../model/text.ts';
+import { listSome, shellQuote } from '../model/text.ts';
 import { checkoutOf, realPath } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
 import type { ModuleDeclaration } from '../spec/declarations.ts';
@@ -26,7 +28,11 @@ interface Standpoint {
   readonly specFile: string;
   /** What the user chose with `-f` or `-C`, if anything. */
   readonly chose: 'spec' | 'folder' | undefined;
+  readonly isCi: boolean;
 }
+
+/** Nearly every CI service sets the first. The others are for Azure Pipelines, Jenkins, TeamCity and CodeBuild. */
+const CI_VARIABLES = ['CI', 'TF_BUILD', 'JENKINS_URL', 'TEAMCITY_VERSION', 'CODEBUILD_BUILD_ID'];
 
 /** `file` is the state or the plan that will carry the mark, if that is a file. */
 export function markProject(specFile: string, file: string | undefined): ProjectMark {
@@ -73,7 +79,8 @@ export function placeScripts(context: Context, project: LocatedProject, state: S
 
 function standpointOf({ machine, options, choseFolder }: Context, specFile: string): Standpoint {
   const folder = choseFolder ? 'folder' : undefined;
-  return { cwd: machine.cwd, specFile, chose: options.file === undefined ? folder : 'spec' };
+  const isCi = CI_VARIABLES.some((name) => !['', '0', 'false'].includes(machine.variables[name] ?? ''));
+  return { cwd: machine.cwd, specFile, chose: options.file === undefined ? folder : 'spec', isCi };
 }
 
 /** Refuses a state from `--state` or SHELLFORM_STATE unless it shows that it belongs to the spec at hand. */
@@ -128,7 +135,10 @@ function folderOfState(here: Standpoint, location: StateLocation, state: State):
   if (found !== undefined && (mark || here.chose !== 'spec')) return { folder: dirname(found) };
 
   const { path } = location;
-  if (here.chose || isEmpty(current) || (path && dirname(path) === current)) return { folder: current };
+  if (here.chose || (path && dirname(path) === current)) return { folder: current };
+  // A CI job has a new folder each time, so what an earlier one left in its own is gone with it.
+  if (!here.isCi) refuseFolderUse(state, mark);
+  if (isEmpty(current)) return { folder: current };
   if (path && mark?.folder === undefined) {
     throw new UserError({
       code: 'wrong_project',
@@ -138,6 +148,18 @@ function folderOfState(here: Standpoint, location: StateLocation, state: State):
   }
   // As deep as the real one, so that `../data` finds nothing either.
   return { folder: join(tmpdir(), `shellform-${randomUUID()}`, mark?.folder ?? 'a/b/project'), isStandIn: true };
+}
+
+/** The project may only have been moved. Its objects would then stay, while a delete elsewhere dropped their records. */
+function refuseFolderUse({ resources }: State, mark: ProjectMark | undefined): void {
+  const addresses = keysWhere(resources, usesProjectFolder);
+  if (addresses.length === 0) return;
+  const where = mark?.folder ? `is no longer in ${mark.folder}` : 'is not known';
+  throw new UserError({
+    code: 'wrong_project',
+    message: `There is no spec here, and the state's project ${where}. The scripts of ${listSome(addresses)} seem to use files in its folder.`,
+    hint: 'Name the folder where the project is now with -C. If it is gone for good, pass -C with an empty folder.',
+  });
 }
 
 /** The spec file, on this machine, in whose folder a saved plan is applied. It need not exist. */

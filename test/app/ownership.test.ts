@@ -57,7 +57,7 @@ describe.each([1, 2])('a state of format %i', (format) => {
     renameSync(p.path('a'), p.path('moved'));
     p.remove('moved/shellform.yaml');
     cpSync(p.path('states'), p.path('copy'), { recursive: true });
-    expect(await from(p, 'b', format === 1 ? 1 : 0, 'destroy', '-y')).toContain('-C');
+    expect(await from(p, 'b', 1, 'destroy', '-y')).toContain('-C');
     await p.destroy('-C', 'moved', '--state', '../copy/prod.json');
     expect([p.exists('b/data/x'), p.exists('moved/data')]).toEqual([true, false]);
   });
