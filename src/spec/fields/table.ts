@@ -77,6 +77,12 @@ const FIELDS = {
     ...SCRIPT_FIELD,
     description: 'The script that is repeated after create and update until it exits with 0. Dependents wait for it.',
   },
+  tasks: {
+    kind: 'structure',
+    in: RESOURCES,
+    description: 'Scripts by name, for "shellform run". They are not recorded, and no plan runs them.',
+    schema: { title: 'a map of names to scripts', type: ['object', 'null'], additionalProperties: SCRIPT },
+  },
   environment: {
     ...VARIABLES,
     in: BLOCKS_AND_DEFAULTS,

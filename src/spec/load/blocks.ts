@@ -13,6 +13,7 @@ import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
 import { readDataSource } from './other-outputs.ts';
 import { childOf, type SpecParser } from './parser.ts';
 import { readScripts } from './scripts.ts';
+import { readTasks } from './tasks.ts';
 
 export function readRepeatable(
   parser: SpecParser,
@@ -79,6 +80,7 @@ export function readBlock(
     kind,
     ...repeatable,
     scripts: readScripts(parser, node),
+    tasks: readTasks(parser, node),
     fields,
     replaceTriggeredBy: replacers.map((need) => need.name),
     updateTriggeredBy: updaters.map((need) => need.name),
