@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 
@@ -17,13 +18,20 @@ export interface Machine {
   readonly variables: Variables;
   /** Milliseconds since 1970. */
   now(): number;
+  /** Measures and spends the time of a wait. A pause ends early, and quietly, at the signal. */
+  readonly timer: { now(): number; pause(ms: number, signal: AbortSignal): Promise<void> };
   /** Whether a file or folder is at this absolute path. */
   exists(path: string): boolean;
 }
 
+const TIMER: Machine['timer'] = {
+  now: monotonicNow,
+  pause: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
+};
+
 /** This machine. `dir` and `variables` stand in for the process's own, which stay as they are. */
 export function localMachine(dir = '.', variables: Variables = process.env): Machine {
-  return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, exists: existsSync };
+  return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, timer: TIMER, exists: existsSync };
 }
 
 /** This machine as seen from a folder that the user named, as if after `cd`. */

@@ -37,6 +37,7 @@ export function goneCheck(address: string, record: InstanceRecord, desired: Desi
     goal: `${address} to be gone`,
     hint:
       'Its delete exited with 0, but it stays on record as tainted, and the next run deletes it again if it is still there. ' +
-      'Check that delete removes what read looks for, or raise timeout.verify_delete.',
+      'Check that delete removes what read looks for, or raise timeout.verify_delete. ' +
+      `If you know that it is gone, run "shellform state rm ${shellQuote(address)}".`,
   };
 }

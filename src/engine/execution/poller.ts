@@ -1,7 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../model/diagnostic.ts';
 import { formatDuration } from '../../model/duration.ts';
-import { monotonicNow } from '../../platform/machine.ts';
 import type { Run } from '../run.ts';
 import type { ScriptCall } from './calls.ts';
 import { type Judge, type ScriptExecutor, scriptError } from './executor.ts';
@@ -38,16 +36,16 @@ export class Poller {
    * that it takes to get it back does not count towards the limit.
    */
   async poll(poll: Poll, slot: Slot): Promise<void> {
-    const { observer, signal } = this.#run;
+    const { observer, signal, machine } = this.#run;
     const { call, limitMs, goal, hint } = poll;
     let spentMs = 0;
     let nextNoteMs = NOTE_MS.first;
     for (let pauseMs = PAUSE_MS.first; !signal.aborted; pauseMs = Math.min(pauseMs * 1.5, PAUSE_MS.longest)) {
-      const began = monotonicNow();
+      const began = machine.timer.now();
       const failure = await this.#attempt(poll, Math.max(limitMs - spentMs, Math.min(limitMs, SHORTEST_ATTEMPT_MS)));
       if (!failure) return;
       if (signal.aborted) break;
-      spentMs += monotonicNow() - began;
+      spentMs += machine.timer.now() - began;
       const [last] = failure.diagnostics;
       if (spentMs >= limitMs) {
         const message = `Gave up after ${formatDuration(limitMs)} of waiting for ${goal}. ${last?.message}`;
@@ -60,7 +58,7 @@ export class Poller {
       }
       const waitMs = Math.min(pauseMs, limitMs - spentMs);
       spentMs += waitMs;
-      await slot.freeDuring(sleep(waitMs, undefined, { signal }).catch(() => undefined));
+      await slot.freeDuring(machine.timer.pause(waitMs, signal));
     }
     const message = `The run was stopped while it waited for ${goal}.`;
     throw new UserError({ code: 'interrupted', message, hint, address: call.address });

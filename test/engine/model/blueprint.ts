@@ -3,6 +3,7 @@
 const SLOTS = 6;
 const LINKS = ['environment', 'trigger', 'depends_on', 'replace_triggered_by', 'update_triggered_by', 'keys', 'inside'];
 const TRAITS = ['idempotent', 'update', 'read', 'repeated', 'deleteLast', 'replaceOnDrift'];
+const ROLLING_TRAITS = ['ready', 'verifyDelete', 'reversed', 'twoInModule'];
 export const KEY_SETS = [['a', 'b'], ['b', 'c'], ['a'], [], ['a', 'b', 'c']];
 
 /** Each module has a folder of its own, which may be renamed, and which goes when its call does. */
@@ -16,9 +17,12 @@ export class Blueprint {
   #linkKinds;
   #favouriteEdits;
   #odds;
+  #rolls;
 
-  constructor(random) {
+  /** Only if it `rolls` does it use `rollout`, `ready` and `verify_delete`. */
+  constructor(random, rolls) {
     this.#random = random;
+    this.#rolls = rolls;
     // Each history dwells on a few features. Rare combinations come up far sooner than with even odds.
     this.#linkKinds = [random.pick(LINKS), random.pick(LINKS)];
     this.#favouriteEdits = [random.below(100), random.below(100), random.below(100)];
@@ -41,6 +45,19 @@ export class Blueprint {
       protected: random.chance(6),
       versions: { input: 0, trigger: 0, script: 0, keys: 0, folder: 0 },
       links: new Map(),
+      ...(this.#rolls && this.#inventRollout()),
+    };
+  }
+
+  #inventRollout() {
+    const random = this.#random;
+    const repeated = random.chance(60);
+    return {
+      repeated,
+      rollout: repeated ? random.pick([1, 1, 1, 2, null]) : null,
+      inModule: random.chance(35),
+      versions: { input: 0, trigger: 0, script: 0, keys: random.pick([0, 4, 4]), folder: 0 },
+      ...Object.fromEntries(ROLLING_TRAITS.map((trait) => [trait, random.chance(50)])),
     };
   }
 
@@ -107,6 +124,19 @@ export class Blueprint {
     return resource && folderOf(resource);
   }
 
+  /** The limit of a block or module call that has a rollout, and its keys in order if the spec lists them. */
+  rolloutOf(block) {
+    const name = block?.replace('module.', '');
+    const resource = this.resources.find(({ present, names }) => present && names.at(-1) === name);
+    if (!resource?.rollout) return undefined;
+    const keys = this.#fields(resource).outer.for_each;
+    return { limit: resource.rollout, keys: Array.isArray(keys) ? keys : undefined };
+  }
+
+  hasReady(objectName) {
+    return this.resources.find(({ thing }) => thing === objectName.split('/')[0])?.ready;
+  }
+
   /** The text of every file, by path. */
   files() {
     const root = { resources: {}, modules: {} };
@@ -118,9 +148,18 @@ export class Blueprint {
         const { environment, triggers, ...rest } = inner;
         const source = `${folderOf(resource)}/module.yaml`;
         root.modules[name] = { ...outer, source, vars: { environment, triggers } };
+        // No output waits for this one, so dependents can go on while its module instance still has its turn.
+        const side = resource.twoInModule && {
+          ...rest,
+          environment: { THING: '${{ vars.environment.THING }}/side', INPUT: '${{ vars.environment.INPUT }}' },
+          triggers: { it: '${{ resources.it.outputs.token }}' },
+        };
         files[source] = JSON.stringify({
           vars: { environment: { type: 'map' }, triggers: { type: 'map' } },
-          resources: { it: { ...rest, environment: '${{ vars.environment }}', triggers: '${{ vars.triggers }}' } },
+          resources: {
+            it: { ...rest, environment: '${{ vars.environment }}', triggers: '${{ vars.triggers }}' },
+            ...(side && { side }),
+          },
           outputs: Object.fromEntries(
             ['value', 'token', 'keys'].map((key) => [key, `\${{ resources.it.outputs.${key} }}`]),
           ),
@@ -133,19 +172,26 @@ export class Blueprint {
   #fields(resource) {
     const { thing, versions, repeated } = resource;
     const addressOf = (owner, name = owner.names.at(-1)) => (owner.inModule ? `module.${name}` : name);
+    const keys = KEY_SETS[versions.keys % KEY_SETS.length];
+    const verifies = resource.verifyDelete && resource.read;
     const outer = {
       enabled: resource.enabled,
       depends_on: [],
       ...(resource.names.length > 1 && {
         moved_from: resource.names.slice(0, -1).map((name) => addressOf(resource, name)),
       }),
-      ...(repeated && { for_each: KEY_SETS[versions.keys % KEY_SETS.length] }),
+      ...(repeated && { for_each: resource.reversed ? keys.toReversed() : keys }),
+      ...(resource.rollout && { rollout: resource.rollout }),
     };
     const inner = {
       environment: { THING: repeated ? `${thing}/\${{ each.key }}` : thing, INPUT: versions.input },
       triggers: { version: versions.trigger },
       create: `${resource.idempotent ? 'ensure' : 'make'} v${versions.script}`,
-      delete: 'delete',
+      delete: verifies ? 'delete slowly' : 'delete',
+      ...(verifies && { verify_delete: true }),
+      ...(resource.ready && { ready: 'ready' }),
+      // Three attempts fit in this time.
+      ...(this.#rolls && { timeout: { ready: '200ms', verify_delete: '200ms' } }),
       ...(resource.read && { read: 'read' }),
       ...(resource.update && { update: `update v${versions.script}` }),
       idempotent: resource.idempotent,

@@ -36,17 +36,18 @@ export class Machine {
    */
   async run(files, request, trouble, watcher) {
     const stop = new AbortController();
-    const waiting = { writes: [], scripts: [] };
+    const waiting = { writes: [], scripts: [], pauses: [] };
     const paths = Object.keys(files).map((path) => `${ROOT}/${path}/`);
     const context = {
       options: { parallelism: 1 + this.#random.below(4) },
       machine: {
         now: () => 0,
+        timer: { now: () => 0, pause: () => new Promise((proceed) => waiting.pauses.push({ proceed })) },
         cwd: ROOT,
         variables: {},
         exists: (path) => paths.some((each) => each.startsWith(`${path}/`)),
       },
-      view: { emit() {}, conceal() {}, plan() {}, summary() {} },
+      view: { emit: (event) => watcher.heard(event), conceal() {}, plan() {}, summary() {} },
       stop: stop.signal,
       simulated: {
         openState: () => this.#openState(waiting.writes, watcher),
@@ -54,20 +55,26 @@ export class Machine {
       },
     };
     let ended = null;
+    const isIdle = () => !ended && Object.values(waiting).every((queue) => queue.length === 0);
+    // A rollout gives out a turn on the next turn of the event loop, and one that stops may stop the next.
+    const settle = async () => {
+      await idle();
+      for (let turns = 0; turns < 50 && isIdle(); turns++) await idle();
+    };
     planOrApply(context, request, projectOf(files), watcher).then(
       (outcome) => (ended = { outcome }),
       (error) => (ended = { error }),
     );
-    for (await idle(); !ended; await idle()) {
+    for (await settle(); !ended; await settle()) {
       if (this.#random.chance(trouble.crash)) return this.#crash(waiting.scripts, watcher);
       if (this.#random.chance(trouble.interrupt)) stop.abort();
-      const choice = this.#random.pick([...waiting.scripts, ...waiting.writes.slice(0, 1)]);
+      const choice = this.#random.pick([...waiting.scripts, ...waiting.pauses, ...waiting.writes.slice(0, 1)]);
       if (!choice) throw new Error('the run hangs');
       for (const queue of Object.values(waiting)) if (queue.includes(choice)) queue.splice(queue.indexOf(choice), 1);
       choice.proceed();
     }
     if (ended.error && ended.error.diagnostics?.[0]?.code !== 'interrupted') throw ended.error;
-    if (waiting.writes.length + waiting.scripts.length > 0) throw new Error('the run ended with work under way');
+    if (Object.values(waiting).flat().length > 0) throw new Error('the run ended with work under way');
     return ended.outcome ?? { errors: [] };
   }
 
@@ -104,8 +111,12 @@ export class Machine {
   #start(job, trouble, scripts, watcher) {
     const random = this.#random;
     watcher.started(job);
+    // What only a wait can notice: an object that never gets ready, or a delete that does nothing and exits with 0.
+    const isStuck = job.action === 'ready' && trouble.stuck?.(job.address);
+    const pretends = job.script === 'delete slowly' && trouble.stuck?.(job.address);
+    const perform = () => (isStuck || pretends ? { code: isStuck ? 1 : 0 } : this.#world.perform(job));
     const finish = (fault = random.chance(trouble.failure) && random.pick(FAULTS), isKilled = fault === 'signal') => {
-      const { code, outputs } = fault === 'before' ? { code: 1 } : this.#world.perform(job);
+      const { code, outputs } = fault === 'before' ? { code: 1 } : perform();
       const told = fault === 'silently' ? undefined : outputs;
       const text = told ? JSON.stringify(told) + (fault === 'torn' ? random.pick(TORN_TAILS) : '') : '';
       // A delete that exits by itself, and not with 0, is taken to have left the object as it was.

@@ -8,7 +8,10 @@ test(`the engine keeps every rule through ${STORIES} random histories`, { timeou
   const seen = new Set();
   for (let seed = FIRST_SEED; seed < FIRST_SEED + STORIES; seed++) {
     for (const line of await playStory(seed)) {
-      const kind = /crash|start \w+|replace\?|awaits|someone else|prevent_destroy|state rm|move /.exec(line)?.[0];
+      const kind =
+        /crash|start \w+|replace\?|awaits|someone else|prevent_destroy|state rm|move |wait t|to be ready|to be gone|down at once/.exec(
+          line,
+        )?.[0];
       if (kind) seen.add(kind);
     }
   }
@@ -23,6 +26,11 @@ test(`the engine keeps every rule through ${STORIES} random histories`, { timeou
     'prevent_destroy',
     'state rm',
     'move ',
+    'start ready',
+    'wait t',
+    'to be ready',
+    'to be gone',
+    'down at once',
   ];
   if (STORIES >= 400) expect([...seen]).toEqual(expect.arrayContaining(expected));
 });

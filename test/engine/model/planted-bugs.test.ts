@@ -101,6 +101,55 @@ const BUGS = [
     caught: /succeeded, but counts as unfinished/,
     seed: 1,
   },
+  {
+    bug: 'a rollout changes one instance too many',
+    file: 'engine/rollout/queue.ts',
+    swap: ['this.#holders.size >= this.#limit', 'this.#holders.size > this.#limit'],
+    caught: /too many were down/,
+    seed: 3,
+  },
+  {
+    bug: 'a rollout goes on after a failure',
+    file: 'engine/rollout/queue.ts',
+    swap: ['this.stopped ??= blocker;', ''],
+    caught: /after a failure in its rollout/,
+    seed: 3,
+  },
+  {
+    bug: 'the next run forgets where a rollout failed',
+    file: 'engine/apply/apply.ts',
+    swap: ['...unfinishedIn(planned.records, planned.removed), ', ''],
+    caught: /was unfinished/,
+    seed: 7,
+  },
+  {
+    bug: 'a dependency takes a whole rollout along',
+    file: 'decide/rollout.ts',
+    swap: ['all.length > limit &&', 'false &&'],
+    caught: /too many were down/,
+    seed: 123,
+  },
+  {
+    bug: 'a turn is never given back',
+    file: 'engine/rollout/queue.ts',
+    swap: ['this.#holders.delete(unit);', ''],
+    caught: /the run hangs/,
+    seed: 3,
+  },
+  {
+    bug: 'a change is recorded as ready before ready has run',
+    file: 'decide/conclude.ts',
+    swap: ['...asChanged(withResult(', '...asReady(withResult('],
+    caught: /its ready has not succeeded/,
+    seed: 3,
+  },
+  {
+    bug: 'a record goes before its delete is verified',
+    file: 'decide/conclude.ts',
+    swap: ['return verifies ?', 'return false ?'],
+    caught: /is off the record/,
+    seed: 3,
+  },
 ];
 
 const PLAY = `import { playStory } from './story.ts';

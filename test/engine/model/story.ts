@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { Blueprint } from './blueprint.ts';
 import { Machine } from './machine.ts';
 import { Random } from './random.ts';
+import { RolloutWatcher } from './rollout-watcher.ts';
 import { Watcher } from './watcher.ts';
 import { FOREIGN, World } from './world.ts';
 
@@ -35,9 +36,11 @@ class Story {
 
   constructor(seed) {
     this.random = new Random(seed);
-    this.blueprint = new Blueprint(this.random);
+    // One history in four dwells on rollouts and waits.
+    this.rolls = seed % 4 === 3;
+    this.blueprint = new Blueprint(this.random, this.rolls);
     this.machine = new Machine(this.random, this.world);
-    this.watcher = new Watcher(this.world, this.machine);
+    this.watcher = new Watcher(this.world, this.machine, new RolloutWatcher(this.machine, this.blueprint));
     this.watcher.isProtected = (name) => this.#resourceOf(name)?.protected ?? true;
     this.watcher.folderInSpec = (address) => this.blueprint.folderOfCall(address);
   }
@@ -50,7 +53,7 @@ class Story {
     const { random } = this;
     for (let round = 2 + random.below(6); round > 0; round--) {
       if (random.chance(15)) this.#plantForeignObject();
-      await this.#run(this.#randomOptions(), random.pick(TROUBLES));
+      await this.#run(this.#randomOptions(), { ...random.pick(TROUBLES), stuck: this.#pickStuck() });
       for (let edits = random.below(4); edits > 0; edits--) this.#note(`edit: ${this.blueprint.edit()}`);
       if (random.chance(30)) this.#meddle();
     }
@@ -88,6 +91,12 @@ class Story {
     const choices = [{ target: some }, { exclude: some }, { replace: some }, { failFast: true }, { refresh: false }];
     if (random.chance(10)) return { destroy: true, ...random.pick([{}, ...choices.slice(0, 2)]) };
     return random.chance(25) ? random.pick(choices) : {};
+  }
+
+  /** Tells which instances never get ready, and are not really deleted, in one run. */
+  #pickStuck() {
+    const part = this.rolls && this.random.pick(['[a]', '[b]', '[c]', 't1', undefined, undefined, undefined]);
+    return part ? (address) => address.includes(part) : undefined;
   }
 
   #resourceOf(objectName) {
@@ -156,7 +165,11 @@ class Story {
       }
       return { deleteFailed: true };
     }
-    if (hint.includes('--replace')) return { replace: [address] };
+    if (hint.includes('raise "rollout"')) {
+      for (const resource of this.blueprint.resources) resource.rollout &&= 3;
+      return {};
+    }
+    if (hint.includes('--replace')) return { replace: [/--replace '?([\w.[\]]*[\w\]])/.exec(hint)[1]] };
     if (hint.includes('state rm') && !this.world.objects.has(this.#records.get(address).inputs.environment.THING)) {
       this.#records.delete(address);
       this.#note(`state rm ${address}, which is gone`);

@@ -21,13 +21,15 @@ export class Watcher {
   log = [];
   #world;
   #machine;
+  #rollouts;
   #run;
   /** By id: the token that a script has written in full. */
   #tokens = new Map();
   /** The ids whose create exited with 0. */
   #created = new Set();
 
-  constructor(world, machine) {
+  constructor(world, machine, rollouts) {
+    this.#rollouts = rollouts;
     this.#world = world;
     this.#machine = machine;
   }
@@ -36,7 +38,9 @@ export class Watcher {
     return this.#machine.durable.resources;
   }
 
-  planned({ plan, records, instances }) {
+  planned(planned) {
+    const { plan, records, instances } = planned;
+    this.#rollouts.planned(planned);
     const changes = new Map(plan.changes.map((change) => [change.address, change]));
     this.#run = { plan, changes, instances, before: new Map(records), deleted: [] };
     for (const [address, { id, cause }] of records) {
@@ -55,15 +59,24 @@ export class Watcher {
     this.#run = undefined;
   }
 
-  started({ action, address, id, environment, workingDirectory, outputs }) {
+  heard(event) {
+    this.#rollouts.heard(event);
+  }
+
+  started(job) {
+    const { action, address, id, environment, workingDirectory, outputs } = job;
     this.#checkFolder(address, environment.THING, workingDirectory);
     if (action === 'read') return;
     this.log.push(`  start ${action} ${address}`);
     assert(this.#run, 'a plan ran more than read');
-    assert.equal(this.#records.get(address)?.running?.script, action, 'a script started without its intent on record');
+    const record = this.#records.get(address);
+    const intent = action === 'ready' ? record?.status === 'waiting' : record?.running?.script === action;
+    assert(intent, 'a script started without its intent on record');
+    this.#rollouts.started(job);
     const change = this.#run.changes.get(address);
     const allowed = SCRIPTS_ALLOWED[change && change.action + (change.conditional ? '?' : '')] ?? [];
-    assert(allowed.includes(action) || (!change && this.#isDeferred(address)), 'apply went beyond its plan');
+    const isAllowed = action === 'ready' ? change !== undefined : allowed.includes(action);
+    assert(isAllowed || (!change && this.#isDeferred(address)), 'apply went beyond its plan');
     if (action === 'create') this.#checkNoDeleteIsAwaited();
     if (action !== 'delete') return;
     const owner = this.#world.objects.get(environment.THING)?.owner ?? id;
@@ -77,11 +90,13 @@ export class Watcher {
     this.#checkDeleteOrder(address);
   }
 
-  finished({ action, address, id }, ending, written) {
+  finished(job, ending, written) {
+    const { action, address, id } = job;
+    this.#rollouts.finished(job, ending);
     if (written?.token) this.#tokens.set(id, written.token);
     if (action === 'create' && ending.code === 0) this.#created.add(id);
     if (action !== 'read') this.log.push(`  end ${action} ${address}: ${ending.code ?? ending.signal}`);
-    if (action !== 'read' && ending.code === 0) this.due.delete(id);
+    if (action !== 'read' && action !== 'ready' && ending.code === 0) this.due.delete(id);
     this.checkNothingIsLost();
   }
 
@@ -92,6 +107,7 @@ export class Watcher {
   }
 
   wrote(before) {
+    this.#rollouts.wrote();
     this.checkNothingIsLost();
     for (const address of this.#records.keys()) {
       assert(!dependenciesOf(address, this.#records).has(blockOf(address)), 'the record has a cycle');
@@ -125,7 +141,9 @@ export class Watcher {
   }
 
   #isStillThere(address) {
-    return this.#records.has(address) && this.#records.get(address).id === this.#run.before.get(address)?.id;
+    const record = this.#records.get(address);
+    // A rollout keeps the record of an instance between its delete and its create.
+    return record && record.id === this.#run.before.get(address)?.id && !record.cause?.startsWith('it was deleted');
   }
 
   #checkNoDeleteIsAwaited() {

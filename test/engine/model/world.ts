@@ -14,9 +14,13 @@ export class World {
     const object = this.objects.get(name);
     const parent = triggers.inside;
     if (verb === 'delete') {
-      this.remove(name);
+      if (object && script === 'delete slowly') object.lingers = true;
+      else this.remove(name);
       return { code: 0 };
     }
+    if (verb === 'ready') return { code: object && object.warmsUp-- <= 0 ? 0 : 1 };
+    // A slow delete leaves the object for one more read to see.
+    if (verb === 'read' && object?.lingers) this.remove(name);
     if (parent && !this.objects.has(parent)) return { code: 1 };
     if (verb === 'read') return object ? { code: 0, outputs: { value: object.value } } : { code: 44 };
     if (verb === 'make' ? object : verb === 'update' && !object) return { code: 1 };
@@ -25,6 +29,7 @@ export class World {
       parent,
       token: object?.token ?? `#${++this.#made}`,
       environment,
+      warmsUp: this.#made % 3,
       value: `${environment.INPUT}`,
     };
     this.objects.set(name, next);
