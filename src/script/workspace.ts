@@ -1,7 +1,6 @@
 import type { Dict } from '../model/dict.ts';
 import { limitParallelism } from './capacity.ts';
 import type { Dispatcher } from './dispatcher.ts';
-import type { Awaited } from './recovery/awaited.ts';
 import { type RecoveryOptions, recoverEarlierRuns } from './recovery/earlier-runs.ts';
 import { stateFolder } from './recovery/run-folder.ts';
 import type { Recovery, ScriptRunner } from './runner.ts';
@@ -9,7 +8,6 @@ import type { Recovery, ScriptRunner } from './runner.ts';
 export interface WorkspaceOptions extends RecoveryOptions {
   /** Runs with the same identity wait for each other's orphaned scripts and recover their results. */
   readonly stateIdentity: string;
-  readonly awaited?: Awaited;
   /** shellform's own environment, which scripts inherit. */
   readonly environment: Dict<string | undefined>;
   /** Where `ssh` runs, and so where relative paths in its options start. */

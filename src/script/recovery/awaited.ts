@@ -20,6 +20,6 @@ export function mayHaveStarted({ scripts }: Ledger, awaited: Awaited): boolean {
 }
 
 /** Whether the results of a finished run are this state's to throw away. */
-export function ownsResults(ledger: Ledger, tokens: readonly string[], awaited: Awaited): boolean {
-  return tokens.some((token) => awaited.has(token)) || ledger.scripts.some(({ token }) => token !== undefined);
+export function ownsResults(ledger: Ledger, results: readonly { token: string }[], awaited: Awaited): boolean {
+  return results.some(({ token }) => awaited.has(token)) || ledger.scripts.some(({ token }) => token !== undefined);
 }

@@ -17,6 +17,7 @@ import {
 } from '../result/files.ts';
 import { parseResult } from '../result/parse.ts';
 import type { Recovered, Recovery } from '../runner.ts';
+import { type Awaited, mayHaveStarted, ownsResults } from './awaited.ts';
 import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
 import { checkPrivate, removeFile, removeRunFolder } from './run-folder.ts';
 
@@ -25,6 +26,8 @@ export interface RecoveryOptions {
   readonly holdsLock?: boolean;
   /** This run has `--target`, so it may have nothing to do with the scripts of a run that lost the lock. */
   readonly targeted?: boolean;
+  /** For a remote state, whose results may also lie in the folder of another identity. */
+  readonly awaited?: Awaited;
   /** Ends waiting, for another run's scripts (with a UserError) or for a host. Running scripts go on. */
   readonly signal: AbortSignal;
   emit(event: RunEvent): void;
@@ -54,8 +57,8 @@ export async function recoverEarlierRuns(
   const finishedFolders: string[] = [];
   const results = new Map<string, FoundResult>();
   const busy = new Map<string, number>();
-  for (const name of checkPrivate(dirname(stateFolder)) ? list(stateFolder) : []) {
-    const folder = join(stateFolder, name);
+  const { awaited } = options;
+  for (const folder of checkPrivate(dirname(stateFolder)) ? runFolders(stateFolder, awaited) : []) {
     const ledger = readLedger(folder);
     // Without an owner it is being made this instant, or never ran anything.
     const liveness = ledger.closed ? 'dead' : ledger.owner && livenessOf(ledger.owner);
@@ -70,8 +73,8 @@ export async function recoverEarlierRuns(
     for (const result of found) results.set(result.token, result);
     if (!isOver) continue;
     removeInputs(folder);
-    if (found.length > 0) finishedFolders.push(folder);
-    else removeRunFolder(folder);
+    if (found.length === 0) removeRunFolder(folder);
+    else if (!awaited || ownsResults(ledger, found, awaited)) finishedFolders.push(folder);
   }
   const recovery: Recovery = {
     recover(token, capture) {
@@ -84,6 +87,13 @@ export async function recoverEarlierRuns(
     },
   };
   return { recovery, busy };
+}
+
+function runFolders(stateFolder: string, awaited: Awaited | undefined): string[] {
+  const within = (parent: string): string[] => list(parent).map((name) => join(parent, name));
+  if (!awaited?.size) return within(stateFolder);
+  const elsewhere = within(dirname(stateFolder)).flatMap((other) => (other === stateFolder ? [] : within(other)));
+  return [...within(stateFolder), ...elsewhere.filter((folder) => mayHaveStarted(readLedger(folder), awaited))];
 }
 
 /** A live run's reads do not count, because `plan --no-lock` may run them at any time. */
