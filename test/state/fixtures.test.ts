@@ -2,22 +2,13 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
-import { EXPECTED, FIXTURE_PASSPHRASE } from './format-1.ts';
+import { fileBackend } from './backends.ts';
+import { fixtureConformance } from './fixture-conformance.ts';
 import { parseState, serializeState, TestState } from './support.ts';
 
 const FIXTURES = join(REPOSITORY, 'fixtures/state/format-1');
 
-test.each(['plain', 'with-journal', 'encrypted', 'encrypted-with-journal'])(
-  'format 1 opens whole, and is whole after a write: %s',
-  async (name) => {
-    const state = new TestState('shellform.state.json');
-    cpSync(join(FIXTURES, name), state.dir, { recursive: true });
-    const passphrase = name.startsWith('encrypted') ? FIXTURE_PASSPHRASE : undefined;
-    expect(await state.read({ passphrase })).toEqual(EXPECTED);
-    await state.write([], { passphrase });
-    expect({ ...(await state.read({ passphrase })), serial: EXPECTED.serial }).toEqual(EXPECTED);
-  },
-);
+fixtureConformance(fileBackend());
 
 test('a snapshot is written back byte for byte, but for its format', () => {
   const text = readFileSync(join(FIXTURES, 'plain/shellform.state.json'), 'utf8');

@@ -7,6 +7,7 @@ import { makeCertificate } from '../support/services/certificate.ts';
 import { startPostgres } from '../support/services/postgres.ts';
 import { postgresBackend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';
+import { fixtureConformance } from './fixture-conformance.ts';
 import { historyConformance } from './history-conformance.ts';
 import { sessionConformance } from './session-conformance.ts';
 import { addressesOf, put, refusal, TestState } from './support.ts';
@@ -15,6 +16,7 @@ const backend = postgresBackend();
 sessionConformance(backend);
 cliConformance(backend);
 historyConformance(backend);
+fixtureConformance(backend);
 
 test('a plan creates no table, and the first writers may race to', async () => {
   await backend.server.query('CREATE DATABASE fresh');

@@ -5,6 +5,7 @@ import { Project, until } from '../support/project.ts';
 import { startInterceptor } from '../support/services/http-proxy.ts';
 import { s3Backend } from './backends.ts';
 import { cliConformance } from './cli-conformance.ts';
+import { fixtureConformance } from './fixture-conformance.ts';
 import { historyConformance } from './history-conformance.ts';
 import { sessionConformance } from './session-conformance.ts';
 import { addressesOf, put, refusal, TestState } from './support.ts';
@@ -13,6 +14,7 @@ const backend = s3Backend();
 sessionConformance(backend);
 cliConformance(backend);
 historyConformance(backend);
+fixtureConformance(backend);
 
 /** The variables that lead to the server by way of an interceptor. */
 async function proxy(interfere) {

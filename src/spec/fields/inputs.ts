@@ -1,6 +1,7 @@
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { matchPatterns } from '../../model/folders.ts';
+import { remember } from '../../model/maps.ts';
 import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { isWithin, pathFrom } from '../paths.ts';
 import { type FieldValue, given, type Layers, mergeEntries } from './field-value.ts';
@@ -69,14 +70,24 @@ export function inputText(field: FieldValue, isVariable: boolean): string | null
   return text;
 }
 
-/** The hash of each watched file, by its path from the spec's folder. */
-export function hashWatched(
-  watch: FieldValue,
-  generates: readonly string[],
-  files: FileAccess,
-): [string, string | Unknown][] | Unknown {
+type Hashes = [string, string | Unknown][] | Unknown;
+const hashed = new WeakMap<FileAccess, Map<string, Hashes>>();
+
+/** The hash of each watched file, by its path from the spec's folder. Instances that watch the same get one list. */
+export function hashWatched(watch: FieldValue, generates: readonly string[], files: FileAccess): Hashes {
   if (holdsUnknown(watch.plain)) return UNKNOWN;
   const patterns = watch.items().flatMap((item) => given(item)?.filledText() ?? []);
+  const key = JSON.stringify([watch.origin.dir, watch.origin.runDir, patterns, generates]);
+  const lists = remember(hashed, files, () => new Map<string, Hashes>());
+  return remember(lists, key, () => hashMatches(watch, patterns, generates, files));
+}
+
+function hashMatches(
+  watch: FieldValue,
+  patterns: readonly string[],
+  generates: readonly string[],
+  files: FileAccess,
+): Hashes {
   try {
     const paths = matchPatterns(watch.origin, patterns, files);
     if (paths === UNKNOWN) return UNKNOWN;
