@@ -24,12 +24,17 @@ test('steps, setup, defaults and teardown work together, on a module with a help
     'tests/seed': '',
     'tests/thing.test.yaml': {
       source: '../thing',
-      setup: 'mkdir "$SHELLFORM_TEST_DIR/f"; echo "folder=$SHELLFORM_TEST_DIR/f" >&3; echo "setup $VAR_text" >> ../calls',
+      setup:
+        'mkdir "$SHELLFORM_TEST_DIR/f"; echo "folder=$SHELLFORM_TEST_DIR/f" >&3; echo "setup $VAR_text" >> ../calls',
       teardown: 'rmdir "$SHELLFORM_OUT_folder"; echo teardown >> ../calls',
       defaults: { environment: { FOLDER: '${{ test.setup.outputs.folder }}' } },
       vars: { text: 'one', seed: 'seed' },
       steps: [
-        { vars: { text: 'two' }, expect: { file: 'update' }, check: 'echo "check $VAR_text $OUT_the_text $VAR_size" >> ../calls' },
+        {
+          vars: { text: 'two' },
+          expect: { file: 'update' },
+          check: 'echo "check $VAR_text $OUT_the_text $VAR_size" >> ../calls',
+        },
         { expect: {} },
         { before: 'rm "$SHELLFORM_OUT_folder/f"', expect: { file: 'create' } },
         { vars: { size: 'many' }, fails: 'invalid_spec' },
@@ -43,9 +48,15 @@ test('steps, setup, defaults and teardown work together, on a module with a help
 });
 
 test('each way in which a step can be wrong fails its own file, and the others still run', async () => {
-  const project = new Tested({ thing: { ...FILE, read: `test -e "objects/$NAME" || ${GONE}` } }, { steps: [{ vars: { text: 'new' } }] });
+  const project = new Tested(
+    { thing: { ...FILE, read: `test -e "objects/$NAME" || ${GONE}` } },
+    { steps: [{ vars: { text: 'new' } }] },
+  );
   const cases = {
-    action: [{ vars: { text: 'new' }, expect: { thing: 'replace' } }, 'Expected replace for thing, but the action is update (environment.TEXT changed)'],
+    action: [
+      { vars: { text: 'new' }, expect: { thing: 'replace' } },
+      'Expected replace for thing, but the action is update (environment.TEXT changed)',
+    ],
     unlisted: [{ vars: { text: 'new' }, expect: {} }, 'Expected no change for thing'],
     unchanged: [{ expect: { thing: 'update' } }, 'Expected update for thing, but it does not change'],
     succeeds: [{ fails: 'script_failed' }, 'should fail with script_failed, but it succeeded'],

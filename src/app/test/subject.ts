@@ -117,7 +117,7 @@ export function checkNames(test: TestFile, root: ModuleDeclaration): void {
   for (const [name, { location }] of [test, ...test.steps].flatMap(({ vars }) => [...vars])) {
     const hint = hintForName(name, root.vars.keys(), 'Declare it under "vars" there.');
     if (!root.vars.has(name))
-      problems.push({ message: `${test.source.text} has no var named ${JSON.stringify(name)}.`, hint, location });
+      problems.push({ message: `The spec under test has no var named ${JSON.stringify(name)}.`, hint, location });
   }
   for (const { name, default: fallback, location } of root.vars.values()) {
     if (fallback !== undefined || test.vars.has(name)) continue;
@@ -131,7 +131,7 @@ export function checkNames(test: TestFile, root: ModuleDeclaration): void {
   for (const { address, location } of test.steps.flatMap(({ expect = [] }) => expect)) {
     if (isDeclared(root, address)) continue;
     const hint = didYouMean(formatAddress(address), declaredAddresses(root)) ?? 'Write the address as a plan shows it.';
-    problems.push({ message: `${test.source.text} has no ${formatAddress(address)}.`, hint, location });
+    problems.push({ message: `The spec under test has no ${formatAddress(address)}.`, hint, location });
   }
   if (problems.length > 0) throw new UserError(sortProblems(problems));
 }

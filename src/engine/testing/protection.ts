@@ -6,7 +6,8 @@ import { isKnown } from '../../decide/inputs.ts';
 import { withBaseline } from '../../decide/records.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
-import type { InstanceRecord } from '../../model/record.ts';
+import { own } from '../../model/dict.ts';
+import type { Inputs, InstanceRecord } from '../../model/record.ts';
 import { newId, recordedCall } from '../execution/calls.ts';
 import type { ScriptExecutor } from '../execution/executor.ts';
 import { runRead } from '../execution/object-reader.ts';
@@ -82,9 +83,10 @@ export class Protection {
     const known = this.#ledger.names.get(identity);
     if (known === 'taken') throw new UserError(nameTaken(address, 'update'));
     if (known || !before || identity === identityOf(address, record) || needsOutputs(desired)) return;
-    // These inputs were not known before the create. All that is left is to see whether read finds something else.
+    // These inputs were not known before the create. All that is left is to look for signs of another object.
     const found = await this.#lookFor(desired, record);
     if (found?.answer === 'gone') return;
+    if (exists(found) && changesName(desired, record)) throw new UserError(nameTaken(address, 'update'));
     if (found?.answer === 'present' && before.answer === 'present') {
       const drift = compareWithBaseline(withBaseline(record, before.result), found.result, desired.ignoreChanges);
       if (drift) throw new UserError(nameTaken(address, 'update'));
@@ -114,6 +116,12 @@ export class Protection {
     const candidate = importCandidate(record?.id ?? newId(), once);
     return ask(this.#executor, desired.address, { ...candidate, outputs: record?.outputs ?? candidate.outputs }, once);
   }
+}
+
+/** A `delete` needs nothing but the object's name and place, so a variable that it uses is a part of those. */
+function changesName({ inputs, scripts }: Desired, record: InstanceRecord): boolean {
+  const [before = {}, after = {}] = [record.inputs.environment, (inputs as Inputs).environment];
+  return (scripts.delete?.match(/\w+/g) ?? []).some((word) => own(before, word) !== own(after, word));
 }
 
 function needsOutputs({ scripts }: Desired): boolean {

@@ -105,7 +105,14 @@ function readExpectations(parser: SpecParser, expect: YamlNode): Expectation[] {
 function scriptOf(parser: SpecParser, parent: YamlNode, name: string): Literal | undefined {
   const node = childOf(parent, name);
   if (!node) return undefined;
-  const hint = 'The script gets each var as $VAR_name, each output as $OUT_name, and $SHELLFORM_TEST_DIR.';
+  const hint =
+    'The script gets each var as $VAR_name, each output as $OUT_name, and $SHELLFORM_TEST_ID and $SHELLFORM_TEST_DIR.';
+  // `readScript` looks only for the names that a spec can use.
+  const found = /(?<!\$)\$\{\{\s*test\.[^}]*\}*/.exec(textOf(node) ?? '');
+  if (found && node.kind === 'scalar') {
+    const location = node.locate(found.index, found.index + found[0].length);
+    parser.report('Scripts are never expanded, so that a value cannot become code.', hint, location);
+  }
   return { text: readScript(parser, name, node, hint), location: node.location };
 }
 
