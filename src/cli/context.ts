@@ -6,6 +6,8 @@ import type { Flags } from './flags.ts';
 export interface CommandContext extends Context {
   readonly options: Flags;
   readonly view: Display;
+  /** Call when another program takes over the terminal. */
+  yieldTerminal(): void;
 }
 
 /** Gives the exit code, or nothing for 0. An expected failure may also be thrown, as a UserError. */

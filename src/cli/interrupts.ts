@@ -19,13 +19,22 @@ export class Interrupts {
   readonly #observer: Observer;
   readonly #echoMs = /\bshellform\b/.test(process.env.npm_lifecycle_script ?? '') ? NPM_ECHO_MS : 0;
   #lastAt = -Infinity;
+  #ignoresCtrlC = false;
 
   constructor(observer: Observer) {
     this.#observer = observer;
     for (const signal of Object.keys(EXIT_CODES) as Signal[]) process.on(signal, () => this.#receive(signal));
   }
 
+  /** The terminal sends its keys' signals to the other program too, which alone decides what they mean. */
+  yieldTerminal(): void {
+    this.isBusy = false;
+    this.#ignoresCtrlC = process.stdin.isTTY === true;
+    if (this.#ignoresCtrlC) process.on('SIGQUIT', () => undefined);
+  }
+
   #receive(signal: Signal): void {
+    if (signal === 'SIGINT' && this.#ignoresCtrlC) return;
     // A closing terminal hangs up more than once, and that is no request to kill.
     if (this.stop.aborted && (signal === 'SIGHUP' || performance.now() - this.#lastAt < this.#echoMs)) return;
     this.#lastAt = performance.now();

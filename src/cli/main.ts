@@ -29,6 +29,7 @@ export async function main(args: readonly string[], expectResources?: (count: nu
       stop: interrupts.stop,
       kill: interrupts.kill,
       expectResources,
+      yieldTerminal: () => interrupts.yieldTerminal(),
       onBusy: (isBusy) => {
         interrupts.isBusy = isBusy;
       },
@@ -74,5 +75,6 @@ function displayFor({ entry, flags, args }: Invocation): Display {
     verbose: flags.verbose === true,
     // To ask for an output by name is to ask to see it.
     showSensitive: flags.showSensitive === true || (command === 'output' && args.length > 0),
+    tasksOf: command === 'run' ? args[0] : undefined,
   });
 }

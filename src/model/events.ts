@@ -2,6 +2,9 @@ import type { Diagnostic } from './diagnostic.ts';
 import type { Action } from './plan.ts';
 import type { ScriptName } from './record.ts';
 
+/** What a running script is: one of the life cycle, or a task. */
+export type ScriptKind = ScriptName | 'task';
+
 export type Phase = 'refresh' | 'apply';
 
 /**
@@ -23,7 +26,7 @@ export type RunEvent =
   | { readonly type: 'change-failed'; readonly address: string; readonly diagnostic: Diagnostic }
   | { readonly type: 'change-skipped'; readonly address: string; readonly reason: string }
   | { readonly type: 'change-unneeded'; readonly address: string }
-  | { readonly type: 'script-started'; readonly job: number; readonly address: string; readonly script: ScriptName }
+  | { readonly type: 'script-started'; readonly job: number; readonly address: string; readonly script: ScriptKind }
   /** Any piece of the log: it may end inside a line or inside a secret. */
   | { readonly type: 'script-log'; readonly job: number; readonly text: string }
   /** `ok` is false only where a diagnostic may later point at the job. */

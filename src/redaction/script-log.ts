@@ -1,4 +1,4 @@
-import type { ScriptName } from '../model/record.ts';
+import type { ScriptKind } from '../model/events.ts';
 import { shorten } from '../model/text.ts';
 import { type LogFolder, Spool } from '../platform/log-files.ts';
 import { MaskedStream } from './masked-stream.ts';
@@ -10,14 +10,14 @@ const TAIL = { characters: 8 * 1024, lines: 20, lineLength: 400 };
 export class ScriptLog {
   readonly id: number;
   readonly address: string;
-  readonly script: ScriptName;
+  readonly script: ScriptKind;
   readonly startedAt = Date.now();
   readonly #stream: MaskedStream;
   #tail = '';
   readonly #spool = new Spool();
   #file: string | undefined;
 
-  constructor(id: number, address: string, script: ScriptName, secrets: SecretRegistry) {
+  constructor(id: number, address: string, script: ScriptKind, secrets: SecretRegistry) {
     this.id = id;
     this.address = address;
     this.script = script;

@@ -12,6 +12,7 @@ import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson }
 import { EventStream } from './json/event-stream.ts';
 import { type Progress, TextProgress } from './live/progress.ts';
 import { Screen } from './live/screen.ts';
+import { TaskProgress } from './live/task-progress.ts';
 import { markdownComment } from './markdown/comment.ts';
 import { Output } from './output.ts';
 import { printable } from './printable.ts';
@@ -32,6 +33,8 @@ export interface DisplayOptions {
   readonly verbose: boolean;
   /** Reveals values. Logs, errors and the step summary stay masked. */
   readonly showSensitive: boolean;
+  /** For `run`: the address that it was given. */
+  readonly tasksOf?: string;
 }
 
 /** All that shellform prints goes through here. Each method passes its input through the Redactor first. */
@@ -88,7 +91,11 @@ class RunDisplay implements Display {
     this.#screen = new Screen(out, err);
     this.#people = format === 'text' ? out : err;
     if (format === 'events') this.#events = new EventStream(out);
-    this.#progress = this.#events ?? new TextProgress(this.#screen, this.#people, verbose);
+    this.#progress =
+      this.#events ??
+      (options.tasksOf === undefined
+        ? new TextProgress(this.#screen, this.#people, verbose)
+        : new TaskProgress(this.#screen, options.tasksOf, verbose));
     if (out.onGitHub) this.#github = new GitHubStep(environment);
   }
 

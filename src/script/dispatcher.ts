@@ -122,8 +122,8 @@ function readWritten(job: Job, ending: Ending, files: ResultFiles, log: Log): Om
 }
 
 /** Transports give only the reason why a script did not start. */
-function withFullMessage({ action, address, dryRun }: Job, ending: Ending): Ending {
-  if (ending.kind !== 'not-started' || dryRun) return ending;
+function withFullMessage({ action, address, dryRun, terminal }: Job, ending: Ending): Ending {
+  if (ending.kind !== 'not-started' || dryRun || terminal) return ending;
   const reason = ending.problem.message.trim().replace(/\.$/, '');
   return {
     ...ending,

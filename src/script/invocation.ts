@@ -7,7 +7,7 @@ import type { Capture } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
 import { jsonToText } from '../model/value.ts';
 import { codeLayoutOf } from './helpers.ts';
-import type { AssetFiles, Job } from './runner.ts';
+import type { AssetFiles, Job, Terminal } from './runner.ts';
 import { ENTRY_BYTES, variablesOf } from './variables.ts';
 
 /** How to start a job from a POSIX shell, on this machine or another. */
@@ -78,8 +78,16 @@ export function invocationOf(job: Job): Invocation {
     ? privateFile('stdin', `${stringifyJson(asInput(job.outputs, job.capture))}\n`)
     : '/dev/null';
   const redirections = `<${stdin} 3>>"$2"${job.capture === 'stdout' ? ' >>"$3"' : ''}`;
-  const run = (command: string): string =>
-    job.dryRun ? 'shellform_exec /bin/sh -c :' : `shellform_exec ${command} ${script} ${redirections}`;
+  const words = [script, ...argumentsOf(job, interpreter).map(shellQuote), redirections].join(' ');
+  const run = (command: string): string => `shellform_exec ${job.dryRun ? '/bin/sh -c :' : `${command} ${words}`}`;
+  const startScript = [
+    job.connection &&
+      interpreter === DEFAULT_INTERPRETER &&
+      `if shellform_lacks_bash; then ${run('sh -euo "$shellform_option"')}; fi`,
+    `${existenceTest(interpreter[0] ?? '')} || shellform_refuse interpreter`,
+    programOf(job) !== interpreter[0] && `${existenceTest(programOf(job))} || shellform_refuse program`,
+    run(interpreter.map(shellQuote).join(' ')),
+  ];
   // Unsetting first takes away the special meaning of names such as GROUPS and RANDOM.
   const unset = Object.keys({ ...job.environment, ...job.files, ...job.assets, ...job.secrets });
   const lines = [
@@ -87,17 +95,22 @@ export function invocationOf(job: Job): Invocation {
     job.workingDirectory && `cd ${directoryWord(job.workingDirectory)} 2>&- || shellform_refuse directory`,
     unset.length > 0 && `unset -v ${unset.join(' ')}`,
     `export ${assignments.join(' ')}`,
-    job.connection &&
-      interpreter === DEFAULT_INTERPRETER &&
-      `if shellform_lacks_bash; then ${run('sh -euo "$shellform_option"')}; fi`,
-    `${existenceTest(interpreter[0] ?? '')} || shellform_refuse interpreter`,
-    programOf(job) !== interpreter[0] && `${existenceTest(programOf(job))} || shellform_refuse program`,
-    run(interpreter.map(shellQuote).join(' ')),
+    ...(job.terminal ? [startCommand(job.terminal)] : startScript),
     '}\n',
   ];
   const definition = lines.filter(Boolean).join('\n');
   if (definition.includes('\0')) throw new UserError({ message: 'the script or its settings hold a NUL character' });
   return { files, executables, links: code?.links ?? NO_LINKS, assets, definition };
+}
+
+function startCommand({ command }: Terminal): string {
+  return `shellform_exec ${command.map(shellQuote).join(' ') || '"${SHELL:-sh}"'} 3>>"$2"`;
+}
+
+/** After `-c`, a shell takes the first word for `$0`. */
+function argumentsOf({ args = [] }: Job, interpreter: readonly string[]): readonly string[] {
+  const isShellWithText = TAKES_TEXT.test(interpreter.at(-1) ?? '') && interpreter.some((word) => /sh$/.test(word));
+  return args.length > 0 && isShellWithText ? ['task', ...args] : args;
 }
 
 function privatePath(suffix: string): string {

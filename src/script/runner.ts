@@ -1,8 +1,9 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
+import type { ScriptKind } from '../model/events.ts';
 import type { AssetEntry } from '../model/files.ts';
 import type { JsonObject } from '../model/json.ts';
-import type { Capture, Connection, Result, ScriptName } from '../model/record.ts';
+import type { Capture, Connection, Result } from '../model/record.ts';
 
 /** A connection as ssh needs it: `identity_file` is absolute, and `private_key` is resolved. */
 export interface Login extends Connection {
@@ -26,15 +27,28 @@ export interface AssetFiles {
   verify(): void;
 }
 
+/** A command that gets shellform's own standard input, output and error. */
+export interface Terminal {
+  /** A program and its arguments. If empty, the user's shell. */
+  readonly command: readonly string[];
+  /** A person is at a terminal, so a host must give the command one too. */
+  readonly isInteractive: boolean;
+  onStart?(): void;
+}
+
 /** One run of one script. Apart from assets it carries contents, not local paths, so that it can run on another host. */
 export interface Job {
   /** Letters and digits, unique to this run of the script. A result is recovered by it after a crash. */
   readonly token: string;
-  readonly action: ScriptName;
+  readonly action: ScriptKind;
   readonly address: string;
   readonly id: string;
   readonly key: string | undefined;
   readonly script: string;
+  /** For a task. */
+  readonly args?: readonly string[];
+  /** For `exec`: a command to run in place of the script. */
+  readonly terminal?: Terminal;
   readonly interpreter: readonly string[] | undefined;
   /** Absolute: `SHELLFORM_DIR`. */
   readonly specDir: string;

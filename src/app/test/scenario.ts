@@ -49,7 +49,7 @@ export class Scenario {
     this.#project = loadSubject(subject);
     checkNames(subject.test, this.#project.configuration.spec.root);
     const emit: typeof view.emit = (event) => {
-      if (event.type === 'script-started') this.#scripts.set(event.job, event.script);
+      if (event.type === 'script-started' && event.script !== 'task') this.#scripts.set(event.job, event.script);
       else if (event.type === 'script-finished' && event.ok) this.#scripts.delete(event.job);
       else if (event.type === 'script-log' && event.text.includes('SHELLFORM_OUT_'))
         this.ledger.missedOutputs.add(event.job);

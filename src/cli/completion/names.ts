@@ -6,12 +6,13 @@ import { locateState } from '../../app/locate.ts';
 import { loadProject } from '../../app/project.ts';
 import { withState } from '../../app/session.ts';
 import { blockGraph } from '../../engine/graph.ts';
+import { declaredTasks } from '../../engine/tasks.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { State } from '../../model/record.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import type { Position } from './position.ts';
 
-export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs';
+export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs' | 'tasks';
 
 export async function findNames(names: Names, own: Context, { values }: Position): Promise<string[]> {
   const context = contextOfLine(own, values);
@@ -25,6 +26,8 @@ export async function findNames(names: Names, own: Context, { values }: Position
       return recorded;
     case 'vars':
       return Array.from(spec?.vars.keys() ?? [], (name) => `${name}=`);
+    case 'tasks':
+      return [...new Set((spec ? declaredTasks(spec) : []).map(({ name }) => name))];
     case 'outputs':
       return Object.keys(state?.outputs ?? {});
   }

@@ -51,9 +51,20 @@ export function recordedCall(
 ): ScriptCall | undefined {
   // Spares working out a recipe for each of the many instances that have no such script.
   if ((record.scripts[action] ?? desired?.scripts[action]) === undefined) return undefined;
-  const { scripts, settings, fromSpec } = recipeFor(record, desired);
-  const script = scripts[action];
-  if (script === undefined) return undefined;
+  const recipe = recipeFor(record, desired);
+  const script = recipe.scripts[action];
+  return script === undefined ? undefined : callOnRecord(action, script, address, record, desired, recipe);
+}
+
+/** Any script, with the recorded inputs and outputs and the settings that `read` and `delete` get. */
+export function callOnRecord(
+  action: ScriptName,
+  script: string,
+  address: string,
+  record: InstanceRecord,
+  desired: Desired | undefined,
+  { settings, fromSpec } = recipeFor(record, desired),
+): ScriptCall {
   const { id, inputs, outputs } = record;
   const hidden = [...hiddenInRecord(record), ...(desired?.sensitiveTexts ?? [])];
   const onRecord = { isRecorded: !fromSpec, recordedConnection: record.settings.connection };

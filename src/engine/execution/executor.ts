@@ -121,9 +121,9 @@ export class ScriptExecutor {
   async #start({ call, job, number }: Prepared, judge: Judge): Promise<Attempt> {
     const { observer, runner, signal } = this.#run;
     if (signal.aborted) throw new Stopped();
-    observer.emit({ type: 'script-started', job: number, address: call.address, script: call.action });
+    observer.emit({ type: 'script-started', job: number, address: call.address, script: job.action });
     const outcome = await runner.run(job);
-    const goneOn = call.action === 'read' && !signal.aborted ? call.settings.gone_on : undefined;
+    const goneOn = job.action === 'read' && !signal.aborted ? call.settings.gone_on : undefined;
     const ending = asListedExit(outcome.ending, goneOn);
     const failure = ending.kind === 'exit' ? judge(ending.code, outcome) : describeEnding(ending, job.timeoutMs);
     observer.emit({ type: 'script-finished', job: number, ok: failure === undefined });

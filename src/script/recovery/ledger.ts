@@ -1,5 +1,5 @@
 // A run's ledger tells later runs which scripts it started, and how each ended. It is a file of JSON lines.
-import type { ScriptName } from '../../model/record.ts';
+import type { ScriptKind } from '../../model/events.ts';
 import type { ProcessIdentity } from '../../platform/process.ts';
 
 export const LEDGER = 'ledger';
@@ -14,7 +14,7 @@ export type LedgerEntry =
   | { readonly closed: true }
   /** A supervisor. Version 0.1 wrote this key, and its ledgers are still read. */
   | { readonly carrier: ProcessIdentity }
-  | { readonly pid: number; readonly address: string; readonly action?: ScriptName; readonly token?: string }
+  | { readonly pid: number; readonly address: string; readonly action?: ScriptKind; readonly token?: string }
   | { readonly pid: number; readonly script: ProcessIdentity }
   /** launcher.sh writes this one, so that it is there even if shellform is not. */
   | { readonly pid: number; readonly status: number }
@@ -24,7 +24,7 @@ export type LedgerEntry =
 export interface StartedScript {
   readonly supervisor: ProcessIdentity;
   readonly address: string;
-  readonly action?: ScriptName;
+  readonly action?: ScriptKind;
   readonly token?: string;
   process?: ProcessIdentity;
   /** As the shell gave it. */

@@ -11,6 +11,7 @@ import { startTimeout, terminateGroup } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, type Transport } from '../transport.ts';
 import { Launcher } from './launcher.ts';
 import { copyAssets, removeFiles, writeFiles } from './private-files.ts';
+import { runInTerminal } from './terminal.ts';
 
 /** A script that runs this long is noted in the ledger beside its launcher. On macOS that takes a `ps` process. */
 const REGISTER_AFTER_MS = IS_LINUX ? 10 : 500;
@@ -30,6 +31,7 @@ export class LocalTransport implements Transport {
   }
 
   async run(job: Job, invocation: Invocation, log: Log): Promise<Ending> {
+    if (job.terminal) return runInTerminal(job.terminal, invocation, this.#context);
     const { folder, kill, signal } = this.#context;
     const launcher = await this.#acquire();
     const inputs = folder.privatePrefix();

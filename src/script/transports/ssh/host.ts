@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { UserError } from '../../../model/diagnostic.ts';
 import { formatDuration } from '../../../model/duration.ts';
-import type { ScriptName } from '../../../model/record.ts';
+import type { ScriptKind } from '../../../model/events.ts';
 import { monotonicNow } from '../../../platform/machine.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
@@ -14,6 +14,7 @@ import { askSsh } from './client.ts';
 import { LoginError } from './failures.ts';
 import { withPrivateKey } from './private-key.ts';
 import { SshSession } from './session.ts';
+import { attachTo, holding } from './terminal.ts';
 
 /** sshd's default MaxSessions. Where it is lower, ssh itself opens further connections. */
 const SESSIONS = 10;
@@ -38,7 +39,7 @@ export class SshHost {
   /** Settles when the first session has made the shared connection, or has failed to. */
   #firstLogin: Promise<SshSession> | undefined;
   /** The host was waited for in vain, for this kind of script. Those that follow try once, and briefly. */
-  #gaveUpOn: ScriptName | undefined;
+  #gaveUpOn: ScriptKind | undefined;
   #isOldClient = false;
 
   constructor(connection: Login, context: Context) {
@@ -53,7 +54,13 @@ export class SshHost {
     return this.#limit(async () => {
       const session = await this.#inTurn(() => (waitsForBoot ? this.#logInWithRetries(job) : this.#logIn(job)));
       try {
-        return await session.run(invocation, log.sink());
+        const { terminal } = job;
+        if (!terminal) return await session.run(invocation, log.sink());
+        return await session.run(holding(invocation), log.sink(), (prefix) =>
+          withPrivateKey(this.#connection, this.#context.folder, (key) =>
+            attachTo(prefix, [...key, ...this.#arguments()], terminal, this.#context),
+          ),
+        );
       } finally {
         if (session.isOpen) this.#lingering.push(session);
       }

@@ -82,7 +82,8 @@ export class SshSession {
     this.#client.hangUp();
   }
 
-  async run(invocation: Invocation, log: Sink): Promise<Ending> {
+  /** With `meanwhile`, the script only waits for that to end. It gets the rest of the mark `started`. */
+  async run(invocation: Invocation, log: Sink, meanwhile?: (detail: string) => Promise<Ending>): Promise<Ending> {
     const { folder, kill } = this.#context;
     const killScript = (): void => this.#killScript();
     this.#log = log;
@@ -104,6 +105,8 @@ export class SshSession {
         this.hangUp();
         return { kind: 'lost', detail: `${this.#options.host} did not start it within ${formatDuration(startMs)}` };
       }
+      const detail = this.#marks.get('started')?.join(' ');
+      if (meanwhile && detail) return await meanwhile(detail).finally(() => this.#endWaitingScript());
       await this.#waitFor(() => this.#hasAny('refused', 'killed') || (this.#hasAny('ended') && !this.#timedOut));
       await this.#receiveResult();
       return this.#ending();
@@ -204,6 +207,11 @@ export class SshSession {
     // Before the start, the shell could read an order as part of its program.
     if (this.#hasAny('started')) this.#client.send('KILL\n');
     this.#timers.push(setTimeout(() => this.hangUp(), CONFIRM_MS));
+  }
+
+  async #endWaitingScript(): Promise<void> {
+    if (!this.#hasAny('ended')) this.#killScript();
+    await this.#waitFor(() => this.#hasAny('killed', 'ended'), CONFIRM_MS);
   }
 
   /** ssh normally exits by itself. It does not while something that the login started holds the session open. */

@@ -47,7 +47,7 @@ export class SshTransport implements Transport {
     const first = await orLoginError(runOn(await this.#checked(newer, recorded)));
     if (!(first instanceof LoginError)) return first;
     if (!isAboutHostKey(first)) throw first;
-    const isRead = job.action === 'read';
+    const isRead = job.action === 'read' && !job.terminal;
     let doubt = 'ssh knows no host key for the one on record';
     if (first.cause.kind === 'changed-key') {
       const strict = await this.#withKeyOf(recorded, recorded);
