@@ -31,13 +31,20 @@ export interface ProjectOptions {
   readonly signal?: AbortSignal;
 }
 
-interface Planning {
+interface Guard {
+  readonly maxDeletes?: number;
+  readonly allow?: readonly ('create' | 'update' | 'replace' | 'delete' | 'forget' | 'import')[];
+}
+
+interface Planning extends Guard {
   readonly target?: readonly string[];
   readonly exclude?: readonly string[];
   readonly replace?: readonly string[];
+  readonly update?: readonly string[];
   /** False is `--no-refresh`. */
   readonly refresh?: boolean;
   readonly deleteFailed?: boolean;
+  readonly overrideGuard?: boolean;
 }
 
 export interface PlanOptions extends Planning {
@@ -54,7 +61,7 @@ export interface ApplyOptions extends Planning {
   readonly failFast?: boolean;
 }
 
-export interface SavedPlanOptions {
+export interface SavedPlanOptions extends Guard {
   /** A file from `plan({ out })`. It is applied without approval. */
   readonly plan: string;
   readonly failFast?: boolean;
@@ -73,6 +80,8 @@ export interface Plan {
   readonly format_version: 1;
   readonly changes: readonly Change[];
   readonly deferred: readonly string[];
+  /** The instances on record that a deferred block could delete. */
+  readonly may_delete: readonly string[];
   readonly notices: readonly { readonly address: string; readonly message: string }[];
   readonly outputs: Values;
 }

@@ -9,6 +9,7 @@ import { readOutputs } from './app/records.ts';
 import { codeOf, type Diagnostic, diagnosticsOf, UserError } from './model/diagnostic.ts';
 import { type Dict, own } from './model/dict.ts';
 import { parseDuration } from './model/duration.ts';
+import { GUARDED_ACTIONS, isGuardedAction } from './model/guard.ts';
 import { isJsonObject, parseJson } from './model/json.ts';
 import { didYouMean } from './model/suggest.ts';
 import { type Machine, machineIn } from './platform/machine.ts';
@@ -200,10 +201,26 @@ const PROJECT_OPTIONS: Rules<Api.ProjectOptions> = {
   onEvent: FUNCTION,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
-const PLANNING = { target: LIST, exclude: LIST, replace: LIST, refresh: FLAG, deleteFailed: FLAG };
+const GUARD: Rules<Pick<Api.PlanOptions, 'maxDeletes' | 'allow'>> = {
+  maxDeletes: ['a whole number, 0 or more', (value) => Number.isSafeInteger(value) && Number(value) >= 0],
+  allow: [
+    `a list out of ${GUARDED_ACTIONS.join(', ')}`,
+    (value) => Array.isArray(value) && value.every(isGuardedAction),
+  ],
+};
+const PLANNING = {
+  ...GUARD,
+  overrideGuard: FLAG,
+  target: LIST,
+  exclude: LIST,
+  replace: LIST,
+  update: LIST,
+  refresh: FLAG,
+  deleteFailed: FLAG,
+};
 const PLAN_OPTIONS: Rules<Api.PlanOptions> = { ...PLANNING, destroy: FLAG, out: TEXT, lock: FLAG };
 const APPLY_OPTIONS: Rules<Api.ApplyOptions> = { ...PLANNING, approve: FUNCTION, failFast: FLAG };
-const SAVED_PLAN_OPTIONS: Rules<Api.SavedPlanOptions> = { plan: TEXT, failFast: FLAG };
+const SAVED_PLAN_OPTIONS: Rules<Api.SavedPlanOptions> = { ...GUARD, plan: TEXT, failFast: FLAG };
 
 /** JavaScript has no compiler to catch `targets` for `target`, and ignoring that would apply everything. */
 function checkOptions(options: unknown, rules: Dict<Rule>): void {

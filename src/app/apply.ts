@@ -1,4 +1,6 @@
 import { applyPlan, storeFindings } from '../engine/apply/apply.ts';
+import { withGuards } from '../engine/plan/guards.ts';
+import { warnOfMissingSecrets } from '../engine/plan/missing-secrets.ts';
 import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
@@ -8,7 +10,7 @@ import type { RunHistory } from '../model/history.ts';
 import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
 import type { Context } from './context.ts';
 import { notingChanges } from './history-notes.ts';
-import { locateToPlan, type PlanRequest, planOptions, showPlan } from './plan.ts';
+import { guardOf, locateToPlan, type PlanRequest, planOptions, showPlan } from './plan.ts';
 import { readPlan, restoreProject } from './plan-file.ts';
 import { withRun } from './session.ts';
 
@@ -39,6 +41,7 @@ export async function apply(
     const { plan } = planned;
     await showPlan(context, run, planned);
     if (plan.errors.length > 0) return { plan, succeeded: false };
+    warnOfMissingSecrets(run, planned);
     if (hasChanges(plan)) await getApproval(context, run, planned, request);
     return carryOut(context, run, history, planned, request);
   });
@@ -51,8 +54,11 @@ export async function applySaved(
 ): Promise<Applied> {
   const saved = await readPlan(context, file);
   return withRun(context, restoreProject(context, saved, file), { access: 'write' }, async (run, history) => {
-    const planned = await replayPlan(run, saved);
+    const guard = guardOf(request);
+    const planned = withGuards(await replayPlan(run, saved), guard ? [guard] : []);
     await showPlan(context, run, planned);
+    if (planned.plan.errors.length > 0) return { plan: planned.plan, succeeded: false };
+    warnOfMissingSecrets(run, planned);
     // Taking a serial uses the plan up, even if it then changes nothing.
     await run.state.commit([]);
     return carryOut(context, run, history, planned, request);

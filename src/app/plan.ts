@@ -4,6 +4,7 @@ import type { Planned, PlanOptions } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
 import { parseAddress } from '../model/address.ts';
 import { diagnosticsOf, UserError } from '../model/diagnostic.ts';
+import type { Guard, GuardedAction } from '../model/guard.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Context } from './context.ts';
 import { type LocatedProject, locateProject, locateProjectOrState } from './locate.ts';
@@ -15,10 +16,14 @@ export interface PlanRequest {
   readonly target?: readonly string[];
   readonly exclude?: readonly string[];
   readonly replace?: readonly string[];
+  readonly update?: readonly string[];
   readonly destroy?: boolean;
   /** True unless it is set. */
   readonly refresh?: boolean;
   readonly deleteFailed?: boolean;
+  readonly maxDeletes?: number;
+  readonly allow?: readonly GuardedAction[];
+  readonly overrideGuard?: boolean;
 }
 
 /** A plan that has errors is given too, but not saved. */
@@ -43,13 +48,27 @@ export function selectionOf({ target = [], exclude = [] }: PlanRequest): Selecti
   return { targets: target.map(parseAddress), excludes: exclude.map(parseAddress) };
 }
 
+export function guardOf({ maxDeletes, allow }: PlanRequest): Guard | undefined {
+  return maxDeletes === undefined && allow === undefined ? undefined : { maxDeletes, allow };
+}
+
 export function planOptions(request: PlanRequest): PlanOptions {
-  const { replace = [], destroy = false, refresh = true, deleteFailed = false } = request;
-  if (destroy && replace.length > 0) {
+  const { replace = [], update = [], destroy = false, refresh = true, deleteFailed = false } = request;
+  if (destroy && replace.length + update.length > 0) {
+    const flag = replace.length > 0 ? '--replace' : '--update';
     const hint = 'Did you mean --target?';
-    throw new UserError({ code: 'usage', message: '--replace has no meaning in a destroy.', hint });
+    throw new UserError({ code: 'usage', message: `${flag} has no meaning in a destroy.`, hint });
   }
-  return { ...selectionOf(request), replace: replace.map(parseAddress), destroy, refresh, deleteFailed };
+  return {
+    ...selectionOf(request),
+    replace: replace.map(parseAddress),
+    update: update.map(parseAddress),
+    destroy,
+    refresh,
+    deleteFailed,
+    guard: guardOf(request),
+    overrideGuard: request.overrideGuard,
+  };
 }
 
 /** Only a destroy can do without the spec, or without some of its vars. */

@@ -28,7 +28,8 @@ const STATE = [...SPEC, '--state'];
 const LOCKED = [...STATE, '--lock-timeout'];
 const READING = [...LOCKED, '--parallelism', '--verbose'];
 const SELECTING = [...READING, '--target', '--exclude'];
-const PLANNING = [...SELECTING, '--no-refresh', '--delete-failed', '--show-sensitive'];
+const GUARDING = ['--max-deletes', '--allow', '--override-guard'];
+const PLANNING = [...SELECTING, ...GUARDING, '--no-refresh', '--delete-failed', '--show-sensitive'];
 
 const json = (what: string): Option => new Option('--json', `print ${what}`);
 const applying = (): Option[] => [new Option('-y, --auto-approve', 'do not ask'), json('one JSON event a line')];
@@ -66,7 +67,7 @@ export const COMMANDS: readonly CommandEntry[] = [
       new Option('--markdown', 'print the plan as a pull-request comment'),
       new Option('--no-lock', 'do not lock the state'),
     ],
-    shared: [...PLANNING, '--replace'],
+    shared: [...PLANNING, '--replace', '--update'],
     examples: ['plan', 'plan --var replicas=3 --out prod.plan', 'plan --detailed-exitcode'],
     load: async () => (await import('./commands/plan.ts')).planCommand,
   },
@@ -76,8 +77,16 @@ export const COMMANDS: readonly CommandEntry[] = [
     details: 'Given a file from "plan --out", it applies that plan and does not ask.',
     streams: true,
     options: () => [...applying(), new Option('--destroy', 'the same as the destroy command')],
-    shared: [...PLANNING, '--replace', '--fail-fast'],
-    examples: ['apply', 'apply -y --target web', "apply --replace 'web[eu]'", 'apply prod.plan'],
+    shared: [...PLANNING, '--replace', '--update', '--fail-fast'],
+    examples: [
+      'apply',
+      'apply -y --target web',
+      'apply -y --max-deletes 0',
+      'apply -y --allow create,update',
+      "apply --replace 'web[eu]'",
+      'apply --update app',
+      'apply prod.plan',
+    ],
     load: async () => (await import('./commands/plan.ts')).applyCommand,
   },
   {
@@ -87,7 +96,12 @@ export const COMMANDS: readonly CommandEntry[] = [
     streams: true,
     options: applying,
     shared: [...PLANNING, '--fail-fast'],
-    examples: ['destroy', 'destroy --target web', 'destroy -y --state s3://bucket/preview-42'],
+    examples: [
+      'destroy',
+      'destroy --target web',
+      'destroy --override-guard',
+      'destroy -y --state s3://bucket/preview-42',
+    ],
     load: async () => (await import('./commands/plan.ts')).destroyCommand,
   },
   {

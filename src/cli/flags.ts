@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_PARALLELISM, type ProjectOptions } from '../app/context.ts';
 import type { PlanRequest } from '../app/plan.ts';
 import { parseDuration } from '../model/duration.ts';
+import { GUARDED_ACTIONS, type GuardedAction, isGuardedAction } from '../model/guard.ts';
 
 /** The flags of a run, shared ones and a command's own together. Those that app/ knows reach it by their names. */
 export interface Flags extends ProjectOptions, PlanRequest {
@@ -41,6 +42,17 @@ function count(text: string): number {
   throw new InvalidArgumentError('Give a whole number from 1 to 9999.');
 }
 
+function limit(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, 0 or more.');
+}
+
+function actions(text: string, earlier: GuardedAction[] = []): GuardedAction[] {
+  const words = text.split(',').map((word) => word.trim());
+  if (words.every(isGuardedAction)) return [...earlier, ...words];
+  throw new InvalidArgumentError(`Give some of these, with commas between them: ${GUARDED_ACTIONS.join(', ')}.`);
+}
+
 export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms !== undefined) return ms;
@@ -58,8 +70,15 @@ export function sharedOptions(): Option[] {
     repeatable('--target <address>', 'only this and what it depends on'),
     repeatable('--exclude <address>', 'skip this and what depends on it'),
     repeatable('--replace <address>', 'replace this even if nothing has changed'),
+    repeatable('--update <address>', 'update this even if nothing has changed'),
     new Option('--no-refresh', 'plan without running read scripts'),
     new Option('--delete-failed', 'treat what a failed create left as ours to delete'),
+    // Given twice, as by a wrapper script and by its caller, the stricter one holds.
+    new Option('--max-deletes <count>', 'refuse to delete or replace more instances').argParser(
+      (text, earlier: number = Infinity) => Math.min(limit(text), earlier),
+    ),
+    new Option('--allow <actions>', 'refuse all other actions, e.g. create,update').argParser(actions),
+    new Option('--override-guard', 'lift every guard for this run'),
     new Option('--parallelism <count>', 'the most scripts to run at once')
       .argParser(count)
       .default(DEFAULT_PARALLELISM),

@@ -1,4 +1,4 @@
-import { Command, CommanderError, Help, type Option } from 'commander';
+import { Command, CommanderError, Help, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Diagnostic } from '../model/diagnostic.ts';
 import { createDisplay } from '../render/display.ts';
@@ -18,7 +18,7 @@ type Choose = (invocation: Invocation) => void;
  * Ignoring one of these would act on more than the user meant, or on nothing where `-v` was meant as `--verbose`.
  * Other shared flags are harmless anywhere.
  */
-const NEVER_IGNORED = ['target', 'exclude', 'replace', 'version'] as const;
+const NEVER_IGNORED = ['--target', '--exclude', '--replace', '--update', '--max-deletes', '--allow', '--version'];
 
 /** The command line parser. It runs nothing: `choose` is told what was asked for. */
 export function buildProgram(choose: Choose): Command {
@@ -58,8 +58,10 @@ function addCommand(program: Command, entry: CommandEntry, choose: Choose): void
     .allowExcessArguments(false)
     .action(() => {
       const flags = command.optsWithGlobals<Flags>();
-      const idle = NEVER_IGNORED.find((name) => flags[name] && !entry.shared.includes(`--${name}`));
-      if (idle) refuse(command, unknownFlag(command, `--${idle}`));
+      const idle = NEVER_IGNORED.find(
+        (flag) => new Option(flag).attributeName() in flags && !entry.shared.includes(flag),
+      );
+      if (idle) refuse(command, unknownFlag(command, idle));
       choose({ entry, flags, args: command.args });
     });
   describe(command, entry.summary, entry.details);

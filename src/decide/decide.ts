@@ -2,6 +2,7 @@ import type { Desired } from '../model/desired.ts';
 import type { InstanceRecord, Status } from '../model/record.ts';
 import { isDeleted } from './conclude.ts';
 import { type Drift, describeDrift, driftOf } from './drift.ts';
+import { expiryOf, lacksClock } from './expiry.ts';
 import { type Cause, certainly, type Facts, possibly, type Reading } from './facts.ts';
 import { hostCauses, inputCauses, keepIgnored } from './inputs.ts';
 import { differences, restate } from './records.ts';
@@ -69,7 +70,12 @@ function createOrImport(desired: Desired, { found, readLater }: Facts, reason: s
   if (readLater) return { action: 'create', conditional: true, reasons: [reason, readLater] };
   if (!found) return certain('create', [reason]);
   if (found.answer === 'gone') return certain('create', [reason, 'read finds nothing to import']);
-  if (found.answer === 'present') return { ...certain('import', ['read finds it']), adopts: true };
+  if (found.answer === 'present') {
+    const decision = desired.updateAfterImport
+      ? certain('update', ['it is imported, and has update_after_import'])
+      : certain('import', ['read finds it', 'it is taken as it is, and not updated']);
+    return { ...decision, adopts: true };
+  }
   const action = updaterOf(desired) ? 'update' : 'replace';
   return { ...certain(action, ['it is imported, and read says it is stale']), adopts: true };
 }
@@ -141,6 +147,7 @@ function decideUnread(desired: Desired, updating: readonly Cause[], known: reado
 function decideRecord(desired: Desired, record: InstanceRecord, facts: Facts, drift: Drift | undefined): Decision {
   const restated = restate(record, desired, facts.links, facts.reading);
   const differing = differences(record, restated).map(certainly);
+  if (lacksClock(desired, record)) differing.push(certainly('expires_after starts counting'));
   differing.push(...desired.unknownSettings.map((name) => possibly(`${name.replace(/_ms$/, '')} may change`)));
   if (differing.length === 0) return { ...certain('none', []), drift };
   const triesRead =
@@ -158,6 +165,7 @@ function causesFor(
   const replacing = replacingChanges(desired, record, facts);
   const updating: Cause[] = [];
   const changes = updatingChanges(desired, record, facts);
+  if (expiryOf(desired, record, facts.now) === 'expired') changes.push(certainly('it has expired'));
   if (updater) updating.push(...changes);
   else replacing.push(...changes.map((cause) => ({ ...cause, reason: `${cause.reason}, and it has no update` })));
 
@@ -173,6 +181,7 @@ function causesFor(
     else if (name === updater) updating.push(certainly(`the ${name} script changed`));
   }
   if (updater) updating.push(...helperCauses(desired, record));
+  if (facts.forcesUpdate) updating.push(certainly('--update asks for it'));
   if (desired.always) updating.push(certainly('it runs always'));
   return { replacing, updating };
 }

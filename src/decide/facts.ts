@@ -41,6 +41,10 @@ export interface Facts extends Observation {
   readonly replaceTriggers: readonly Cause[];
   readonly updateTriggers: readonly Cause[];
   readonly deleteFailed: boolean;
+  /** `--update` covers it, and it can be updated. */
+  readonly forcesUpdate: boolean;
+  /** The time of the plan, in milliseconds since 1970. */
+  readonly now: number;
 }
 
 export function certainly(reason: string): Cause {

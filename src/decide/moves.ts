@@ -3,14 +3,19 @@ import { sameJson } from '../model/json.ts';
 import { append } from '../model/maps.ts';
 import type { InstanceRecord, SecretReference, StateEdit, UpdateTarget } from '../model/record.ts';
 import { dependencyNames } from './dependencies.ts';
-import { type Records, revisionsOf } from './record-graph.ts';
+import { type Records, revisionsOf, triggerSourcesOf } from './record-graph.ts';
 
 /** The records after `moves`, which maps old addresses to new ones. Dependencies, triggers and secrets follow. */
 export function applyMoves(records: Records, moves: ReadonlyMap<string, string>): Map<string, InstanceRecord> {
   if (moves.size === 0) return new Map(records);
   const moved = new Map<string, InstanceRecord>();
-  for (const [address, record] of records) moved.set(moves.get(address) ?? address, record);
-  const successors = successorsOf([...records.keys()], moves);
+  for (const [address, record] of records) {
+    const target = moves.get(address);
+    // The plan marks it again if this move, too, has yet to find its key.
+    moved.set(target ?? address, target && record.moved_from ? { ...record, moved_from: undefined } : record);
+  }
+  const addresses = [...records.keys()];
+  const successors = new Map([...successorsOf(addresses, moves), ...successorsOfCalls(addresses, moves)]);
   const follow = (block: string): string[] => [...(successors.get(block) ?? [block])];
   const [before, after] = [revisionsOf(records), revisionsOf(moved)];
 
@@ -70,6 +75,18 @@ function successorsOf(addresses: readonly string[], moves: ReadonlyMap<string, s
       return exact.length > 0 ? exact.slice(-1) : names.slice(0, 1);
     };
     successors.set(name, new Set(each.flatMap(choose)));
+  }
+  return successors;
+}
+
+/** The same for the module calls that triggers name. */
+function successorsOfCalls(addresses: readonly string[], moves: ReadonlyMap<string, string>): Map<string, Set<string>> {
+  const successors = new Map<string, Set<string>>();
+  for (const address of addresses) {
+    const after = triggerSourcesOf(moves.get(address) ?? address).slice(1);
+    for (const [depth, call] of triggerSourcesOf(address).slice(1).entries()) {
+      successors.set(call, (successors.get(call) ?? new Set()).add(after[depth] ?? call));
+    }
   }
   return successors;
 }

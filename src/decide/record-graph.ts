@@ -1,4 +1,4 @@
-import { blockOf } from '../model/address.ts';
+import { blockOf, formatAddress, parseAddress } from '../model/address.ts';
 import { append, remember } from '../model/maps.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { dependencyNames } from './dependencies.ts';
@@ -81,12 +81,20 @@ export class RecordGraph {
   }
 }
 
-/** The highest revision in each block. */
+/** What a trigger can name that holds this address: its block, and the module calls around it, outermost first. */
+export function triggerSourcesOf(address: string): string[] {
+  if (!address.startsWith('module.')) return [blockOf(address)];
+  const { modules, block } = parseAddress(address);
+  const calls = modules.map(({ name }, depth) => formatAddress({ modules: [...modules.slice(0, depth), { name }] }));
+  return block ? [blockOf(address), ...calls] : calls;
+}
+
+/** The highest revision in each block and module call. */
 export function revisionsOf(records: Records): Map<string, number> {
   const revisions = new Map<string, number>();
   for (const [address, { revision }] of records) {
-    const block = blockOf(address);
-    revisions.set(block, Math.max(revision, revisions.get(block) ?? 0));
+    for (const source of triggerSourcesOf(address))
+      revisions.set(source, Math.max(revision, revisions.get(source) ?? 0));
   }
   return revisions;
 }

@@ -1,6 +1,6 @@
 // The changes that shellform refuses to make. Each error names the ways out.
 import type { Desired } from '../model/desired.ts';
-import type { Diagnostic } from '../model/diagnostic.ts';
+import type { Diagnostic, Location } from '../model/diagnostic.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { shellQuote } from '../model/text.ts';
 import type { Decision } from './decide.ts';
@@ -49,8 +49,22 @@ export function protectionErrors(
       ? 'To keep the object and stop managing it, list it under "forget".'
       : 'Or undo what replaces it.';
   const message = `${address} would be ${action}d, but it has prevent_destroy.`;
-  const hint = `To go ahead, ${lift}. ${other}`;
+  const call = address.startsWith('module.') ? ', or do so for the module call if that has it' : '';
+  const hint = `To go ahead, ${lift}${call}. ${other}`;
   return [{ code: 'prevent_destroy', message, hint, address, location: desired?.location }];
+}
+
+/** `origin` is the address that `moved_from` names, and `address` the one under which the instance is on record. */
+export function movedToMissingKey(origin: string, address: string, to: string, location?: Location): Diagnostic {
+  return {
+    code: 'invalid_spec',
+    message: `${origin} would move to ${to}, but the spec has no ${to}, so it would be deleted.`,
+    hint:
+      `Give it its new key with "moved_from: {NEW_KEY: ${JSON.stringify(origin)}}", or with "shellform state mv ${shellQuote(address)} NEW_ADDRESS". ` +
+      'To have it deleted, take it out of moved_from.',
+    address,
+    location,
+  };
 }
 
 export function beyondPlan({ address, location }: Desired, { action, reasons }: Decision): Diagnostic {

@@ -1,5 +1,5 @@
 import { dependencyNames } from '../decide/dependencies.ts';
-import { importCandidate } from '../decide/import.ts';
+import { asImported, importCandidate } from '../decide/import.ts';
 import { isKnown } from '../decide/inputs.ts';
 import { revisionsOf } from '../decide/record-graph.ts';
 import { asReady, withBaseline, withResult } from '../decide/records.ts';
@@ -55,7 +55,7 @@ export async function importInstance(
   const record = isBaseline
     ? withBaseline(candidate, reading.result)
     : { ...withResult(candidate, reading?.result), baseline: undefined };
-  await run.state.commit([{ put: address, record }]);
+  await run.state.commit([{ put: address, record: asImported(record, desired, run.machine.now()) }]);
   return reading?.answer ?? 'unread';
 }
 

@@ -3,6 +3,7 @@ import type { MarkedResult, Reading } from '../decide/facts.ts';
 import { declarationOf, formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
+import type { Guard } from '../model/guard.ts';
 import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
 import { remember } from '../model/maps.ts';
 import type { Plan } from '../model/plan.ts';
@@ -36,6 +37,11 @@ export interface SavedPlan {
     readonly targets: readonly string[];
     readonly excludes: readonly string[];
     readonly replace: readonly string[];
+    readonly update?: readonly string[];
+    readonly time?: number;
+    /** From the command line. The spec's own guard is among the files. */
+    readonly guard?: Guard;
+    readonly override_guard?: boolean;
   };
   readonly vars: Dict<RecordedOutput>;
   readonly env: Dict<string | null>;
@@ -67,6 +73,10 @@ export function serializePlan(
       targets: options.targets.map(formatAddress),
       excludes: options.excludes.map(formatAddress),
       replace: options.replace.map(formatAddress),
+      update: options.update?.map(formatAddress),
+      time: options.time,
+      guard: options.guard,
+      override_guard: options.overrideGuard,
     },
     vars: Object.fromEntries(Array.from(vars, ([name, value]) => [name, toRecorded(value)])),
     env: environment.save(),
@@ -117,14 +127,16 @@ export function parsePlan(text: string, name: string): SavedPlan {
 export async function replayPlan(run: Run, saved: SavedPlan): Promise<Planned> {
   checkState(saved, run.state.current);
   checkWatched(run.configuration);
-  const { destroy, refresh, delete_failed: deleteFailed, targets, excludes, replace } = saved.options;
+  const { destroy, refresh, delete_failed: deleteFailed, targets, excludes, replace, time } = saved.options;
   const patterns = {
     targets: targets.map(parseAddress),
     excludes: excludes.map(parseAddress),
     replace: replace.map(parseAddress),
+    update: saved.options.update?.map(parseAddress),
   };
+  const limits = { guard: saved.options.guard, overrideGuard: saved.options.override_guard };
   const answers = { readings: new Map(Object.entries(saved.readings)), data: new Map(Object.entries(saved.data)) };
-  const planned = await makePlan(run, { destroy, refresh, deleteFailed, ...patterns }, answers);
+  const planned = await makePlan(run, { destroy, refresh, deleteFailed, time, ...patterns, ...limits }, answers);
   if (planned.plan.errors.length > 0) throw new UserError(planned.plan.errors);
   if (digestOf(planned.plan) !== saved.digest && !run.signal.aborted) {
     throw stale('it no longer comes to the same changes');

@@ -31,7 +31,7 @@ export interface Change {
 /** Something that differs but that no script will change until the user chooses how. */
 export interface Notice {
   readonly address: string;
-  readonly kind: 'drift' | 'script' | 'unfinished';
+  readonly kind: 'drift' | 'script' | 'unfinished' | 'expired';
   /** Ends with the choices. */
   readonly message: string;
   readonly difference?: Difference;

@@ -86,6 +86,10 @@ export interface InstanceRecord extends Result {
   readonly dependencies: readonly string[];
   /** From a state-wide counter, taken when a create or update succeeds. 0 until then. */
   readonly revision: number;
+  /** The address that it had before a move by key, until the spec is known to have that key. It is not deleted meanwhile. */
+  readonly moved_from?: string;
+  /** When it was created, imported or last renewed, in ISO 8601. `expires_after` counts from this. */
+  readonly renewed_at?: string;
   /** For each block in `*_triggered_by`, its highest revision when this instance last saw it. */
   readonly seen_revisions?: Dict<number>;
 }

@@ -1,5 +1,5 @@
 import type { Expression } from '../expr/expression.ts';
-import type { BlockKind } from '../model/address.ts';
+import type { Address, BlockKind } from '../model/address.ts';
 import type { Location } from '../model/diagnostic.ts';
 import type { Folders } from '../model/folders.ts';
 import type { Scripts } from '../model/record.ts';
@@ -44,6 +44,12 @@ export interface Formula {
   readonly needs: readonly Need[];
 }
 
+export interface Assertion {
+  readonly that: Term;
+  readonly message: Term;
+  readonly needs: readonly Need[];
+}
+
 export interface LocalDeclaration extends Declaration, Formula {}
 
 export interface OutputDeclaration extends Declaration, Formula {
@@ -57,13 +63,21 @@ export interface AddressLiteral {
   readonly location: Location;
 }
 
+/** An entry of `moved_from`. One from a map has either `key` or `inside`. */
+export interface Move extends AddressLiteral {
+  /** The instance's new key. */
+  readonly key?: string;
+  /** On a module call: where in the module the resource goes. */
+  readonly inside?: Address;
+}
+
 /** What resources, data sources and module calls have in common. */
 export interface Repeatable extends Declaration {
   readonly forEach?: Term;
   readonly keyBy?: Term;
   readonly enabled?: Term;
   readonly rollout?: Term;
-  readonly movedFrom: readonly AddressLiteral[];
+  readonly movedFrom: readonly Move[];
   readonly needs: readonly Need[];
 }
 
@@ -77,11 +91,12 @@ export interface BlockDeclaration extends Repeatable {
   readonly scripts: Scripts;
   /** The inputs, settings and options of the field table, by their names in the spec. */
   readonly fields: ReadonlyMap<string, Term>;
-  /** Names of resources in the same module. */
+  /** Addresses of resources and module calls in the same module. */
   readonly replaceTriggeredBy: readonly string[];
   readonly updateTriggeredBy: readonly string[];
   /** Relative to the root spec's folder, normalised. */
   readonly generates: readonly string[];
+  readonly assertions: readonly Assertion[];
 }
 
 /** Its needs cover `for_each`, `enabled`, `depends_on` and `defaults`; everything inside waits for them. */
@@ -89,6 +104,7 @@ export interface ModuleCall extends Repeatable {
   readonly module: ModuleDeclaration;
   /** Evaluated in the caller, with the call's `each`. */
   readonly vars: ReadonlyMap<string, Formula>;
+  /** With the call's `prevent_destroy`. */
   readonly defaults?: Term;
 }
 
@@ -104,6 +120,9 @@ export interface ModuleDeclaration extends Folders {
   readonly modules: ReadonlyMap<string, ModuleCall>;
   readonly outputs: ReadonlyMap<string, OutputDeclaration>;
   readonly forget: readonly AddressLiteral[];
+  readonly assertions: readonly Assertion[];
+  /** It holds only in the root spec. */
+  readonly guard?: Term;
 }
 
 /** A valid spec: every name resolves and nothing depends on itself, across modules too. */

@@ -36,6 +36,8 @@ const TARGET: Record<keyof UpdateTarget, Shape> = {
   sensitive_paths: optional(texts),
   dependencies: texts,
   revision: count,
+  moved_from: optional(text),
+  renewed_at: optional(text),
   seen_revisions: optional(dictOf(count)),
 };
 

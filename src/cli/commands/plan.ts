@@ -17,7 +17,7 @@ export const planCommand: Handler = async (context) => {
   }
   view.errors(result.unresolved);
   if (result.unresolved.length > 0) return 1;
-  const differs = hasChanges(result) || result.notices.some(({ kind }) => kind === 'drift');
+  const differs = hasChanges(result) || result.notices.some(({ kind }) => kind === 'drift' || kind === 'expired');
   return options.detailedExitcode && differs ? 2 : 0;
 };
 
@@ -67,8 +67,10 @@ function refusePlanningFlags(flags: Flags): void {
     '--target': flags.target,
     '--exclude': flags.exclude,
     '--replace': flags.replace,
+    '--update': flags.update,
     '--destroy': flags.destroy,
     '--delete-failed': flags.deleteFailed,
+    '--override-guard': flags.overrideGuard,
     '--no-refresh': !flags.refresh,
   }).flatMap(([flag, value]) => (value ? flag : []));
   if (given.length === 0) return;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Context } from '../../app/context.ts';
 import { UserError } from '../../model/diagnostic.ts';
+import { GUARDED_ACTIONS } from '../../model/guard.ts';
 import type { Handler } from '../context.ts';
 import { forBash, splitLine } from './line.ts';
 import type { Names } from './names.ts';
@@ -61,6 +62,7 @@ async function candidatesAt(position: Position, typed: string, context: Context)
   const { command, option, operands } = position;
   const help = command.createHelp();
   if (option?.argChoices) return option.argChoices.map((choice) => [choice]);
+  if (option?.long === '--allow') return actionsAfter(typed.slice(position.prefix.length));
   if (option) return valuesFor(/<(.*)>/.exec(option.flags)?.[1] ?? '', position, context);
   if (typed.startsWith('-')) return help.visibleOptions(command).map((each) => [each.long ?? '', each.description]);
   if (command.commands.length > 0 && operands === 0) {
@@ -70,6 +72,12 @@ async function candidatesAt(position: Position, typed: string, context: Context)
     (each, index) => index === operands || (each.variadic && index < operands),
   );
   return valuesFor(argument?.name() ?? '', position, context);
+}
+
+/** For `create,up`: `create,update` and each other way to go on after the last comma. */
+function actionsAfter(typed: string): Candidate[] {
+  const chosen = typed.split(',').slice(0, -1);
+  return GUARDED_ACTIONS.filter((action) => !chosen.includes(action)).map((action) => [[...chosen, action].join(',')]);
 }
 
 async function valuesFor(placeholder: string, position: Position, context: Context): Promise<Paths | Candidate[]> {

@@ -1,6 +1,10 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Blocker } from '../../decide/blockers.ts';
 import { type Decision, decide, isPending, isWithinPlan, runsScripts } from '../../decide/decide.ts';
+import { expiryOf, lacksClock, renewed } from '../../decide/expiry.ts';
 import { certainly, type Links, type Observation } from '../../decide/facts.ts';
+import { isUpdateForced } from '../../decide/forced-update.ts';
+import { guardedChanges } from '../../decide/guard.ts';
 import { restate } from '../../decide/records.ts';
 import { beyondPlan, foundAfterFailure } from '../../decide/refusals.ts';
 import { heldUp } from '../../decide/rollout.ts';
@@ -22,6 +26,7 @@ import { levelsOf } from '../walk/levels.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { recordedValue } from '../walk/values.ts';
 import type { InstanceNode, InstanceVisitor, Keys, Visited } from '../walk/visitor.ts';
+import type { Admissions } from './admissions.ts';
 import type { DeleteScheduler } from './delete-scheduler.ts';
 import type { Operations } from './operations.ts';
 import type { OrphanRemover } from './orphan-remover.ts';
@@ -38,6 +43,7 @@ export interface ApplierParts {
   readonly dependencies: RecordedDependencies;
   readonly operations: Operations;
   readonly deletes: DeleteScheduler;
+  readonly admissions: Admissions;
   readonly orphans: OrphanRemover;
   readonly progress: Progress;
   readonly rollouts: Rollouts;
@@ -70,9 +76,13 @@ export class Applier implements InstanceVisitor {
   async visit(node: InstanceNode): Promise<Visited> {
     const { dataSources, store, dependencies, progress } = this.#parts;
     const { address } = node;
+    if (this.#planned.assertions?.open.size) await assertionsFirst();
     const desired = node.evaluate();
     if (node.block.kind === 'data') return { value: await dataSources.valueFor(desired) };
 
+    // The spec has this key, so a move to it is complete.
+    const moved = store.get(address);
+    if (moved?.moved_from) await store.put(address, { ...moved, moved_from: undefined });
     await dependencies.preventCycles(blockOf(address), node.upstream.resources);
     const work = await this.#decide(node, desired);
     if (work?.decision.action === 'wait') await this.#wait(work);
@@ -81,6 +91,7 @@ export class Applier implements InstanceVisitor {
     const record = store.get(address);
     const blocked = progress.asBlocker(address);
     if (!record || blocked) return { value: UNKNOWN, blocked };
+    if (lacksClock(desired, record)) await store.put(address, renewed(record, store.now()));
     dependencies.confirm(address);
     // Dependents read its generated files anew exactly where the plan took those for unknown.
     const planned = this.#plannedFor(address);
@@ -90,6 +101,7 @@ export class Applier implements InstanceVisitor {
   async expanded(address: string, keys: Keys, rollout?: Rollout): Promise<Effect> {
     if (rollout) this.#parts.rollouts.add(rollout);
     if (!this.#isDeferred(address)) return { pending: this.#planned.shrinking.has(address) };
+    await assertionsFirst();
     return { pending: true, blocked: await this.#parts.orphans.removeOutside(address, keys) };
   }
 
@@ -116,11 +128,18 @@ export class Applier implements InstanceVisitor {
     const observation = deletedAhead ? {} : seen;
     const record = store.get(address);
     const graph = graphFacts(node, record, { current: store.revisions });
-    const { replace, deleteFailed } = this.#planned.options;
+    const { replace, update, deleteFailed, time: now } = this.#planned.options;
     const planned = this.#plannedFor(address);
     const mustReplace = planned ? planned.action === 'replace' && !planned.conditional : isCovered(replace, address);
     const replaceTriggers = mustReplace ? [certainly('the plan replaces it')] : graph.replaceTriggers;
-    const decision = decide(desired, record, { ...observation, ...graph, replaceTriggers, deleteFailed });
+    const decision = decide(desired, record, {
+      ...observation,
+      ...graph,
+      replaceTriggers,
+      deleteFailed,
+      now,
+      forcesUpdate: isUpdateForced(update, desired),
+    });
 
     if (decision.action !== 'replace') deletes.cancel(address);
     if (decision.action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
@@ -183,6 +202,8 @@ export class Applier implements InstanceVisitor {
       return progress.skip(address, this.#createBlocker);
     }
     if (decision.action !== 'import') await this.#awaitTurn(desired);
+    const refusals = this.#parts.admissions.admit(guardedChanges(address, decision));
+    if (refusals.length > 0) throw new UserError(refusals);
     const record = decision.adopts ? await operations.adopt(desired, links, observation.found) : onRecord;
     if (decision.action === 'import') return progress.finish(address, 'import');
     if (decision.action === 'replace') await this.#admitReplacement(desired);
@@ -194,7 +215,8 @@ export class Applier implements InstanceVisitor {
       await slot.take();
       const action = progress.deleted.has(address) ? 'replace' : decision.action === 'update' ? 'update' : 'create';
       progress.start(address, action);
-      if (action === 'update' && record) await operations.update(desired, links, slot, record);
+      const renews = record && expiryOf(desired, record, this.#planned.options.time) === 'expired';
+      if (action === 'update' && record) await operations.update(desired, links, slot, record, renews);
       else await operations.create(desired, links, slot, decision.resumes && record);
       progress.finish(address, action);
     } catch (error) {
@@ -256,4 +278,9 @@ export class Applier implements InstanceVisitor {
   #isDeferred(address: string): boolean {
     return this.#deferred.size > 0 && levelsOf(address).some((level) => this.#deferred.has(level.address));
   }
+}
+
+/** An assertion whose values have just become known is checked within this turn, so a false one stops what waits here. */
+function assertionsFirst(): Promise<void> {
+  return nextTurn();
 }

@@ -2,6 +2,7 @@ import { editsBetween } from '../../decide/moves.ts';
 import { mayBeDeletedAhead } from '../../decide/order.ts';
 import { RecordGraph } from '../../decide/record-graph.ts';
 import { isUnfinished, unfinishedIn } from '../../decide/rollout.ts';
+import { isPartial } from '../../decide/targeting.ts';
 import { diagnosticsOf, withoutRepeats } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/json.ts';
 import { keysWhere } from '../../model/maps.ts';
@@ -15,9 +16,11 @@ import { outputsToRecord, recordedOutputs } from '../plan/outputs.ts';
 import type { Planned } from '../plan/planned.ts';
 import { Rollouts } from '../rollout/rollouts.ts';
 import type { Run } from '../run.ts';
+import { checkLeftOut, walkAssertions } from '../walk/assertions.ts';
 import { resourceConcealer } from '../walk/conceal.ts';
 import { walkSelection } from '../walk/traversal.ts';
 import { Walk } from '../walk/walk.ts';
+import { Admissions } from './admissions.ts';
 import { Applier, type ApplierParts } from './applier.ts';
 import { DeleteScheduler } from './delete-scheduler.ts';
 import { Operations } from './operations.ts';
@@ -87,11 +90,12 @@ function assembleParts(
   const progress = new Progress(run, failFast, rollouts);
   const answers = { data: planned.answers.data, readings: new Map() };
   const { limiter, executor, reader, dataSources, preflight } = startExecution(run, records, answers, progress.stop);
-  const store = new RecordStore(run.state);
+  const store = new RecordStore(run.state, () => run.machine.now());
   const operations = makeOperations(executor, new Poller(run, executor), store);
   const deletes = new DeleteScheduler(planned, { limiter, store, operations, progress, rollouts });
   const planning = { run, reader, options: planned.options, records };
-  const orphans = new OrphanRemover(planned, { deletes, dependencies, progress, planning });
+  const admissions = new Admissions(planned, deletes);
+  const orphans = new OrphanRemover(planned, { admissions, deletes, dependencies, progress, planning });
   return {
     reader,
     dataSources,
@@ -101,6 +105,7 @@ function assembleParts(
     dependencies,
     operations,
     deletes,
+    admissions,
     orphans,
     progress,
     rollouts,
@@ -119,7 +124,14 @@ async function applyInOrder(run: Run, planned: Planned, parts: ApplierParts): Pr
     const applier = new Applier(planned, parts, createBlocker);
     const conceal = resourceConcealer(run, run.state.current.resources);
     const walk = new Walk(run.configuration, applier, { selection: options, applying: true, conceal });
-    await storeOutputs(run.state, (await walkSelection(walk)).values);
+    const [{ values }] = await Promise.all([walkSelection(walk), checkOpenAssertions(walk, planned, progress)]);
+    await storeOutputs(run.state, values);
+    if (planned.assertions && isPartial(options) && progress.failures.length === 0 && !progress.stop.aborted) {
+      const { resources } = run.state.current;
+      progress.failures.push(
+        ...(await checkLeftOut(run, resources, options, planned.assertions, parts.dataSources.valueFor)),
+      );
+    }
   }
   await orphans.removeLast();
   await dependencies.dropBridges();
@@ -127,6 +139,16 @@ async function applyInOrder(run: Run, planned: Planned, parts: ApplierParts): Pr
     const remaining = plan.outputs.flatMap(({ name, after }) => (after === undefined ? [] : [[name, after] as const]));
     await storeOutputs(run.state, new Map(remaining));
   }
+}
+
+async function checkOpenAssertions(walk: Walk, { assertions }: Planned, progress: Progress): Promise<void> {
+  if (!assertions?.open.size) return;
+  const { held, leftOut } = assertions;
+  await walkAssertions(
+    walk,
+    (errors) => progress.halt(errors),
+    (id) => held.has(id) || leftOut.has(id),
+  );
 }
 
 /** A replacement that depends on something that goes is deleted before its own turn, so its create is checked now. */

@@ -84,6 +84,13 @@ export class DeleteScheduler {
     );
   }
 
+  /** The other pending deletes that must come before these. */
+  takenAlong(addresses: readonly string[]): PendingDelete[] {
+    const dependents = this.#graph.allDependents(addresses);
+    for (const address of addresses) dependents.delete(address);
+    return [...dependents.keys()].flatMap((address) => this.#pending.get(address) ?? []);
+  }
+
   /** Undefined unless its delete has begun, or is waiting for its dependents or a slot. */
   started(address: string): DeleteResult | undefined {
     return this.#started.get(address);

@@ -9,8 +9,9 @@ import {
   judgeExit,
   showsOwnership,
 } from '../../decide/conclude.ts';
+import { renewed } from '../../decide/expiry.ts';
 import type { Links, Reading } from '../../decide/facts.ts';
-import { importCandidate, withFound } from '../../decide/import.ts';
+import { asImported, importCandidate, withFound } from '../../decide/import.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
 import { asChanged, asReady, newRecord, restate, withBaseline, withSpec } from '../../decide/records.ts';
 import { recipeFor } from '../../decide/scripts.ts';
@@ -47,6 +48,7 @@ export class Operations {
     let record = earlier
       ? { ...withSpec(earlier, desired, links), baseline: undefined }
       : newRecord(newId(), desired, links);
+    record = renewed(record, this.#store.now());
     let isOurs = earlier?.status === 'tainted';
     if (scripts.create === undefined) await this.#store.putChanged(address, asChanged(record));
     for (let count = 1; scripts.create !== undefined; count++) {
@@ -62,7 +64,8 @@ export class Operations {
     await this.#takeBaseline(desired, 'create');
   }
 
-  async update(asWritten: Desired, links: Links, slot: Slot, before: InstanceRecord): Promise<void> {
+  /** If it `renews` an expired instance, its success restarts the clock. */
+  async update(asWritten: Desired, links: Links, slot: Slot, before: InstanceRecord, renews = false): Promise<void> {
     const desired = keepIgnored(asWritten, before);
     const { address, scripts } = desired;
     // Until it succeeds the object may be as it was or as it will be, and so depend on either set.
@@ -71,7 +74,10 @@ export class Operations {
       settings: { ...before.settings, sensitive: recipeFor(before, desired).settings.sensitive },
       dependencies: [...new Set([...before.dependencies, ...links.dependencies])].sort(),
     };
-    const updated = (): InstanceRecord => asReady({ ...withSpec(record, desired, links), baseline: undefined });
+    const updated = (): InstanceRecord => {
+      const next = asReady({ ...withSpec(record, desired, links), baseline: undefined });
+      return renews ? renewed(next, this.#store.now()) : next;
+    };
     const text = scripts.update ?? scripts.create;
     if (text === undefined) await this.#store.putChanged(address, asChanged(updated()));
     for (let count = 1; text !== undefined; count++) {
@@ -122,7 +128,7 @@ export class Operations {
 
   /** Records the object that `read` found for an import. It runs no script. */
   async adopt(desired: Desired, links: Links, found: Reading | undefined): Promise<InstanceRecord> {
-    const record = withFound(importCandidate(newId(), desired, links), found);
+    const record = asImported(withFound(importCandidate(newId(), desired, links), found), desired, this.#store.now());
     await this.#store.put(desired.address, record);
     return record;
   }

@@ -1,4 +1,5 @@
 import type { Blocker } from '../../decide/blockers.ts';
+import { movedToMissingKey } from '../../decide/refusals.ts';
 import type { Removal } from '../../decide/removal.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
@@ -6,11 +7,13 @@ import type { Planned } from '../plan/planned.ts';
 import { planRemovals, type RemovalContext } from '../plan/removals.ts';
 import { LevelIndex } from '../walk/levels.ts';
 import type { Keys } from '../walk/visitor.ts';
+import type { Admissions } from './admissions.ts';
 import type { DeleteScheduler, PendingDelete } from './delete-scheduler.ts';
 import type { Progress } from './progress.ts';
 import type { RecordedDependencies } from './recorded-dependencies.ts';
 
 interface RemoverParts {
+  readonly admissions: Admissions;
   readonly deletes: DeleteScheduler;
   readonly dependencies: RecordedDependencies;
   readonly progress: Progress;
@@ -66,13 +69,20 @@ export class OrphanRemover {
 
   /** A deferred block or module call has turned out to have these keys. Its other instances are orphans. */
   async removeOutside(address: string, keys: Keys): Promise<Blocker | undefined> {
-    const { dependencies, progress, planning } = this.#parts;
+    const { admissions, dependencies, progress, planning } = this.#parts;
     const orphans = this.#undecided.outside(address, keys);
     if (orphans.length === 0) return undefined;
     dependencies.addOrphans(orphans);
+    const misplaced = orphans.flatMap((orphan) => {
+      const origin = this.#planned.records.get(orphan)?.moved_from;
+      return origin !== undefined && keys.size > 0 ? movedToMissingKey(origin, orphan, orphan) : [];
+    });
+    if (misplaced.length > 0) return this.#giveUp(orphans, misplaced);
     const { removals, errors, unresolved } = await planRemovals(planning, orphans);
     this.unresolved.push(...unresolved);
     if (errors.length > 0 || progress.stop.aborted) return this.#giveUp(orphans, errors);
+    const refusals = admissions.admit(Array.from(removals, ([orphan, { action }]) => ({ address: orphan, action })));
+    if (refusals.length > 0) return this.#giveUp(orphans, refusals);
     return this.removeFirst(removals).catch((error: unknown) => this.#giveUp(orphans, diagnosticsOf(error)));
   }
 

@@ -25,12 +25,13 @@ export class Progress {
   /** The instances whose delete has succeeded, for a removal or a replacement. */
   readonly deleted = new Set<string>();
   readonly failures: Diagnostic[] = [];
-  /** Aborted once no further change may start: on an interrupt, or at a failure with `--fail-fast`. */
+  /** Aborted once no further change may start: on an interrupt, at a false assertion, or at a failure with `--fail-fast`. */
   readonly stop: AbortSignal;
   readonly #root: ModuleDeclaration;
   readonly #observer: Observer;
   readonly #listener: Listener;
-  readonly #failFast: AbortController | undefined;
+  readonly #failFast: boolean;
+  readonly #halt = new AbortController();
   readonly #startedAt = new Map<string, number>();
   readonly #outcomes = new Map<string, ChangeOutcome>();
 
@@ -38,8 +39,8 @@ export class Progress {
     this.#listener = listener;
     this.#root = configuration.spec.root;
     this.#observer = observer;
-    this.#failFast = failFast ? new AbortController() : undefined;
-    this.stop = this.#failFast ? AbortSignal.any([signal, this.#failFast.signal]) : signal;
+    this.#failFast = failFast;
+    this.stop = AbortSignal.any([signal, this.#halt.signal]);
   }
 
   hasEnded(address: string): boolean {
@@ -84,9 +85,15 @@ export class Progress {
       return;
     }
     this.failures.push(...named);
-    this.#failFast?.abort();
+    if (this.#failFast) this.#halt.abort();
     this.#listener.stoppedAt(address);
     if (this.#end(address, { kind: 'failed' })) this.#observer.emit({ type: 'change-failed', address, diagnostic });
+  }
+
+  /** A failure of the run as a whole, after which nothing more starts. */
+  halt(diagnostics: readonly Diagnostic[]): void {
+    this.failures.push(...diagnostics);
+    this.#halt.abort();
   }
 
   /** Call before the change's slot is released, so that `--fail-fast` starts no other in it. */

@@ -1,15 +1,17 @@
-import { lastRevision, revisionsOf } from '../../decide/record-graph.ts';
-import { blockOf } from '../../model/address.ts';
+import { lastRevision, revisionsOf, triggerSourcesOf } from '../../decide/record-graph.ts';
 import type { InstanceRecord, StateWriter } from '../../model/record.ts';
 
 /** The records during an apply, and the counter behind `*_triggered_by`. */
 export class RecordStore {
-  /** The highest revision in each block. */
+  /** The highest revision in each block and module call. */
   readonly revisions: Map<string, number>;
+  /** The clock behind `expires_after`. */
+  readonly now: () => number;
   readonly #state: StateWriter;
   #lastRevision: number;
 
-  constructor(state: StateWriter) {
+  constructor(state: StateWriter, now: () => number) {
+    this.now = now;
     this.#state = state;
     this.revisions = revisionsOf(state.current.resources);
     this.#lastRevision = lastRevision(state.current.resources);
@@ -30,7 +32,8 @@ export class RecordStore {
   }
 
   nextRevision(address: string): number {
-    this.revisions.set(blockOf(address), ++this.#lastRevision);
+    this.#lastRevision++;
+    for (const source of triggerSourcesOf(address)) this.revisions.set(source, this.#lastRevision);
     return this.#lastRevision;
   }
 }

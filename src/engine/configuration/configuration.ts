@@ -17,6 +17,8 @@ export interface Configuration {
   readonly vars: ReadonlyMap<string, Value>;
   /** What a test file gives to every block, as the call of a module would. */
   readonly defaults?: Defaults;
+  /** Set by a test: the spec's guards do not hold, nor does `prevent_destroy` for these instances. */
+  readonly isDisposable?: (address: string) => boolean;
   readonly files: Files;
   readonly environment: Environment;
 }
@@ -47,6 +49,7 @@ export function withoutSpec(root: string, environment: Environment): Configurati
     outputs: nothing,
     defaultsNeeds: [],
     forget: [],
+    assertions: [],
   };
   return { root, spec: { root: module }, vars: nothing, files: new Files(new Disk(root)), environment };
 }

@@ -63,6 +63,7 @@ export class NewerConnections {
       replaceTriggeredBy: [],
       updateTriggeredBy: [],
       generates: [],
+      assertions: [],
     };
     const located = await locate(walk, { modules, block: { kind: empty.kind, name: empty.name } }, empty);
     return located?.node.evaluate('lenient').settings.connection;

@@ -1,9 +1,10 @@
 // Finds the orphans: instances that are on record and no longer in the spec.
 import type { Records } from '../../decide/record-graph.ts';
+import { movedToMissingKey } from '../../decide/refusals.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { append } from '../../model/maps.ts';
-import { shellQuote } from '../../model/text.ts';
+import type { InstanceRecord } from '../../model/record.ts';
 import { levelsOf } from '../walk/levels.ts';
 import { isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';
@@ -50,17 +51,30 @@ export function stillInSpec({ moves, forgotten }: FormerAddresses, walk: Walk): 
 
 /** An instance keeps its key when it moves. If the target lacks that key, the move would end in a delete. */
 export function movesToMissingKeys({ keyed }: FormerAddresses, walk: Walk): Diagnostic[] {
-  return [...keyed].flatMap(([from, { to, location }]) => {
+  return [...keyed].flatMap(([from, { origin, to, location }]) => {
     const lacksKey = levelsOf(to).some(({ address, key }) => {
       const instances = walk.instances.get(address);
-      if (!instances) return to === from && walk.instances.has(address);
+      if (!instances) return to === origin && walk.instances.has(address);
       return key !== undefined && instances.size > 0 && !instances.has(key);
     });
-    if (!lacksKey) return [];
-    return {
-      message: `${from} would keep its key when it moves, but the spec has no ${to}, so it would be deleted.`,
-      hint: `Give it its new key with "shellform state mv ${shellQuote(from)} NEW_ADDRESS". To have it deleted, take it out of moved_from.`,
-      location,
-    };
+    return lacksKey ? movedToMissingKey(origin, from, to, location) : [];
   });
+}
+
+/**
+ * A move is stored before the keys of a deferred or untargeted block are known. The record then keeps its old address,
+ * so that neither this apply nor a later one takes it for an instance that was removed.
+ */
+export function markOpenMoves(
+  records: Map<string, InstanceRecord>,
+  { keyed }: FormerAddresses,
+  walk: Walk | undefined,
+): void {
+  const open = new Map<string, string>();
+  for (const { origin, to } of keyed.values()) {
+    if (to !== origin && (!walk || typeof presenceOf(to, walk) === 'object')) open.set(to, origin);
+  }
+  for (const [address, record] of records) {
+    if (record.moved_from !== open.get(address)) records.set(address, { ...record, moved_from: open.get(address) });
+  }
 }

@@ -8,7 +8,7 @@ import { declaredAddresses, isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';
 import type { PlanOptions } from './planned.ts';
 
-type Flags = Pick<PlanOptions, 'targets' | 'excludes' | 'replace'>;
+type Flags = Pick<PlanOptions, 'targets' | 'excludes' | 'replace' | 'update'>;
 
 /**
  * A mistyped `--exclude` would change what it was meant to spare, so an address that names nothing is
@@ -24,17 +24,19 @@ export function checkPatterns(
     ...flags.targets.map((pattern) => ['--target', pattern] as const),
     ...flags.excludes.map((pattern) => ['--exclude', pattern] as const),
     ...flags.replace.map((pattern) => ['--replace', pattern] as const),
+    ...(flags.update ?? []).map((pattern) => ['--update', pattern] as const),
   ];
   const recorded = given.length > 0 ? Array.from(records.keys(), parseAddress) : [];
   return given.flatMap(([flag, pattern]): Diagnostic[] => {
     const text = formatAddress(pattern);
-    if (flag === '--replace' && pattern.block?.kind === 'data') {
-      return [{ message: `--replace ${text} names a data source.`, hint: 'Data sources are read in every run.' }];
+    const forces = flag === '--replace' || flag === '--update';
+    if (forces && pattern.block?.kind === 'data') {
+      return [{ message: `${flag} ${text} names a data source.`, hint: 'Data sources are read in every run.' }];
     }
-    if (flag !== '--replace' && recorded.some((address) => covers(pattern, address))) return [];
+    if (!forces && recorded.some((address) => covers(pattern, address))) return [];
     const siblings = instances && keysBeside(pattern, instances);
     if (isDeclared(root, pattern) && !siblings) return [];
-    const where = flag === '--replace' ? 'in the spec' : 'in the spec or on record';
+    const where = forces ? 'in the spec' : 'in the spec or on record';
     const hint = didYouMean(text, siblings ?? [...declaredAddresses(root), ...records.keys()]);
     return [
       {

@@ -8,13 +8,15 @@ import { recoverRecords } from '../execution/crash-recovery.ts';
 import type { Answers } from '../execution/execution.ts';
 import { startExecution } from '../execution/execution.ts';
 import type { Run } from '../run.ts';
+import { checkLeftOut, walkAssertions } from '../walk/assertions.ts';
 import { resourceConcealer } from '../walk/conceal.ts';
 import { RecordedView } from '../walk/recorded-view.ts';
 import { previewDeferred, type WalkedOutputs, walkSelection } from '../walk/traversal.ts';
 import { Walk } from '../walk/walk.ts';
 import { assemble, type Findings } from './assemble.ts';
 import { type FormerAddresses, findFormerAddresses } from './former-addresses.ts';
-import { findOrphans, movesToMissingKeys, stillInSpec } from './orphans.ts';
+import { guardsOf, moduleGuardWarnings, withGuards } from './guards.ts';
+import { findOrphans, markOpenMoves, movesToMissingKeys, stillInSpec } from './orphans.ts';
 import { planOutputs, remainingOutputs } from './outputs.ts';
 import { checkPatterns } from './patterns.ts';
 import type { Planned, PlanOptions } from './planned.ts';
@@ -23,7 +25,8 @@ import { planRemovals, type RemovalContext, type Removals } from './removals.ts'
 import { withRollouts } from './rollouts.ts';
 
 /** Compares the spec with the record. It runs `read` scripts and writes nothing. */
-export async function makePlan(run: Run, options: PlanOptions, given?: Answers): Promise<Planned> {
+export async function makePlan(run: Run, requested: PlanOptions, given?: Answers): Promise<Planned> {
+  const options = { ...requested, time: requested.time ?? run.machine.now() };
   const { root } = run.configuration.spec;
   const recovered = recoverRecords(run);
   const former = findFormerAddresses(root, recovered);
@@ -31,6 +34,7 @@ export async function makePlan(run: Run, options: PlanOptions, given?: Answers):
   const mistakes = [...(options.destroy ? [] : former.errors), ...checkPatterns(options, root, records)];
   if (mistakes.length > 0) throw new UserError(mistakes);
 
+  const guards = guardsOf(run.configuration, options);
   const answers = given ?? { readings: new Map(), data: new Map() };
   const { reader, dataSources, preflight } = startExecution(run, records, answers);
   const planner = new Planner(run, { reader, dataSources, preflight }, options, records);
@@ -46,11 +50,31 @@ export async function makePlan(run: Run, options: PlanOptions, given?: Answers):
       errors.push(...stillInSpec(former, walk), ...checkPatterns(options, root, records, walk.instances));
       errors.push(...movesToMissingKeys(former, walk));
     }
+    markOpenMoves(records, former, walked && walk);
+    const assertions = walked && (await walkAssertions(walk, (failures) => errors.push(...failures)));
+    if (assertions && isPartial(options)) {
+      const unchanged = new Map(
+        [...records].filter(([address]) => !planner.changes.has(address) && !removals.has(address)),
+      );
+      errors.push(...(await checkLeftOut(run, unchanged, options, assertions, dataSources.valueFor)));
+    }
+    planner.warnings.push(...moduleGuardWarnings(run.configuration));
     await previewDeferred(walk, planner.deferrals.keys());
     const outputs = planOutputs(values, run.state.current.outputs);
     const { plan, instances } = assemble({ ...former, ...orphans, options, records, planner, outputs });
-    const planned = { plan, options, answers, records, instances, removals, removed, shrinking: planner.shrinking };
-    return withRollouts(planned, walk.rollouts);
+    const planned = {
+      plan,
+      options,
+      answers,
+      records,
+      instances,
+      removals,
+      removed,
+      shrinking: planner.shrinking,
+      assertions,
+      guards: [],
+    };
+    return withGuards(withRollouts(planned, walk.rollouts), guards, options.overrideGuard);
   } finally {
     run.observer.emit({ type: 'phase-finished', phase: 'refresh' });
   }

@@ -3,15 +3,16 @@ import { type Decision, decide, isPending, isRemade, runsScripts } from '../../d
 import { asRecorded, spellsOut } from '../../decide/dependencies.ts';
 import { lacksBaseline } from '../../decide/drift.ts';
 import { certainly, type Observation } from '../../decide/facts.ts';
+import { isUpdateForced } from '../../decide/forced-update.ts';
 import { importCandidate } from '../../decide/import.ts';
 import { isKnown } from '../../decide/inputs.ts';
 import { isDeletedFirst } from '../../decide/order.ts';
-import { RecordGraph, revisionsOf } from '../../decide/record-graph.ts';
+import { RecordGraph, revisionsOf, triggerSourcesOf } from '../../decide/record-graph.ts';
 import { restate, withBaseline } from '../../decide/records.ts';
 import { foundAfterFailure } from '../../decide/refusals.ts';
 import { isCovered } from '../../decide/targeting.ts';
 import { type GraphFacts, graphFacts } from '../../decide/triggers.ts';
-import { blockOf, parseAddress } from '../../model/address.ts';
+import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import type { Change, Notice, Skip } from '../../model/plan.ts';
@@ -26,7 +27,7 @@ import { isDeclared } from '../walk/lookup.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { environmentInEffect, pendingValue, recordedValue, resultValue, secrecyOf } from '../walk/values.ts';
 import type { InstanceNode, InstanceVisitor, Keys, Visited } from '../walk/visitor.ts';
-import type { PlannedInstance, PlanOptions } from './planned.ts';
+import type { FixedOptions, PlannedInstance } from './planned.ts';
 import { changeFor, noticesFor } from './views.ts';
 import { folderWarnings, watchWarnings } from './warnings.ts';
 
@@ -51,14 +52,14 @@ export class Planner implements InstanceVisitor {
   readonly errors: Diagnostic[] = [];
   readonly #run: Run;
   readonly #parts: PlannerParts;
-  readonly #options: PlanOptions;
+  readonly #options: FixedOptions;
   readonly #records: Map<string, InstanceRecord>;
   readonly #recorded: LevelIndex;
   readonly #revisions: { current: Map<string, number>; coming: Map<string, boolean> };
   #graph: RecordGraph | undefined;
 
   /** First baselines are added to `records`. */
-  constructor(run: Run, parts: PlannerParts, options: PlanOptions, records: Map<string, InstanceRecord>) {
+  constructor(run: Run, parts: PlannerParts, options: FixedOptions, records: Map<string, InstanceRecord>) {
     this.#run = run;
     this.#parts = parts;
     this.#options = options;
@@ -84,7 +85,7 @@ export class Planner implements InstanceVisitor {
 
   deferred(address: string, reason: string): Effect {
     this.deferrals.set(address, reason);
-    this.#revisions.coming.set(address, false);
+    this.#expectRevision(address, false);
     return { remade: this.#recorded.under(address).length > 0 };
   }
 
@@ -122,6 +123,8 @@ export class Planner implements InstanceVisitor {
       ...graph,
       replaceTriggers: [...requested, ...graph.replaceTriggers],
       deleteFailed: this.#options.deleteFailed,
+      forcesUpdate: isUpdateForced(this.#options.update, desired),
+      now: this.#options.time,
     });
     const { action } = decision;
     if (action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
@@ -133,22 +136,25 @@ export class Planner implements InstanceVisitor {
     this.instances.set(address, {
       decision,
       observation,
+      settings: desired.settings,
       desired: action === 'replace' || decision.adopts ? desired : undefined,
     });
     if (action !== 'none') this.changes.set(address, { action, ...changeFor(desired, record, decision, graph) });
     if (record) {
-      this.notices.push(...noticesFor(desired, record, decision));
+      this.notices.push(...noticesFor(desired, record, decision, this.#options.time));
       this.warnings.push(...folderWarnings(this.#run, desired, record, decision));
     }
-    if (runsScripts(decision)) {
-      const { coming } = this.#revisions;
-      coming.set(blockOf(address), coming.get(blockOf(address)) || !decision.conditional);
-    }
+    if (runsScripts(decision)) this.#expectRevision(address, !decision.conditional);
     return {
       value: predict(desired, record, decision, observation, graph),
       pending: isPending(decision),
       remade: isRemade(decision, record),
     };
+  }
+
+  #expectRevision(address: string, isCertain: boolean): void {
+    const { coming } = this.#revisions;
+    for (const source of triggerSourcesOf(address)) coming.set(source, coming.get(source) || isCertain);
   }
 
   /** As when a table's database is renamed: the old one is deleted first, and the new one is yet to be made. */

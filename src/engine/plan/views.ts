@@ -1,6 +1,7 @@
 // Instances and their differences as a plan shows them.
 import type { Decision } from '../../decide/decide.ts';
 import type { Drift } from '../../decide/drift.ts';
+import { expiryOf } from '../../decide/expiry.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
 import { awaitsChoice, recipeFor, updaterOf } from '../../decide/scripts.ts';
 import type { GraphFacts } from '../../decide/triggers.ts';
@@ -133,14 +134,22 @@ export function noticesFor(
   desired: Desired,
   record: InstanceRecord,
   { action, conditional, drift }: Decision,
+  now: number,
 ): Notice[] {
   const isNew = (action === 'replace' || action === 'create') && !conditional;
-  if (isNew || updaterOf(desired) || desired.always) return [];
+  if (isNew || updaterOf(desired)) return [];
   const { address } = desired;
   const choices = (replaceOn: string, ignored: string): string =>
     `Replace it once with --replace ${shellQuote(address)}, or each time with "replace_on: [${replaceOn}]"; ` +
     `set "idempotent: true" to run create again; add "ignore_changes: [${ignored}]"; or accept it with "shellform refresh".`;
   const notices: Notice[] = [];
+  if (expiryOf(desired, record, now) === 'protected') {
+    const message =
+      'It has expired, but has no update script, and prevent_destroy forbids its replacement. ' +
+      'Give it an update script, or set "prevent_destroy: false" for one apply.';
+    notices.push({ address, kind: 'expired', message });
+  }
+  if (desired.always) return notices;
   if (drift) {
     const message = `It has drifted, and has no update script. ${choices('drift', 'outputs')}`;
     notices.push({ address, kind: 'drift', message, difference: driftDifference(drift, record, desired) });

@@ -266,7 +266,7 @@ export class Walk {
           lenient: manner === 'lenient',
         });
         this.#options.conceal(desired);
-        return desired;
+        return this.#configuration.isDisposable?.(address) ? unprotected(desired) : desired;
       },
     };
   }
@@ -338,4 +338,9 @@ export class Walk {
     if (!this.#closed) this.#visitor.failed(address, diagnostics);
     return { kind: 'failed', address };
   }
+}
+
+function unprotected(desired: Desired): Desired {
+  const { prevent_destroy: _, ...settings } = desired.settings;
+  return { ...desired, settings, liftsProtection: true };
 }

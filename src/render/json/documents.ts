@@ -12,7 +12,7 @@ export function jsonText(data: unknown, indent = 0): string {
   return `${printable(stringifyJson(data, indent)).replaceAll('##[', '##\\u005b')}\n`;
 }
 
-export const NO_PLAN = { changes: [], deferred: [], notices: [], outputs: {} };
+export const NO_PLAN = { changes: [], deferred: [], may_delete: [], notices: [], outputs: {} };
 
 export function planJson(plan: MaskedPlan): object {
   return {
@@ -21,6 +21,7 @@ export function planJson(plan: MaskedPlan): object {
       return { address, action, conditional, reasons, before, after, moved_from: movedFrom, drift: drift?.sides() };
     }),
     deferred: plan.deferred.map((deferral) => deferral.address),
+    may_delete: plan.deferred.flatMap((deferral) => deferral.recorded),
     notices: plan.notices.map(({ address, message }) => ({ address, message })),
     outputs: Object.fromEntries(
       plan.outputs.flatMap(({ name, value }) => {

@@ -45,6 +45,7 @@ const DEFAULT_OPTIONS = Object.fromEntries(
     field.kind === 'option' ? [[field.key ?? name, field.default]] : [],
   ),
 );
+const ADD_UPDATE = 'Add "update", or "idempotent: true" if "create" is safe to repeat.';
 const NO_VARIABLES: ReadonlyMap<string, FieldValue> = new Map();
 /** Instances that are given the same list of digests get the same object, by which later steps know that it is the same. */
 const sharedInputs = new WeakMap<object, object>();
@@ -98,6 +99,9 @@ class Interpreter {
     this.#hideImported();
     if (!this.#settings.idempotent && !this.#unknownSettings.includes('idempotent')) {
       this.#attempt(() => checkUpdatable(this.#block, this.#top('update_triggers')));
+      if (this.#options.updateAfterImport && this.#block.scripts.update === undefined) {
+        this.#attempt(() => this.#top('update_after_import')?.fail('needs a script that updates', ADD_UPDATE));
+      }
     }
     const environment = this.#variables.get('environment') ?? NO_VARIABLES;
     return {
@@ -208,7 +212,7 @@ function checkUpdatable(
   const [name, other] = triggers ? ['update_triggers', 'triggers'] : ['update_triggered_by', 'replace_triggered_by'];
   throw new UserError({
     message: `"${name}" needs a script that updates.`,
-    hint: `Add "update", or "idempotent: true" if "create" is safe to repeat. To replace instead, use "${other}".`,
+    hint: `${ADD_UPDATE} To replace instead, use "${other}".`,
     location: triggers?.location ?? location,
   });
 }

@@ -3,9 +3,12 @@ import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { runDirOf } from '../../model/folders.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
+import { collectProblems } from '../check/problems.ts';
 import type { BlockDeclaration, Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
+import { asBoolean } from '../fields/scalars.ts';
+import { checkAssertion } from './assertion.ts';
 import { type Defaults, defaultsLeftBy } from './defaults.ts';
 import { interpret } from './interpret.ts';
 import { evaluateWith } from './terms.ts';
@@ -34,11 +37,17 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
       return UNKNOWN;
     }
   };
+  for (const assertion of block.assertions) {
+    collectProblems(problems, undefined, () => checkAssertion(assertion, scope, address));
+  }
+  // A false assertion explains the errors that its fields would give.
+  if (problems.length > 0 && !context.lenient) throw new UserError(problems);
   const { inherited = [], fileDefaults } = block.kind === 'resource' || takesDefaults(block.fields) ? context : {};
   const fields = [...inherited];
   for (const [name, term] of [...defaultsLeftBy(block.fields, fileDefaults), ...block.fields]) {
     fields.push(new FieldValue(name, evaluateWith(term, evaluate), term, origin));
   }
+  fields.push(...inherited.filter(isProtection));
   const allowsUnknown = problems.length > 0;
   const desired = interpret(block, fields, {
     address,
@@ -51,4 +60,9 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
     throw new UserError(problems.map((problem) => ({ address, ...problem })));
   }
   return desired;
+}
+
+/** A module cannot opt out of its caller's `prevent_destroy`, so that one has the last word. */
+function isProtection({ name, plain }: FieldValue): boolean {
+  return name === 'prevent_destroy' && asBoolean(plain ?? false) !== false;
 }

@@ -68,7 +68,7 @@ export const WHOLE_NUMBER = computed('a whole number', ['integer'], String.raw`\
 export const DURATION = computed(
   'a duration such as 30s, 5m or 1h30m',
   ['number'],
-  String.raw`[\d.]+|([\d.]+(ms|s|m|h))+`,
+  String.raw`[\d.]+|([\d.]+(ms|s|m|h|d))+`,
 );
 export const VALUES = computed('a map of names to values', ['object']);
 export const ADDRESSES = oneOrMore({ ...TEXT, title: 'an address' });

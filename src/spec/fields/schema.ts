@@ -1,5 +1,7 @@
 // The JSON schema of a spec file: its top-level keys, around the fields of the table.
 import type { Dict } from '../../model/dict.ts';
+import { ASSERTIONS } from './assert.ts';
+import { GUARD } from './guard.ts';
 import type { Place } from './kinds.ts';
 import { ADDRESSES, described, LITERAL_BOOLEAN, named, SCRIPT, type Schema, TEXT, withKeys } from './schema-parts.ts';
 import { ALL_FIELDS } from './table.ts';
@@ -89,6 +91,8 @@ export const SPEC_SCHEMA: Schema = {
     },
     modules: described('Other specs to include, used as modules.name.outputs.', named(MODULE)),
     outputs: described('Values to show after an apply, or to give to the caller of this module.', named(OUTPUT)),
+    assert: described('Conditions that every plan checks: a list of {that, message}.', ASSERTIONS),
+    guard: GUARD,
     forget: described('Addresses to drop from the state without running delete.', ADDRESSES),
   }),
 };

@@ -7,6 +7,7 @@ import type { GoneOn, InputKind, ScriptName, Settings } from '../../model/record
 import { dictOf, either, listOf, number, oneOf, text } from '../../model/shape.ts';
 import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { pathFrom } from '../paths.ts';
+import { ASSERTIONS } from './assert.ts';
 import { ASSETS } from './assets.ts';
 import { CONNECTION } from './connection.ts';
 import { type FieldValue, readGiven } from './field-value.ts';
@@ -36,7 +37,7 @@ import {
   WHOLE_NUMBER,
 } from './schema-parts.ts';
 import { readSecret, SECRET, storedSecret } from './secrets.ts';
-import { RETRY, TIMEOUT } from './timing.ts';
+import { EXPIRES_AFTER, RETRY, TIMEOUT } from './timing.ts';
 
 const SCRIPT_FIELD = { kind: 'script', in: RESOURCES, schema: SCRIPT } as const;
 const REPEATABLE = { kind: 'structure', in: ['resource', 'data', 'module'] } as const;
@@ -44,7 +45,7 @@ const TRIGGERS = { kind: 'input', in: RESOURCES, schema: {}, read: readTriggers 
 const TRIGGERED_BY = {
   kind: 'structure',
   in: RESOURCES,
-  schema: oneOrMore({ ...TEXT, title: 'the name of a resource' }),
+  schema: oneOrMore({ ...TEXT, title: 'the name of a resource, or module.name' }),
 } as const;
 const VARIABLES = {
   kind: 'input',
@@ -208,6 +209,7 @@ const FIELDS = {
     default: false,
   },
   assets: ASSETS,
+  expires_after: EXPIRES_AFTER,
   watch: {
     kind: 'input',
     in: RESOURCES,
@@ -252,8 +254,15 @@ const FIELDS = {
     description: 'Files or folders that it writes. They are unknown to its dependents while it has a pending change.',
     schema: oneOrMore({ ...TEXT, title: 'a path' }),
   },
+  assert: {
+    kind: 'structure',
+    in: RESOURCES,
+    description: "Conditions that are checked before each instance's scripts run: a list of {that, message}.",
+    schema: ASSERTIONS,
+  },
   prevent_destroy: {
     ...FLAG,
+    in: ['resource', 'module'],
     description: 'Refuses a delete or replace, even once removed from the spec. false lifts it.',
     afterEdit: 'combined',
   },
@@ -272,8 +281,13 @@ const FIELDS = {
   moved_from: {
     kind: 'structure',
     in: ['resource', 'module'],
-    description: 'Its earlier address or addresses. The record moves and nothing runs.',
-    schema: ADDRESSES,
+    description: 'Its earlier addresses, or a map to them from new keys or names in the module. No script runs.',
+    schema: {
+      ...ADDRESSES,
+      title: 'an address, a list of them, or a map from new names to old addresses',
+      type: [ADDRESSES.type, 'object'].flat(),
+      additionalProperties: { ...TEXT, title: 'an address' },
+    },
   },
   import: {
     kind: 'option',
@@ -286,6 +300,16 @@ const FIELDS = {
     },
     read: readImport,
     default: undefined,
+  },
+  update_after_import: {
+    kind: 'option',
+    key: 'updateAfterImport',
+    in: RESOURCES,
+    description: 'An imported object is then updated, so that it matches the spec. Needs update or idempotent.',
+    schema: BOOLEAN,
+    knownWhenPlanning: true,
+    read: (value) => value.boolean(),
+    default: false,
   },
   gone_on: {
     kind: 'setting',

@@ -1,8 +1,9 @@
+import { parseDuration } from '../../model/duration.ts';
 import type { Retry } from '../../model/record.ts';
 import { fields, listOf, number, optional, someOf } from '../../model/shape.ts';
 import { isMap } from '../../model/value.ts';
 import { type FieldValue, given, mergeEntries, readGiven, withoutUndefined } from './field-value.ts';
-import { BLOCKS_AND_DEFAULTS, type SettingField } from './kinds.ts';
+import { BLOCKS_AND_DEFAULTS, type OptionField, RESOURCES, type SettingField } from './kinds.ts';
 import { computed, DURATION, described, oneOrMore, WHOLE_NUMBER, withKeys } from './schema-parts.ts';
 
 /** One duration alone, as in `timeout: 5m`, is recorded for each of these. */
@@ -43,6 +44,22 @@ export const TIMEOUT = {
   stored: someOf(TIMEOUT_KEYS, number),
   afterEdit: 'edited',
 } satisfies SettingField;
+
+const LIFETIME = 'a duration such as 12h or 30d';
+
+export const EXPIRES_AFTER = {
+  kind: 'option',
+  key: 'expiresAfter' as const,
+  in: RESOURCES,
+  description: 'This long after its create, its import or its last renewal, it is updated or replaced.',
+  schema: { ...DURATION, title: LIFETIME },
+  knownWhenPlanning: true,
+  read(value): number | undefined {
+    const ms = parseDuration(value.text()) ?? value.expected(LIFETIME);
+    return ms || value.fail('is zero', 'Use null for no expiry, or "always: true" to update it in every apply.');
+  },
+  default: undefined,
+} satisfies OptionField;
 
 const RETRY_KEYS = {
   attempts: described('How many times a script may run in all.', WHOLE_NUMBER),

@@ -2,8 +2,8 @@ import { type Address, formatAddress, type Step, tryParseAddress } from '../../m
 import type { YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { type Named, type Names, namesOf, type Section, undeclared } from '../check/references.ts';
-import type { AddressLiteral, Need } from '../declarations.ts';
-import type { Literal, SpecParser } from './parser.ts';
+import type { AddressLiteral, Move, Need } from '../declarations.ts';
+import { childOf, holdsExpression, type Literal, literalOf, type SpecParser } from './parser.ts';
 
 // The fields that name other declarations by address.
 
@@ -80,8 +80,18 @@ export function readDependsOn(parser: SpecParser, node: YamlNode): Need[] {
 }
 
 export function readTriggeredBy(parser: SpecParser, node: YamlNode, field: string): Need[] {
-  const fits = (address: Address): boolean => isLocalName(address) && isResource(address);
-  return distinctNeeds(readNames(parser, node, field, 'the name of a resource in this file, with no key', fits));
+  const fits = (address: Address): boolean => isLocalName(address) && address.block?.kind !== 'data';
+  return distinctNeeds(
+    readNames(parser, node, field, 'the name of a resource or a module in this file, with no key', fits),
+  );
+}
+
+/** The sources of a trigger, as addresses that start from its file. */
+export function triggerSources(needs: readonly Need[]): string[] {
+  return needs.flatMap((need) => {
+    if (need.kind === 'module') return `module.${need.name}`;
+    return need.kind === 'resource' ? need.name : [];
+  });
 }
 
 function isResource(address: Address): boolean {
@@ -122,12 +132,53 @@ export function readFormerAddresses(
   return parser.literals(node, field).flatMap((item) => {
     const address = parse(parser, item, FORMER_ADDRESS[kind].wanted, FORMER_ADDRESS[kind].fits);
     if (!address) return [];
-    const { found, missing } = follow(address, parser.file.names);
-    // Whether a key is still in the spec shows only once `for_each` is evaluated.
-    if (!missing && found.every(({ step }) => step.key === undefined)) {
-      const hint = `Remove its declaration, or take it out of "${field}".`;
-      parser.report(`"${field}" names ${item.text}, which is still in the spec.`, hint, item.location);
-    }
+    checkUndeclared(parser, address, item, field);
     return [{ address: formatAddress(address), location: item.location }];
   });
+}
+
+function checkUndeclared(parser: SpecParser, address: Address, { text, location }: Literal, field: string): void {
+  const { found, missing } = follow(address, parser.file.names);
+  // Whether a key is still in the spec shows only once `for_each` is evaluated.
+  if (missing || found.some(({ step }) => step.key !== undefined)) return;
+  const hint = `Remove its declaration, or take it out of "${field}".`;
+  parser.report(`"${field}" names ${text}, which is still in the spec.`, hint, location);
+}
+
+/** In a map, the key is an instance's new key. On a module call it may instead say where in the module a resource goes. */
+export function readMoves(parser: SpecParser, name: string, node: YamlNode, kind: 'resource' | 'module'): Move[] {
+  const map = childOf(node, 'moved_from');
+  if (map?.kind !== 'map') return readFormerAddresses(parser, node, 'moved_from', kind);
+  const { wanted, fits } = FORMER_ADDRESS[kind === 'module' ? 'either' : kind];
+  return [...map.entries].flatMap(([key, entry]): Move | never[] => {
+    const source = literalOf(entry.node, 'moved_from', parser.file.problems);
+    const address = source && parse(parser, source, wanted, fits);
+    if (!source || !address) return [];
+    const move = { address: formatAddress(address), location: source.location };
+    // A declaration that gains `for_each` names itself.
+    if (move.address !== (kind === 'module' ? `module.${name}` : name))
+      checkUndeclared(parser, address, source, 'moved_from');
+    if (kind === 'module' && address.block) {
+      const inside = readAddressInside(parser, name, { text: key, location: entry.keyLocation });
+      return inside ? { ...move, inside } : [];
+    }
+    if (holdsExpression(key)) parser.report('A key cannot hold an expression.', 'Write it out.', entry.keyLocation);
+    if (childOf(node, 'for_each')) return { ...move, key };
+    const message = `"moved_from" gives the key ${JSON.stringify(key)} to "${name}", which has no "for_each".`;
+    parser.report(message, 'Write the old address alone, with no key before it.', entry.keyLocation);
+    return [];
+  });
+}
+
+function readAddressInside(parser: SpecParser, call: string, written: Literal): Address | undefined {
+  const module = parser.file.names.modules.get(call)?.module;
+  const address = parse(parser, written, 'the address of a resource in the module, such as role', isResource);
+  if (!address || !module) return undefined;
+  const { found, missing } = follow(address, namesOf(module));
+  if (missing) parser.file.problems.push(undeclared(missing.section, missing.name, missing.names, written.location));
+  for (const { step, named } of found) {
+    if (step.key === undefined || named.repeated) continue;
+    parser.report(`"${step.name}" has no "for_each".`, 'Remove the key.', written.location);
+  }
+  return address;
 }

@@ -8,7 +8,8 @@ import { rolloutLimit } from '../evaluate/rollout.ts';
 import { staticValue } from '../evaluate/terms.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
 import { pathFrom } from '../paths.ts';
-import { readDependsOn, readFormerAddresses, readTriggeredBy } from './addresses.ts';
+import { readDependsOn, readMoves, readTriggeredBy, triggerSources } from './addresses.ts';
+import { readAssertions } from './checks.ts';
 import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
 import { readDataSource } from './other-outputs.ts';
 import { childOf, type SpecParser } from './parser.ts';
@@ -36,7 +37,7 @@ export function readRepeatable(
     keyBy,
     enabled,
     rollout,
-    movedFrom: kind === 'data' ? [] : readFormerAddresses(parser, entry.node, 'moved_from', kind),
+    movedFrom: kind === 'data' ? [] : readMoves(parser, name, entry.node, kind),
     needs: [
       ...parser.needs(forEach, false),
       ...parser.needs(keyBy, false),
@@ -75,6 +76,8 @@ export function readBlock(
   const replacers = readTriggeredBy(parser, node, 'replace_triggered_by');
   const updaters = readTriggeredBy(parser, node, 'update_triggered_by');
   const referenced = needsOfFields(parser, applied, repeatable.forEach !== undefined);
+  const assertions = readAssertions(parser, node, repeatable.forEach !== undefined);
+  referenced.push(...assertions.flatMap(({ needs }) => needs));
   const block: BlockDeclaration = {
     // Keep a key before the spread: Node 20 is slow with objects that start with a spread and then grow.
     kind,
@@ -82,9 +85,10 @@ export function readBlock(
     scripts: readScripts(parser, node),
     tasks: readTasks(parser, node),
     fields,
-    replaceTriggeredBy: replacers.map((need) => need.name),
-    updateTriggeredBy: updaters.map((need) => need.name),
+    replaceTriggeredBy: triggerSources(replacers),
+    updateTriggeredBy: triggerSources(updaters),
     generates: readGenerates(parser, node),
+    assertions,
     needs: distinctNeeds([...repeatable.needs, ...replacers, ...updaters, ...referenced]),
   };
   // After an error such as the unknown key `craete`, a second one for the missing script would be noise.

@@ -82,6 +82,10 @@ function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDecla
       const defaults = new Map(defaultsLeftBy(declared.fields, module.defaults));
       return [
         ...fileUses(dir, [...repeats(declared), ...defaults.values(), ...declared.fields.values()]),
+        ...fileUses(
+          dir,
+          declared.assertions.map(({ that }) => that),
+        ),
         ...pathUses(dir, declared.fields.get('watch')),
         ...[declared.fields.get('assets'), declared.fields.get('helpers') ?? defaults.get('helpers')].flatMap((term) =>
           pathUses(dir, term),
@@ -94,6 +98,9 @@ function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDecla
     data: each(module.data, block),
     locals: each(module.locals, (local, name) => formula(`local ${name}`, local)),
     outputs: each(module.outputs, (output, name) => formula(`result ${name}`, output)),
+    assertions: module.assertions.map((assertion, index) =>
+      change(`assert ${index}`, assertion, () => fileUses(dir, [assertion.that])),
+    ),
     modules: each(module.modules, (call) => ({
       ...change(`call ${call.name}`, call, () => fileUses(dir, [...repeats(call), call.defaults])),
       vars: each(call.vars, (argument, name) => formula(argumentId(call.name, name), argument)),

@@ -7,6 +7,7 @@ import type {
   Formula,
   ModuleCall,
   ModuleDeclaration,
+  Need,
   OutputDeclaration,
   Term,
   VarDeclaration,
@@ -18,7 +19,8 @@ import { asBoolean } from '../fields/scalars.ts';
 import { VAR_TYPES } from '../fields/schema.ts';
 import { readFormerAddresses } from './addresses.ts';
 import { readBlock, readRepeatable } from './blocks.ts';
-import { readDefaults } from './field-terms.ts';
+import { readAssertions, readGuard } from './checks.ts';
+import { needsOfFields, readDefaults, readFields } from './field-terms.ts';
 import { childOf, entriesOf, type SpecParser, textOf, unreadable } from './parser.ts';
 
 /** The declarations of one spec file. The modules that it calls are already loaded. */
@@ -48,6 +50,8 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
     modules: section('modules', (name, entry) => readCall(parser, name, entry)),
     outputs: section('outputs', (name, entry) => readOutput(parser, name, entry)),
     forget: readFormerAddresses(parser, root, 'forget', 'either'),
+    assertions: readAssertions(parser, root, false),
+    guard: readGuard(parser, root),
   };
   checkFormerAddresses(parser, module);
   checkFileCalls(parser, root);
@@ -127,7 +131,7 @@ function readOutput(parser: SpecParser, name: string, { node, keyLocation }: Yam
 function readCall(parser: SpecParser, name: string, entry: YamlEntry): ModuleCall | undefined {
   const repeatable = readRepeatable(parser, name, entry, 'module');
   const hasEach = repeatable.forEach !== undefined;
-  const defaults = readDefaults(parser, entry.node, hasEach);
+  const defaults = readCallDefaults(parser, entry.node, hasEach);
   const module = parser.file.names.modules.get(name)?.module;
   const vars = new Map<string, Formula>();
   for (const [key, { node, keyLocation }] of entriesOf(childOf(entry.node, 'vars'))) {
@@ -191,4 +195,14 @@ function checkFormerAddresses(parser: SpecParser, { resources, modules, forget }
       });
     }
   }
+}
+
+/** What a module call gives to all that is in the module: its `defaults` and its `prevent_destroy`. */
+function readCallDefaults(parser: SpecParser, call: YamlNode, hasEach: boolean): { term?: Term; needs: Need[] } {
+  const defaults = readDefaults(parser, call, hasEach);
+  const own = readFields(parser, call, 'module');
+  if (own.size === 0) return defaults;
+  const entries = new Map([...(defaults.term?.kind === 'map' ? defaults.term.entries : []), ...own]);
+  const needs = [...defaults.needs, ...needsOfFields(parser, own, hasEach)];
+  return { term: { kind: 'map', entries, location: call.location }, needs };
 }
