@@ -30,7 +30,7 @@ export interface TestScript {
 const LARGEST_VALUE = 32 * 1024;
 
 /** It runs on this machine, in the test file's folder. */
-export function runTestScript(
+export async function runTestScript(
   run: Run,
   subject: Subject,
   { name, text, steps, outputs }: TestScript,
@@ -57,7 +57,13 @@ export function runTestScript(
     hidden,
   };
   const { executor } = startExecution(run, run.state.current.resources);
-  return executor.query(call, (code, { flaw }) => judgeExit('read', code, name === 'setup' ? flaw : undefined));
+  const { job, ...prepared } = await executor.prepare(call);
+  // Like a task, it is no part of any object's life cycle.
+  const attempt = await executor.run({ ...prepared, job: { ...job, action: 'task' } }, (code, { flaw }) =>
+    judgeExit('read', code, name === 'setup' ? flaw : undefined),
+  );
+  attempt.outcome.release();
+  return attempt;
 }
 
 /** A var whose value is wrong, or not known before `setup`, is left out. */

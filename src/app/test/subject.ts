@@ -10,7 +10,7 @@ import { didYouMean } from '../../model/suggest.ts';
 import { sensitiveTexts, type Value, type ValueMap } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import { collectProblems, sortProblems, withoutSource } from '../../spec/check/problems.ts';
-import type { ModuleDeclaration } from '../../spec/declarations.ts';
+import type { ModuleDeclaration, Term } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { rebasePath } from '../../spec/evaluate/path-var.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
@@ -85,7 +85,7 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
     test.defaults !== undefined,
   );
   const environment = new Environment(machine.variables);
-  // Taking only the declarations leaves out the spec's own state, stages and guard.
+  // Taking only the declarations leaves out the spec's own state and stages.
   const configuration = {
     root,
     spec: { root: without('prevent_destroy', spec.root) },
@@ -153,13 +153,17 @@ export function scopeOf({ context, values }: Subject, files: Files, dir: string)
 }
 
 function without(field: string, module: ModuleDeclaration): ModuleDeclaration {
-  const resources = Array.from(module.resources, ([name, block]) => {
-    const fields = new Map([...block.fields].filter(([each]) => each !== field));
-    return [name, { ...block, fields }] as const;
-  });
-  const modules = Array.from(
-    module.modules,
-    ([name, call]) => [name, { ...call, module: without(field, call.module) }] as const,
+  const others = (fields: ReadonlyMap<string, Term>): Map<string, Term> =>
+    new Map([...fields].filter(([name]) => name !== field));
+  const resources = Array.from(
+    module.resources,
+    ([name, block]) => [name, { ...block, fields: others(block.fields) }] as const,
   );
+  const modules = Array.from(module.modules, ([name, call]) => {
+    // A call's own fields reach the module among its defaults.
+    const defaults =
+      call.defaults?.kind === 'map' ? { ...call.defaults, entries: others(call.defaults.entries) } : call.defaults;
+    return [name, { ...call, defaults, module: without(field, call.module) }] as const;
+  });
   return { ...module, resources: new Map(resources), modules: new Map(modules) };
 }
