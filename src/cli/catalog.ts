@@ -130,6 +130,28 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: async () => (await import('./commands/objects.ts')).importCommand,
   },
   {
+    usage: 'run [address] [task] [arg...]',
+    summary: "run one of a resource's tasks, or list them",
+    details:
+      'On a block or a module it runs for every instance, and obeys rollout. It changes no record. ' +
+      'Put "--" before the arguments of the task.',
+    streams: true,
+    options: () => [json('one JSON event a line')],
+    shared: READING,
+    examples: ['run', 'run web restart', "run 'web[eu]' logs -- 200"],
+    load: async () => (await import('./commands/tasks.ts')).runCommand,
+  },
+  {
+    usage: 'exec <address> [command...]',
+    summary: "run a command, or a shell, where an instance's scripts run",
+    details:
+      'It gets the environment, files, folder and host of read. It masks nothing, takes no lock, and passes on ' +
+      'the exit code. Put "--" before the command.',
+    shared: STATE,
+    examples: ['exec database', "exec 'web[eu]' -- df -h", 'exec database -- sh -c \'echo "$SHELLFORM_OUT_id"\''],
+    load: async () => (await import('./commands/tasks.ts')).execCommand,
+  },
+  {
     usage: 'history [address]',
     summary: 'list past runs, newest first: who changed what, and why',
     options: () => [

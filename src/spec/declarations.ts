@@ -89,6 +89,8 @@ export interface BlockDeclaration extends Repeatable {
   readonly kind: BlockKind;
   /** Script files are already read. */
   readonly scripts: Scripts;
+  /** Each task's script, by its name. */
+  readonly tasks?: ReadonlyMap<string, string>;
   /** The inputs, settings and options of the field table, by their names in the spec. */
   readonly fields: ReadonlyMap<string, Term>;
   /** Addresses of resources and module calls in the same module. */

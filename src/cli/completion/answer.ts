@@ -27,6 +27,7 @@ const NAMES: Readonly<Record<string, Names>> = {
   to: 'addresses',
   'name=value': 'vars',
   name: 'outputs',
+  task: 'tasks',
 };
 
 const SCRIPTS: ReadonlyMap<string, string> = new Map(Object.entries({ bash, zsh, fish }));

@@ -2,13 +2,6 @@ import type { YamlNode } from '../../yaml/parse.ts';
 import { childOf, entriesOf, type SpecParser } from './parser.ts';
 import { readScript } from './scripts.ts';
 
-declare module '../declarations.ts' {
-  interface BlockDeclaration {
-    /** Each task's script, by its name. */
-    readonly tasks?: ReadonlyMap<string, string>;
-  }
-}
-
 const TASK_NAME = /^\w[\w:.-]*$/;
 
 /** Each script by its name. Undefined if the block has none. */
