@@ -16,6 +16,7 @@ export interface ProjectOptions {
   readonly dir?: string;
   readonly file?: string;
   readonly state?: string;
+  readonly stage?: string;
   /** They beat `varFile` and `SHELLFORM_VAR_name`. */
   readonly vars?: Values;
   readonly varFile?: readonly string[];
@@ -24,6 +25,8 @@ export interface ProjectOptions {
   readonly parallelism?: number;
   /** Such as `30s` or `5m`. */
   readonly lockTimeout?: string;
+  /** Limits each call, as `--timeout` does. The call then rejects with the code `interrupted`. */
+  readonly timeout?: string;
   readonly showSensitive?: boolean;
   /** If it throws, the call stops as on `signal`, and rejects with what was thrown. */
   readonly onEvent?: (event: Event) => void;
@@ -78,6 +81,9 @@ export type Action = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'mo
 /** What `plan --json` prints. */
 export interface Plan {
   readonly format_version: 1;
+  /** Where its state is, with no credentials. */
+  readonly state: string;
+  readonly stage?: string;
   readonly changes: readonly Change[];
   readonly deferred: readonly string[];
   /** The instances on record that a deferred block could delete. */

@@ -4,11 +4,12 @@ import { Writable } from 'node:stream';
 import type * as Api from '../lib/index.cjs';
 import { apply, applySaved } from './app/apply.ts';
 import { type Context, explain, type ProjectOptions } from './app/context.ts';
+import { Deadline } from './app/deadline.ts';
 import { plan } from './app/plan.ts';
 import { readOutputs } from './app/records.ts';
 import { codeOf, type Diagnostic, diagnosticsOf, UserError } from './model/diagnostic.ts';
 import { type Dict, own } from './model/dict.ts';
-import { parseDuration } from './model/duration.ts';
+import { LONGEST_TIMER_MS, parseDuration } from './model/duration.ts';
 import { GUARDED_ACTIONS, isGuardedAction } from './model/guard.ts';
 import { isJsonObject, parseJson } from './model/json.ts';
 import { didYouMean } from './model/suggest.ts';
@@ -60,6 +61,7 @@ class Call {
   summary: Api.Summary | undefined;
   readonly #options: Api.ProjectOptions;
   readonly #display: Display;
+  readonly #deadline: Deadline;
   readonly #errors: Api.ErrorReport[] = [];
   readonly #stop = new AbortController();
   /** What a function of the caller's threw. */
@@ -79,15 +81,17 @@ class Call {
       verbose: false,
       showSensitive: options.showSensitive === true,
     });
-    const lockTimeout = options.lockTimeout === undefined ? undefined : parseDuration(options.lockTimeout);
-    this.context = {
+    const [lockTimeout, timeout] = [options.lockTimeout, options.timeout].map((text) => parseDuration(text ?? ''));
+    const context: Context = {
       command,
-      options: { ...options, lockTimeout } satisfies ProjectOptions,
+      options: { ...options, lockTimeout, timeout } satisfies ProjectOptions,
       machine,
       choseFolder: options.dir !== undefined,
       view: this.#display,
       stop: this.#stop.signal,
     };
+    this.#deadline = new Deadline(context);
+    this.context = { ...context, ...this.#deadline.signals };
   }
 
   /** Rejects if any error was reported, whether it was thrown or is part of the plan or the summary. */
@@ -103,6 +107,8 @@ class Call {
       this.#display.errors(explain(error, this.context.machine.variables));
     }
     signal?.removeEventListener('abort', stop);
+    this.#deadline.clear();
+    if (this.#deadline.error) this.#display.errors([this.#deadline.error]);
     await this.#display.close();
     if (this.#thrown) throw this.#thrown.error;
     if (this.#errors.length > 0) throw failure(this.#errors, this.plan, this.summary);
@@ -127,7 +133,7 @@ class Call {
       const message = 'There are changes, but no "approve" to ask. Nothing was changed.';
       throw new UserError({ code: 'not_approved', message, hint: 'Pass approve: () => true, or apply a saved plan.' });
     }
-    const { signal } = this.#stop;
+    const signal = this.context.stop;
     return new Promise((settle) => {
       signal.addEventListener('abort', () => settle(false));
       if (signal.aborted) return settle(false);
@@ -189,6 +195,7 @@ const PROJECT_OPTIONS: Rules<Api.ProjectOptions> = {
   dir: TEXT,
   file: TEXT,
   state: TEXT,
+  stage: TEXT,
   vars: OBJECT,
   varFile: LIST,
   env: OBJECT,
@@ -197,6 +204,13 @@ const PROJECT_OPTIONS: Rules<Api.ProjectOptions> = {
     (value) => typeof value === 'number' && /^[1-9]\d{0,3}$/.test(`${value}`),
   ],
   lockTimeout: ['a duration such as "30s"', (value) => typeof value === 'string' && parseDuration(value) !== undefined],
+  timeout: [
+    'a duration such as "30m", of more than 0 and at most 576h',
+    (value) => {
+      const ms = typeof value === 'string' ? (parseDuration(value) ?? 0) : 0;
+      return ms > 0 && ms <= LONGEST_TIMER_MS;
+    },
+  ],
   showSensitive: FLAG,
   onEvent: FUNCTION,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],

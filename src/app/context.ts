@@ -2,7 +2,7 @@
 // gives a typed result or throws a UserError. None prints, exits or reads `process`, so many can run at once.
 import { type Diagnostic, errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Observer } from '../model/events.ts';
-import type { JsonObject } from '../model/json.ts';
+import type { Json, JsonObject } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
 import type { Machine, Variables } from '../platform/machine.ts';
 import type { openWorkspace } from '../script/workspace.ts';
@@ -12,6 +12,7 @@ import type { openState } from '../state/session.ts';
 export interface ProjectOptions {
   readonly file?: string;
   readonly state?: string;
+  readonly stage?: string;
   /** Each is `name=value`. */
   readonly var?: readonly string[];
   readonly varFile?: readonly string[];
@@ -20,6 +21,8 @@ export interface ProjectOptions {
   readonly parallelism?: number;
   /** In milliseconds. */
   readonly lockTimeout?: number;
+  /** In milliseconds. The front end keeps to it, with a `Deadline`. */
+  readonly timeout?: number;
 }
 
 export const DEFAULT_PARALLELISM = 10;
@@ -28,6 +31,8 @@ export const DEFAULT_PARALLELISM = 10;
 export interface View extends Observer {
   plan(plan: Plan): Promise<void>;
   summary(summary: ApplySummary): void;
+  /** The plan as a saved plan keeps it for `show`. Only a view that knows the run's secrets can give that. */
+  storedPlan?(plan: Plan): Json;
 }
 
 /** It holds nothing that a call uses up, so one context can plan and apply many times. */

@@ -9,13 +9,15 @@ import { describeType, holdsUnknown, UNKNOWN, unwrap } from '../model/value.ts';
 import { realPath } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
 import type { Variables } from '../platform/machine.ts';
-import { evaluateTerm } from '../spec/evaluate/terms.ts';
+import type { Term } from '../spec/declarations.ts';
+import { evaluateTerm, referencesOf } from '../spec/evaluate/terms.ts';
 import { parseLocation, type StateLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { findSpecFile, loadProject, type Project, projectWithoutSpec } from './project.ts';
+import { requestedStage, requireStage, type StagedLocation } from './stage.ts';
 
 export interface LocatedProject extends Project {
-  readonly location: StateLocation;
+  readonly location: StagedLocation;
   /** The project itself names this state, so there is no doubt whose it is. */
   readonly ownsState: boolean;
   /** The state is a test's, in a private folder that goes when the test ends. */
@@ -27,6 +29,7 @@ export const STATE_SUFFIX = '.state.json';
 /** For a command that needs the spec and every var. */
 export function locateProject(context: Context): LocatedProject {
   const project = loadProject(context);
+  requireStage(project.configuration.spec, project.configuration.environment.stage);
   if (project.missing.length > 0) throw new UserError(project.missing);
   return locate(context, project);
 }
@@ -35,7 +38,7 @@ export function locateProject(context: Context): LocatedProject {
 export function locateProjectOrState(context: Context): LocatedProject {
   const specFile = findSpecFile(context);
   if (existsSync(specFile)) return locate(context, loadProject(context));
-  const project = locate(context, projectWithoutSpec(context, specFile));
+  const project = locateWithoutSpec(context, specFile);
   if (givenState(context) !== undefined || (project.location.path && hasState(project.location.path))) return project;
   throw new UserError({
     code: 'not_found',
@@ -44,12 +47,36 @@ export function locateProjectOrState(context: Context): LocatedProject {
   });
 }
 
+/** SHELLFORM_STAGE may be meant for other projects, so it only refuses the state of another stage. */
+function locateWithoutSpec(context: Context, specFile: string): LocatedProject {
+  const stage = requestedStage(context);
+  const bare = projectWithoutSpec(context, specFile);
+  const environment = new Environment(context.machine.variables, {}, stage);
+  const staged = locate(context, { ...bare, configuration: { ...bare.configuration, environment } });
+  if (stage === undefined || context.options.stage !== undefined) return staged;
+  const isFound = givenState(context) !== undefined || hasState(staged.location.path ?? '');
+  const project = isFound ? staged : locate(context, bare);
+  return { ...project, location: { ...project.location, stage, mayLackStage: true } };
+}
+
 /** For a command that needs only the state. A spec is loaded only if it may say where that is. */
-export function locateState(context: Context): StateLocation {
+export function locateState(context: Context): StagedLocation {
   const specFile = findSpecFile(context);
-  const text = givenState(context) === undefined ? readText(specFile, relative(context.machine.cwd, specFile)) : '';
-  if (text === undefined || mayNameState(text)) return locateProjectOrState(context).location;
+  const isGiven = givenState(context) !== undefined;
+  const text = readSpecText(context, specFile, isGiven);
+  const needsSpec = text === undefined || context.options.stage !== undefined || mayHaveKey(text, 'stages');
+  if (needsSpec || (!isGiven && mayHaveKey(text, 'state'))) return locateProjectOrState(context).location;
   return locate(context, projectWithoutSpec(context, specFile)).location;
+}
+
+/** With the state named, a spec that cannot even be read stands in nobody's way. */
+function readSpecText({ machine }: Context, specFile: string, isStateGiven: boolean): string | undefined {
+  try {
+    return readText(specFile, relative(machine.cwd, specFile));
+  } catch (error) {
+    if (isStateGiven && error instanceof UserError) return '';
+    throw error;
+  }
 }
 
 /** For a saved plan. Its lineage and serial tie it to a state whose owner was checked when it was made. */
@@ -66,8 +93,11 @@ export function locateSaved(context: Context, project: Project, savedLocation: s
 }
 
 /** The variables that scripts inherit, with what an inner shellform needs for `isMeantForOuterRun`. */
-export function variablesForScripts(context: Context, { specFile }: Project): Variables {
-  const { cwd, variables } = context.machine;
+export function variablesForScripts(context: Context, { specFile, configuration }: Project): Variables {
+  const { cwd } = context.machine;
+  const { stage } = configuration.environment;
+  // An inner shellform is then in this run's stage, even if --stage overruled the variable.
+  const variables = stage ? { ...context.machine.variables, SHELLFORM_STAGE: stage } : context.machine.variables;
   const state = variables.SHELLFORM_STATE;
   if (!state) return variables;
   if (isMeantForOuterRun(context)) return { ...variables, SHELLFORM_STATE: undefined };
@@ -75,22 +105,53 @@ export function variablesForScripts(context: Context, { specFile }: Project): Va
 }
 
 function locate(context: Context, project: Project): LocatedProject {
+  const { spec, environment } = project.configuration;
+  requireStage(spec, environment.stage);
   const given = givenState(context);
-  if (given === undefined) return withLocation(context, project, locationInSpec(context, project), true);
+  if (given === undefined) {
+    const own = locationInSpec(context, project);
+    const formerLocations = (): StateLocation[] => locationsBeforeStages(context, project, own);
+    return withLocation(context, project, { ...own, formerLocations }, true);
+  }
   const location = parse(context, given, context.machine.cwd);
-  return withLocation(context, project, location, tryLocationInSpec(context, project)?.identity === location.identity);
+  const inSpec = tryLocationInSpec(context, project);
+  const term = stateOfStage(project);
+  if (term && inSpec && inSpec.identity !== location.identity) {
+    for (const secret of [...inSpec.secrets, ...location.secrets]) context.view.conceal(secret);
+    const source = context.options.state === undefined ? 'SHELLFORM_STATE' : '--state';
+    throw new UserError({
+      code: 'usage',
+      message: `${source} names ${location.display}, but the state of the stage "${environment.stage}" is ${inSpec.display}.`,
+      hint: `Leave out ${source}.`,
+    });
+  }
+  return withLocation(context, project, location, inSpec?.identity === location.identity);
+}
+
+function stateOfStage({ configuration: { spec, environment } }: Project): Term | undefined {
+  return spec.stages?.get(environment.stage ?? '')?.state;
+}
+
+/** Where the project would keep its state if it had no stages, unless that is `own`. */
+function locationsBeforeStages(context: Context, project: Project, own: StateLocation): StateLocation[] {
+  const { state } = project.configuration.spec;
+  const isShared = state && !referencesOf(state).some(({ root }) => root === 'stage');
+  const terms = isShared ? [state, undefined] : [undefined];
+  const locations = terms.map((term) => evaluateLocation(context, project, term, undefined));
+  return locations.filter(({ identity }) => identity !== own.identity);
 }
 
 function withLocation(
   { view }: Context,
   project: Project,
-  location: StateLocation,
+  location: StagedLocation,
   ownsState: boolean,
 ): LocatedProject {
   for (const secret of location.secrets) view.conceal(secret);
   const { path } = location;
   if (path) project.configuration.files.disk.hide((each) => each === path || each.startsWith(`${path}.`));
-  return { ...project, location, ownsState };
+  const { stage } = project.configuration.environment;
+  return { ...project, location: { ...location, stage, isSpecless: !project.hasSpec }, ownsState };
 }
 
 function givenState(context: Context): string | undefined {
@@ -110,16 +171,27 @@ function isMeantForOuterRun(context: Context): boolean {
   return !hasState(path) || realPath(path) === realPath(resolve(String(outer.cwd), state));
 }
 
-function locationInSpec(context: Context, { specFile, configuration, missing }: Project): StateLocation {
+function locationInSpec(context: Context, project: Project): StateLocation {
+  const { spec, environment } = project.configuration;
+  return evaluateLocation(context, project, stateOfStage(project) ?? spec.state, environment.stage);
+}
+
+function evaluateLocation(
+  context: Context,
+  { specFile, configuration, missing }: Project,
+  term: Term | undefined,
+  stage: string | undefined,
+): StateLocation {
   const { spec, root, vars, files } = configuration;
-  const byDefault = `./${basename(specFile).replace(/\.(ya?ml|json)$/, '')}${STATE_SUFFIX}`;
-  if (!spec.state) return parse(context, byDefault, root);
+  const byDefault = `./${basename(specFile).replace(/\.(ya?ml|json)$/, '')}${stage ? `.${stage}` : ''}${STATE_SUFFIX}`;
+  if (!term) return parse(context, byDefault, root);
   const frame = new Frame(spec.root, '');
   for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
   // An environment of its own: a URL with credentials must not be remembered for a saved plan.
-  const value = unwrap(evaluateTerm(spec.state, frame.scope(new Environment(context.machine.variables), files)));
+  const environment = new Environment(context.machine.variables, {}, stage);
+  const value = unwrap(evaluateTerm(term, frame.scope(environment, files)));
   if (value === null || typeof value === 'string') return parse(context, value ?? byDefault, root);
-  const { location } = spec.state;
+  const { location } = term;
   if (!holdsUnknown(value)) {
     throw new UserError({ message: `"state" must be text, not ${describeType(value)}.`, location });
   }
@@ -145,10 +217,10 @@ function hasState(path: string): boolean {
   return existsSync(path) || existsSync(`${path}.journal`);
 }
 
-/** Whether a spec may have `state` at its top level. It is not parsed, so that a broken spec hides no records. */
-function mayNameState(spec: string): boolean {
+/** Whether a spec may have this key at its top level. It is not parsed, so that a broken spec hides no records. */
+function mayHaveKey(spec: string, key: 'state' | 'stages'): boolean {
   const text = spec.replace(/^(\s*#|%).*|^---/gm, '');
   const [, indent = '', first] = /^( *)(\S)/m.exec(text) ?? [];
   const hasBlockKeys = /[\w"']/.test(first ?? '') && !new RegExp(`^${indent}<<`, 'm').test(text);
-  return new RegExp(`${hasBlockKeys ? `^ {0,${indent.length}}["']?` : '\\b'}state["']?\\s*:`, 'm').test(text);
+  return new RegExp(`${hasBlockKeys ? `^ {0,${indent.length}}["']?` : '\\b'}${key}["']?\\s*:`, 'm').test(text);
 }

@@ -7,11 +7,12 @@ import type { Dict } from '../model/dict.ts';
 import type { RecordedOutput } from '../model/record.ts';
 import { resolvePath } from '../platform/machine.ts';
 import type { ShellformSource } from '../spec/fields/other-outputs.ts';
-import { parseLocation, type StateLocation } from '../state/location.ts';
+import { parseLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { locateState } from './locate.ts';
 import { peekState } from './peek.ts';
 import { findSpecFile } from './project.ts';
+import { checkStage, type StagedLocation } from './stage.ts';
 
 export async function readOtherOutputs(
   context: Context,
@@ -23,9 +24,12 @@ export async function readOtherOutputs(
   const location = locateOther(other, configuration, source);
   try {
     const state = await peekState(other, location);
-    if (state) return state.outputs;
-    const hint = 'Apply that project first.';
-    throw new UserError({ code: 'not_found', message: `There is no state at ${location.display}.`, hint });
+    if (!state) {
+      const hint = 'Apply that project first.';
+      throw new UserError({ code: 'not_found', message: `There is no state at ${location.display}.`, hint });
+    }
+    if ('dir' in source) checkStage(location, state);
+    return state.outputs;
   } catch (error) {
     const hint = `Give that state's passphrase under "shellform", as in "passphrase: {env: NAME}".`;
     const problems = diagnosticsOf(error).map((each) => (each.hint?.includes('PASSPHRASE') ? { ...each, hint } : each));
@@ -36,7 +40,7 @@ export async function readOtherOutputs(
 /** None of this run's flags is meant for the other project, and nor are that project's warnings meant for this run. */
 function contextFor(
   context: Context,
-  { root }: Configuration,
+  { root, environment }: Configuration,
   source: ShellformSource,
   passphrase: string | undefined,
 ): Context {
@@ -44,11 +48,13 @@ function contextFor(
   const variables = {
     ...machine.variables,
     SHELLFORM_STATE: undefined,
+    // As a variable it is ignored by a spec that has no stages.
+    SHELLFORM_STAGE: environment.stage ?? machine.variables.SHELLFORM_STAGE,
     SHELLFORM_PASSPHRASE: passphrase ?? machine.variables.SHELLFORM_PASSPHRASE,
   };
   return {
     command,
-    options: 'dir' in source ? { file: resolvePath(machine, root, source.dir) } : {},
+    options: 'dir' in source ? { file: resolvePath(machine, root, source.dir), stage: source.stage } : {},
     machine: { ...machine, variables },
     choseFolder: true,
     view: { conceal: (text) => view.conceal(text), emit() {}, async plan() {}, summary() {} },
@@ -56,11 +62,20 @@ function contextFor(
   };
 }
 
-function locateOther(other: Context, { root }: Configuration, source: ShellformSource): StateLocation {
+function locateOther(other: Context, { root }: Configuration, source: ShellformSource): StagedLocation {
   const { cwd, variables } = other.machine;
   if ('state' in source) return parseLocation(source.state, resolve(root, source.base), variables, cwd);
   const specFile = findSpecFile(other);
-  if (existsSync(specFile)) return locateState(other);
+  if (existsSync(specFile)) {
+    try {
+      return locateState(other);
+    } catch (error) {
+      const hint = 'Name one of the stages of that spec, if it has any, with "stage" under "shellform".';
+      throw new UserError(
+        diagnosticsOf(error).map((each) => (each.code === 'usage' ? { ...each, code: 'invalid_spec', hint } : each)),
+      );
+    }
+  }
   throw new UserError({
     code: 'not_found',
     message: `There is no spec at ${relative(cwd, specFile)}.`,

@@ -10,6 +10,7 @@ import { parsePlan, type SavedPlan, serializePlan } from '../engine/saved-plan.t
 import { outputValue } from '../engine/walk/values.ts';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
+import type { Plan } from '../model/plan.ts';
 import type { Value } from '../model/value.ts';
 import { realPath } from '../platform/checkout.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
@@ -18,18 +19,20 @@ import { type Context, passphraseOf } from './context.ts';
 import { type LocatedProject, locateSaved } from './locate.ts';
 import { markProject, specOfPlan } from './ownership.ts';
 import { concealVars } from './project.ts';
+import { requestedStage } from './stage.ts';
 
 /** What a store keeps beside a state file, after its name. */
 const STATE_PART = /^($|\.(journal|backup|previous|history(-\d+)?|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
 
 /** Refuses a name that leads, by any links, to something that must not be overwritten. */
 export function checkPlanPath({ machine: { cwd }, options }: Context, project: LocatedProject, name: string): void {
-  const { root, files } = project.configuration;
+  const { root, files, spec } = project.configuration;
   const state = project.location.identity;
   const path = resolve(cwd, name);
   const target = parseLocation(path, cwd).identity;
   const inputs = [
     ...Object.keys(files.save().read).map((each) => resolve(root, each)),
+    ...[...(spec.stages?.values() ?? [])].flatMap(({ varFiles }) => varFiles.map((each) => resolve(root, each.path))),
     ...(options.varFile ?? []).map((each) => resolve(cwd, each)),
   ];
   let what: string | undefined;
@@ -39,6 +42,11 @@ export function checkPlanPath({ machine: { cwd }, options }: Context, project: L
   const hint = 'Choose another name.';
   if (what) throw new UserError({ code: 'usage', message: `--out ${name} would overwrite ${what}.`, hint });
   files.disk.hide((each) => each === path);
+}
+
+/** The plan, with the state and the stage that it is for. */
+export function namedPlan({ stateName, configuration, state }: Run, { plan }: Planned): Plan {
+  return { ...plan, state: stateName, stage: state.current.header?.stage ?? configuration.environment.stage };
 }
 
 export async function savePlan(
@@ -54,6 +62,7 @@ export async function savePlan(
   const path = resolve(cwd, name);
   const text = serializePlan(planned, run, {
     project: markProject(specFile, path),
+    shown: context.view.storedPlan?.(namedPlan(run, planned)),
     spec: { path: relative(cwd, specFile), exists: hasSpec },
     location: isRelative ? `./${relative(configuration.root, location.path)}` : location.portable,
   });
@@ -88,10 +97,11 @@ export async function readPlan(context: Context, name: string): Promise<SavedPla
 /** The project as a saved plan carries it. Only its folder and its state are this machine's. */
 export function restoreProject(context: Context, saved: SavedPlan, name: string): LocatedProject {
   const { cwd, variables } = context.machine;
+  checkSameStage(context, saved, name);
   const planFile = resolve(cwd, name);
   const specFile = specOfPlan(context, saved, planFile);
   const root = dirname(specFile);
-  const environment = new Environment(variables, saved.env);
+  const environment = new Environment(variables, saved.env, saved.stage);
   const loaded = saved.spec.exists
     ? loadConfiguration(join(root, basename(saved.spec.path)), environment, saved.files, cwd)
     : withoutSpec(root, environment);
@@ -100,4 +110,15 @@ export function restoreProject(context: Context, saved: SavedPlan, name: string)
   concealVars(context, vars);
   const project = { specFile, hasSpec: saved.spec.exists, configuration: { ...loaded, vars }, missing: [] };
   return locateSaved(context, project, saved.state.location);
+}
+
+/** A saved plan brings its stage, so none need be named. A plan that has none ignores SHELLFORM_STAGE. */
+function checkSameStage(context: Context, { stage }: SavedPlan, name: string): void {
+  const requested = stage === undefined ? context.options.stage : requestedStage(context);
+  if (requested === undefined || requested === stage) return;
+  throw new UserError({
+    code: 'wrong_project',
+    message: `${name} was made for ${stage === undefined ? 'no stage' : `the stage "${stage}"`}, not for "${requested}".`,
+    hint: 'Nothing was changed. Check which plan this is, and --stage or SHELLFORM_STAGE.',
+  });
 }

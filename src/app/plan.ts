@@ -8,7 +8,7 @@ import type { Guard, GuardedAction } from '../model/guard.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Context } from './context.ts';
 import { type LocatedProject, locateProject, locateProjectOrState } from './locate.ts';
-import { checkPlanPath, savePlan } from './plan-file.ts';
+import { checkPlanPath, namedPlan, savePlan } from './plan-file.ts';
 import { withRun } from './session.ts';
 
 /** What shapes a plan. Each is named after its flag. */
@@ -86,9 +86,10 @@ export function locateToPlan(context: Context, { destroy }: PlanRequest): Locate
 }
 
 /** A plan that was cut short is not even shown. */
-export async function showPlan({ view, expectResources }: Context, { signal }: Run, planned: Planned): Promise<void> {
+export async function showPlan({ view, expectResources }: Context, run: Run, planned: Planned): Promise<void> {
+  const { signal } = run;
   if (signal.reason instanceof UserError) throw signal.reason;
   if (signal.aborted) throw new UserError({ code: 'interrupted', message: 'Interrupted. Nothing was changed.' });
   expectResources?.(planned.plan.changes.length);
-  await view.plan(planned.plan);
+  await view.plan(namedPlan(run, planned));
 }

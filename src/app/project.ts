@@ -1,6 +1,6 @@
 // Finds the spec, and loads it with its vars.
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { type Configuration, loadConfiguration, withoutSpec } from '../engine/configuration/configuration.ts';
 import { Environment } from '../engine/configuration/environment.ts';
 import { type Diagnostic, type SourceFile, UserError, withCode } from '../model/diagnostic.ts';
@@ -8,15 +8,18 @@ import { stringifyJson } from '../model/json.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { sensitiveTexts, type Value } from '../model/value.ts';
 import { readText } from '../platform/disk.ts';
+import { resolvePath } from '../platform/machine.ts';
+import type { StageDeclaration } from '../spec/declarations.ts';
 import { resolveRootVars } from '../spec/load/root-vars.ts';
 import type { Context } from './context.ts';
+import { chooseStage } from './stage.ts';
 
 export interface Project {
   /** Absolute. */
   readonly specFile: string;
   readonly hasSpec: boolean;
   readonly configuration: Configuration;
-  /** Required vars that were not given. */
+  /** Required vars that were not given, or var files of the stage that are not here. */
   readonly missing: readonly Diagnostic[];
 }
 
@@ -48,14 +51,52 @@ export function loadProject(context: Context): Project {
       ...typedVars(context, declared),
     ];
     const folders = { root: loaded.root, cwd: machine.cwd };
-    const given = { environment: machine.variables, files, flags: options.var ?? [], folders };
+    const stage = chooseStage(context, loaded.spec);
+    const { found, absent } = stageFiles(context, loaded.root, stage);
+    const fromStage = { files: found, vars: stage?.vars ?? [] };
+    const given = { stage: fromStage, environment: machine.variables, files, flags: options.var ?? [], folders };
     const { values, missing, warnings } = resolveRootVars(declared, given);
     concealVars(context, values);
     for (const diagnostic of warnings) view.emit({ type: 'warning', diagnostic });
-    return { specFile, hasSpec: true, configuration: { ...loaded, vars: values }, missing };
+    const environment = new Environment(machine.variables, {}, stage?.name);
+    // Any var could have been in a file that is absent, so no default may stand in for it.
+    const [vars, lacking] = absent.length > 0 ? [new Map<string, Value>(), absent] : [values, missing];
+    return { specFile, hasSpec: true, configuration: { ...loaded, environment, vars }, missing: lacking };
   } catch (error) {
     throw error instanceof UserError ? withCode('invalid_spec', error) : error;
   }
+}
+
+/** Checks the vars of the stage that was named, or else those of every stage. A var file may be absent, as a var may. */
+export function checkStages(context: Context, { configuration }: Project): void {
+  const { spec, root, environment } = configuration;
+  for (const stage of spec.stages?.values() ?? []) {
+    if ((environment.stage ?? stage.name) !== stage.name) continue;
+    const { found, absent } = stageFiles(context, root, stage);
+    // The named stage's files were read with the project.
+    const given = { stage: { files: environment.stage ? [] : found, vars: [] }, environment: {}, files: [], flags: [] };
+    const { warnings } = resolveRootVars(spec.root.vars, given);
+    for (const diagnostic of [...absent, ...warnings]) context.view.emit({ type: 'warning', diagnostic });
+  }
+}
+
+function stageFiles(
+  { machine }: Context,
+  root: string,
+  stage: StageDeclaration | undefined,
+): { found: SourceFile[]; absent: Diagnostic[] } {
+  const found: SourceFile[] = [];
+  const absent: Diagnostic[] = [];
+  for (const { path, location } of stage?.varFiles ?? []) {
+    const absolute = resolvePath(machine, root, path);
+    const name = relative(machine.cwd, absolute);
+    const text = readText(absolute, name);
+    const hint = 'Its path starts from the folder of the spec.';
+    if (text === undefined)
+      absent.push({ code: 'not_found', message: `There is no var file ${name}.`, hint, location });
+    else found.push({ name, text });
+  }
+  return { found, absent };
 }
 
 export function projectWithoutSpec({ machine }: Context, specFile: string): Project {

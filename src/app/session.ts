@@ -13,16 +13,17 @@ import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { awaitedScripts } from '../script/recovery/awaited.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
-import type { StateLocation } from '../state/location.ts';
 import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
 import { type Context, DEFAULT_PARALLELISM, explain, passphraseOf } from './context.ts';
 import { type LocatedProject, variablesForScripts } from './locate.ts';
 import { markForState, placeScripts } from './ownership.ts';
+import { peekState } from './peek.ts';
+import { checkNothingPassedOver, checkStage, type StagedLocation } from './stage.ts';
 
 export async function withState<T>(
   context: Context,
-  location: StateLocation,
-  access: Pick<OpenOptions, 'access' | 'discardDamaged'>,
+  location: StagedLocation,
+  { anyStage, ...access }: Pick<OpenOptions, 'access' | 'discardDamaged'> & { anyStage?: boolean },
   use: (state: StateSession) => Promise<T>,
 ): Promise<T> {
   const { view, machine, options } = context;
@@ -41,6 +42,10 @@ export async function withState<T>(
   let result: T;
   try {
     for (const record of state.current.resources.values()) concealRecord({ observer: view, machine }, record);
+    if (!anyStage) {
+      checkStage(location, state.current);
+      await checkNothingPassedOver(location, state.current, (former) => peekState(context, former));
+    }
     result = await use(state);
   } catch (error) {
     state.history.markFailed();
@@ -90,6 +95,7 @@ export function withRun<T>(
         {
           configuration,
           state: writerFor(context, project, state),
+          stateName: location.display,
           runner: workspace,
           recovery: workspace.recovery,
           observer: view,
@@ -143,7 +149,7 @@ function writerFor(
       }
       if (isMarked) return state.commit(edits);
       isMarked = true;
-      const header = { ...state.current.header, project: markForState(specFile, location) };
+      const header = { ...state.current.header, project: markForState(specFile, location), stage: location.stage };
       return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
     },
   };

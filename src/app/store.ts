@@ -14,7 +14,8 @@ import { withState } from './session.ts';
 /** Decrypted and unmasked. It comes in pieces, since a large state does not fit in one string. */
 export async function pullState(context: Context): Promise<Iterable<string>> {
   const location = locateState(context);
-  return withState(context, location, { access: 'peek' }, async (state) => {
+  // Whoever is to claim a state must be able to look at it first.
+  return withState(context, { ...location, mayLackStage: true }, { access: 'peek' }, async (state) => {
     if (!state.exists) throw new UserError(noState(location));
     return snapshotPieces(state.current);
   });
@@ -27,10 +28,22 @@ export async function pushState(
 ): Promise<{ location: StateLocation; instances: number }> {
   const location = locateState(context);
   const { state: incoming } = await readSnapshot(bytes, passphraseOf(context), name);
-  await withState(context, location, { access: 'write', discardDamaged: force }, async (state) => {
+  const stage = (location.mayLackStage ? undefined : location.stage) ?? incoming.header?.stage;
+  if (!force && (incoming.header?.stage ?? stage) !== stage) {
+    const message = `${name} belongs to the stage "${incoming.header?.stage}", not to "${stage}".`;
+    throw new UserError({
+      code: 'wrong_project',
+      message,
+      hint: 'Name its stage, or pass --force to give it to this one.',
+    });
+  }
+  const access = { access: 'write', discardDamaged: force, anyStage: force } as const;
+  await withState(context, { ...location, mayLackStage: true }, access, async (state) => {
     if (state.exists && !force) checkSuccession(incoming, state.current, name, location);
     const before = new Map(state.current.resources);
-    await state.replace(asPushedTo(location, incoming));
+    await state.replace(
+      asPushedTo(location, stage ? { ...incoming, header: { ...incoming.header, stage } } : incoming),
+    );
     noteDifferences(state.history, before, state.current.resources, () => []);
   });
   return { location, instances: incoming.resources.size };

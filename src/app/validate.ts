@@ -3,7 +3,7 @@ import { type Diagnostic, UserError } from '../model/diagnostic.ts';
 import { lintScripts } from '../script/lint/lint.ts';
 import { writtenScripts } from '../spec/written-scripts.ts';
 import type { Context, View } from './context.ts';
-import { loadProject } from './project.ts';
+import { checkStages, loadProject } from './project.ts';
 
 /** Loads the spec and checks its shell scripts. With `strict` it throws the warnings as errors. Gives the spec's path. */
 export async function validate(context: Context, { strict }: { readonly strict?: boolean }): Promise<string> {
@@ -15,7 +15,9 @@ export async function validate(context: Context, { strict }: { readonly strict?:
     plan: (plan) => view.plan(plan),
     summary: (summary) => view.summary(summary),
   };
-  const { specFile, configuration } = loadProject({ ...context, view: holding });
+  const project = loadProject({ ...context, view: holding });
+  checkStages({ ...context, view: holding }, project);
+  const { specFile, configuration } = project;
   const { spec, files, root } = configuration;
   const scripts = writtenScripts(spec.root, files, (path) => relative(machine.cwd, resolve(root, path)));
   const { warnings, isComplete } = await lintScripts(scripts, machine.variables, stop);

@@ -3,7 +3,7 @@
 import { Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Handler } from './context.ts';
-import { duration } from './flags.ts';
+import { duration, period, positive } from './flags.ts';
 
 export interface CommandEntry {
   /** Its words and arguments, as in `state mv <from> <to>`. */
@@ -15,6 +15,8 @@ export interface CommandEntry {
   readonly hidden?: true;
   /** With `--json` it prints one event a line, not one document. */
   readonly streams?: true;
+  /** It runs until a signal stops it, which is then no failure. `--timeout` is for each of its rounds. */
+  readonly repeats?: true;
   readonly options?: () => Option[];
   /** The shared flags that mean something to it. */
   readonly shared: readonly string[];
@@ -23,10 +25,10 @@ export interface CommandEntry {
   readonly load: () => Promise<Handler>;
 }
 
-const SPEC = ['--file', '--chdir', '--var', '--var-file', '--no-color'];
+const SPEC = ['--file', '--chdir', '--stage', '--var', '--var-file', '--no-color'];
 const STATE = [...SPEC, '--state'];
 const LOCKED = [...STATE, '--lock-timeout'];
-const READING = [...LOCKED, '--parallelism', '--verbose'];
+const READING = [...LOCKED, '--parallelism', '--timeout', '--verbose'];
 const SELECTING = [...READING, '--target', '--exclude'];
 const GUARDING = ['--max-deletes', '--allow', '--override-guard'];
 const PLANNING = [...SELECTING, ...GUARDING, '--no-refresh', '--delete-failed', '--show-sensitive'];
@@ -68,7 +70,7 @@ export const COMMANDS: readonly CommandEntry[] = [
       new Option('--no-lock', 'do not lock the state'),
     ],
     shared: [...PLANNING, '--replace', '--update'],
-    examples: ['plan', 'plan --var replicas=3 --out prod.plan', 'plan --detailed-exitcode'],
+    examples: ['plan', 'plan --stage production', 'plan --var replicas=3 --out prod.plan', 'plan --detailed-exitcode'],
     load: async () => (await import('./commands/plan.ts')).planCommand,
   },
   {
@@ -103,6 +105,33 @@ export const COMMANDS: readonly CommandEntry[] = [
       'destroy -y --state s3://bucket/preview-42',
     ],
     load: async () => (await import('./commands/plan.ts')).destroyCommand,
+  },
+  {
+    usage: 'show <plan>',
+    summary: 'print a saved plan',
+    details: 'It runs no script and needs neither the spec nor the state.',
+    options: () => [
+      json('the plan as JSON').conflicts('markdown'),
+      new Option('--markdown', 'print the plan as a pull-request comment'),
+    ],
+    shared: ['--chdir', '--verbose', '--no-color'],
+    examples: ['show prod.plan', 'show prod.plan --markdown > comment.md'],
+    load: async () => (await import('./commands/show.ts')).showPlanCommand,
+  },
+  {
+    usage: 'reconcile',
+    summary: 'plan again and again, and repair what --allow permits',
+    details: 'Without --allow it only reports. It runs until it is stopped, and --timeout limits each round.',
+    streams: true,
+    repeats: true,
+    options: () => [
+      new Option('--every <duration>', 'the pause between rounds').argParser(period).default(300_000, '5m'),
+      new Option('--rounds <count>', 'stop after so many rounds').argParser(positive),
+      json('one JSON event a line'),
+    ],
+    shared: [...SELECTING, '--allow', '--max-deletes', '--fail-fast'],
+    examples: ['reconcile --every 5m', 'reconcile --allow create,update --timeout 30m', 'reconcile --rounds 1 --json'],
+    load: async () => (await import('./commands/reconcile.ts')).reconcileCommand,
   },
   {
     usage: 'refresh',
@@ -242,6 +271,15 @@ export const COMMANDS: readonly CommandEntry[] = [
     shared: LOCKED,
     examples: ['state push copy.json', 'state pull | shellform state push - --state s3://bucket/prod'],
     load: async () => (await import('./commands/state.ts')).pushCommand,
+  },
+  {
+    usage: 'state claim',
+    summary: 'give the records of a state that has no stage to a stage',
+    details: "If the stage has no state yet, the records move there from the project's earlier state.",
+    options: () => [new Option('--empty', 'start the stage with nothing, and leave the earlier state alone')],
+    shared: LOCKED,
+    examples: ['state claim --stage production', 'state claim --stage staging --empty'],
+    load: async () => (await import('./commands/claim.ts')).claimCommand,
   },
   {
     usage: 'state rekey',

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_PARALLELISM, type ProjectOptions } from '../app/context.ts';
 import type { PlanRequest } from '../app/plan.ts';
-import { parseDuration } from '../model/duration.ts';
+import { LONGEST_TIMER_MS, parseDuration } from '../model/duration.ts';
 import { GUARDED_ACTIONS, type GuardedAction, isGuardedAction } from '../model/guard.ts';
 
 /** The flags of a run, shared ones and a command's own together. Those that app/ knows reach it by their names. */
@@ -22,6 +22,9 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly format?: 'mermaid' | 'dot';
   readonly force?: true;
   readonly decrypt?: true;
+  readonly empty?: true;
+  readonly every?: number;
+  readonly rounds?: number;
   readonly since?: number;
   readonly junit?: string;
   readonly strict?: true;
@@ -59,12 +62,25 @@ export function duration(text: string): number {
   throw new InvalidArgumentError('Give a duration such as 30s or 5m.');
 }
 
+export function positive(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
+/** A duration that a timer can wait for. */
+export function period(text: string): number {
+  const ms = duration(text);
+  if (ms > 0 && ms <= LONGEST_TIMER_MS) return ms;
+  throw new InvalidArgumentError('Give a duration of more than 0 and at most 576h.');
+}
+
 /** These work before or after any command. */
 export function sharedOptions(): Option[] {
   return [
     new Option('-f, --file <file>', 'the spec (default: shellform.yaml)'),
     new Option('-C, --chdir <dir>', 'change to this folder first'),
     new Option('--state <location>', 'a path, postgres://… or s3://bucket/key'),
+    new Option('--stage <stage>', 'one of the stages of the spec'),
     repeatable('--var <name=value>', 'set a var'),
     repeatable('--var-file <file>', 'set vars from YAML, JSON or dotenv'),
     repeatable('--target <address>', 'only this and what it depends on'),
@@ -83,6 +99,7 @@ export function sharedOptions(): Option[] {
       .argParser(count)
       .default(DEFAULT_PARALLELISM),
     new Option('--lock-timeout <duration>', 'wait this long for the lock on the state').argParser(duration),
+    new Option('--timeout <duration>', 'end the run after this long, as SIGTERM does').argParser(period),
     new Option('--fail-fast', 'start nothing more after a failure'),
     new Option('--verbose', 'stream every log, and shorten nothing'),
     new Option('--show-sensitive', 'print sensitive values'),

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { CommanderError } from 'commander';
 import { explain } from '../app/context.ts';
+import { Deadline } from '../app/deadline.ts';
 import { machineIn } from '../platform/machine.ts';
 import { createDisplay, type Display, type DisplayOptions } from '../render/display.ts';
 import { nameOf } from './catalog.ts';
@@ -8,6 +9,9 @@ import type { CommandContext } from './context.ts';
 import { fromTerraformSpelling } from './flags.ts';
 import { Interrupts } from './interrupts.ts';
 import { allOptions, buildProgram, type Invocation } from './program.ts';
+
+/** The same as after SIGTERM. */
+const TIMED_OUT = 143;
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[], expectResources?: (count: number) => void): Promise<number> {
@@ -19,6 +23,7 @@ export async function main(args: readonly string[], expectResources?: (count: nu
   const display = displayFor(invocation);
   const interrupts = new Interrupts(display);
   let code = 1;
+  let deadline: Deadline | undefined;
   try {
     const context: CommandContext = {
       command: nameOf(entry),
@@ -34,17 +39,21 @@ export async function main(args: readonly string[], expectResources?: (count: nu
         interrupts.isBusy = isBusy;
       },
     };
-    code = (await (await entry.load())(context, invocation.args)) ?? 0;
+    if (flags.timeout !== undefined && !entry.repeats) deadline = new Deadline(context, () => process.exit(TIMED_OUT));
+    code = (await (await entry.load())({ ...context, ...deadline?.signals }, invocation.args)) ?? 0;
   } catch (error) {
     display.errors(explain(error, process.env));
   }
+  deadline?.clear();
+  if (deadline?.error) display.errors([deadline.error]);
   try {
     await display.close();
   } catch (error) {
     display.errors(explain(error, process.env));
     code = 1;
   }
-  return interrupts.exitCode ?? code;
+  if (entry.repeats && code === 0) return code;
+  return interrupts.exitCode ?? (deadline?.error ? TIMED_OUT : code);
 }
 
 /** A number is the exit code of help or a usage error, which has been printed. */

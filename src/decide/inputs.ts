@@ -90,6 +90,8 @@ function sameKeys(left: Dict<unknown>, right: Dict<unknown>): boolean {
 export function isKnown(desired: Desired): boolean {
   return (
     desired.unknownSettings.length === 0 &&
+    desired.shellform !== UNKNOWN &&
+    desired.terraform !== UNKNOWN &&
     INPUT_KINDS.every((kind) => {
       const values = desired.inputs[kind] ?? NONE;
       return values !== UNKNOWN && remember(knownInputs, values, () => !Object.values(values).includes(UNKNOWN));

@@ -10,6 +10,8 @@ import type { Configuration } from './configuration/configuration.ts';
 export interface Run {
   readonly configuration: Configuration;
   readonly state: StateWriter;
+  /** Where the state is, with no credentials. */
+  readonly stateName: string;
   readonly runner: ScriptRunner;
   readonly recovery: Recovery;
   readonly observer: Observer;

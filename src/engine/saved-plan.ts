@@ -4,7 +4,7 @@ import { declarationOf, formatAddress, parseAddress } from '../model/address.ts'
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { Guard } from '../model/guard.ts';
-import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
+import { isJsonObject, type Json, stringifyJson, tryParseJson } from '../model/json.ts';
 import { remember } from '../model/maps.ts';
 import type { Plan } from '../model/plan.ts';
 import type { ProjectMark, RecordedOutput, State } from '../model/record.ts';
@@ -43,6 +43,7 @@ export interface SavedPlan {
     readonly guard?: Guard;
     readonly override_guard?: boolean;
   };
+  readonly stage?: string;
   readonly vars: Dict<RecordedOutput>;
   readonly env: Dict<string | null>;
   readonly files: SavedFiles;
@@ -50,12 +51,14 @@ export interface SavedPlan {
   readonly data: Dict<MarkedResult>;
   /** Of the changes that it showed. */
   readonly digest: string;
+  /** The plan as it was shown, masked. Only `show` uses it. */
+  readonly shown?: Json;
 }
 
 export function serializePlan(
   planned: Planned,
   run: Run,
-  origin: { spec: SavedPlan['spec']; project: ProjectMark; location: string },
+  origin: { spec: SavedPlan['spec']; project: ProjectMark; location: string; shown: Json | undefined },
 ): string {
   const { options, answers } = planned;
   const secretSources = dataUsedAsSecrets(run);
@@ -79,6 +82,8 @@ export function serializePlan(
       override_guard: options.overrideGuard,
     },
     vars: Object.fromEntries(Array.from(vars, ([name, value]) => [name, toRecorded(value)])),
+    stage: environment.stage,
+    shown: origin.shown,
     env: environment.save(),
     files: files.save(),
     readings: Object.fromEntries(answers.readings),

@@ -3,7 +3,7 @@ import type { FileAccess } from '../model/files.ts';
 import type { Folders } from '../model/folders.ts';
 import type { Value } from '../model/value.ts';
 
-export const ROOTS = ['vars', 'locals', 'env', 'each', 'path', 'resources', 'data', 'modules'] as const;
+export const ROOTS = ['vars', 'locals', 'env', 'each', 'path', 'stage', 'resources', 'data', 'modules'] as const;
 /** `test` exists in test files alone. */
 export type Root = (typeof ROOTS)[number] | 'test';
 

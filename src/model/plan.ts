@@ -61,6 +61,9 @@ export interface PlannedOutput {
 
 /** Lists are sorted by address or name. Unchanged instances are left out. */
 export interface Plan {
+  /** Where its state is, with no credentials. This and `stage` are added when it is shown. */
+  readonly state?: string;
+  readonly stage?: string;
   readonly destroy: boolean;
   readonly changes: readonly Change[];
   readonly deferred: readonly Deferral[];

@@ -39,6 +39,7 @@ export function maskPlan(
   const { changes, notices, outputs, warnings, errors, unresolved: _, ...rest } = plan;
   return {
     ...rest,
+    state: plan.state && masker.text(plan.state),
     hasChanges: hasChanges(plan),
     changes: changes.map(({ before, after, drift, ...change }) => ({
       ...change,

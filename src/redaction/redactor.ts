@@ -8,6 +8,7 @@ import { type MaskedPlan, type MaskedSummary, maskPlan } from './plan.ts';
 import { type Problem, type Severity, toProblem } from './problem.ts';
 import { SecretRegistry } from './registry.ts';
 import { ScriptLog } from './script-log.ts';
+import { storePlan } from './stored-plan.ts';
 import { ValueMasker } from './values.ts';
 
 type Reshaped =
@@ -73,6 +74,11 @@ export class Redactor implements Observer {
   plan(plan: Plan, { published = false } = {}): MaskedPlan {
     const masker = published ? new ValueMasker(this.#secrets) : this.#values;
     return maskPlan(plan, masker, (severity, diagnostic) => this.problem(severity, diagnostic));
+  }
+
+  /** It stays masked under `showSensitive`. */
+  storedPlan(plan: Plan): Json {
+    return storePlan(plan, new ValueMasker(this.#secrets));
   }
 
   summary(summary: ApplySummary): MaskedSummary {

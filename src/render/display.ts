@@ -1,7 +1,9 @@
 import { type Diagnostic, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
+import type { Json } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
+import type { Round } from '../model/round.ts';
 import type { Value } from '../model/value.ts';
 import type { LogFolder } from '../platform/log-files.ts';
 import type { MaskedPlan, MaskedSummary } from '../redaction/plan.ts';
@@ -19,6 +21,7 @@ import { printable } from './printable.ts';
 import type { Block } from './text/block.ts';
 import { planText } from './text/plan.ts';
 import { problemText } from './text/problem.ts';
+import { roundText } from './text/round.ts';
 import { summaryText } from './text/summary.ts';
 import { outline } from './text/values.ts';
 
@@ -41,6 +44,10 @@ export interface DisplayOptions {
 export interface Display extends Observer {
   /** With its warnings and errors, but not its `unresolved`. */
   plan(plan: Plan): Promise<void>;
+  /** It prints nothing. */
+  storedPlan(plan: Plan): Json;
+  /** The end of a round of `reconcile`. */
+  round(round: Round): void;
   /** With its failures. */
   summary(summary: ApplySummary): void;
   errors(diagnostics: readonly Diagnostic[]): void;
@@ -119,6 +126,18 @@ class RunDisplay implements Display {
       this.#screen.paragraph(out, planText(plan, await this.#blocks(plan), out.chalk, columns));
     }
     for (const problem of [...plan.warnings, ...plan.errors]) this.#announce(problem);
+  }
+
+  storedPlan(plan: Plan): Json {
+    return this.#redactor.storedPlan(plan);
+  }
+
+  round(round: Round): void {
+    const { number, outcome, elapsedMs, nextInMs } = round;
+    this.#progress.stop?.();
+    const fields = { round: number, outcome, elapsed_ms: Math.round(elapsedMs), next_in_ms: nextInMs };
+    if (this.#events) this.#events.send('round-finished', fields);
+    else this.#screen.paragraph(this.#people, roundText(round));
   }
 
   summary(unmasked: ApplySummary): void {

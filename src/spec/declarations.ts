@@ -127,9 +127,19 @@ export interface ModuleDeclaration extends Folders {
   readonly guard?: Term;
 }
 
+export interface StageDeclaration extends Declaration {
+  readonly state?: Term;
+  readonly vars: readonly (Declaration & { readonly value: Value })[];
+  /** Each path is relative to the root spec's folder. */
+  readonly varFiles: readonly { readonly path: string; readonly location: Location }[];
+  readonly guard?: Term;
+}
+
 /** A valid spec: every name resolves and nothing depends on itself, across modules too. */
 export interface Spec {
   readonly root: ModuleDeclaration;
-  /** Refers to `vars` and `env` only. */
+  /** Refers to `vars`, `env` and `stage` only. */
   readonly state?: Term;
+  /** Never empty. */
+  readonly stages?: ReadonlyMap<string, StageDeclaration>;
 }

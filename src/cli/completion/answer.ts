@@ -27,6 +27,7 @@ const NAMES: Readonly<Record<string, Names>> = {
   to: 'addresses',
   'name=value': 'vars',
   name: 'outputs',
+  stage: 'stages',
   task: 'tasks',
 };
 

@@ -12,10 +12,11 @@ import type { State } from '../../model/record.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import type { Position } from './position.ts';
 
-export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs' | 'tasks';
+export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs' | 'stages' | 'tasks';
 
 export async function findNames(names: Names, own: Context, { values }: Position): Promise<string[]> {
   const context = contextOfLine(own, values);
+  if (names === 'stages') return (await readStages(context).catch(ignoreUserError)) ?? [];
   const spec = await readSpec(context).catch(ignoreUserError);
   const state = await readState(context).catch(ignoreUserError);
   const recorded = [...(state?.resources.keys() ?? [])];
@@ -44,6 +45,7 @@ function contextOfLine(context: Context, values: Position['values']): Context {
   const options = {
     file: paths('--file').at(-1),
     state: paths('--state').at(-1),
+    stage: values.get('--stage')?.at(-1),
     var: values.get('--var'),
     varFile: paths('--var-file'),
   };
@@ -55,6 +57,12 @@ function contextOfLine(context: Context, values: Position['values']): Context {
 
 async function readSpec(context: Context): Promise<ModuleDeclaration> {
   return loadProject(context).configuration.spec.root;
+}
+
+async function readStages({ machine, options, ...context }: Context): Promise<string[]> {
+  const variables = { ...machine.variables, SHELLFORM_STAGE: undefined };
+  const unstaged = { ...context, options: { file: options.file }, machine: { ...machine, variables } };
+  return [...(loadProject(unstaged).configuration.spec.stages?.keys() ?? [])];
 }
 
 async function readState(context: Context): Promise<State | undefined> {

@@ -2,12 +2,14 @@ import { type Dict, own } from '../../model/dict.ts';
 import { remember } from '../../model/maps.ts';
 import type { Variables } from '../../platform/machine.ts';
 
-/** The `env` of expressions. It remembers what was asked, which a saved plan carries to the apply. */
+/** The `env` and `stage` of expressions. It remembers what was asked, which a saved plan carries to the apply. */
 export class Environment {
+  readonly stage: string | undefined;
   readonly #live: Variables;
   readonly #asked: Map<string, string | null>;
 
-  constructor(live: Variables, saved: Dict<string | null> = {}) {
+  constructor(live: Variables, saved: Dict<string | null> = {}, stage?: string) {
+    this.stage = stage;
     this.#live = live;
     this.#asked = new Map(Object.entries(saved));
   }

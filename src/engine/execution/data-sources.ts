@@ -6,11 +6,11 @@ import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { remember } from '../../model/maps.ts';
-import type { Value } from '../../model/value.ts';
+import { sensitiveTexts, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Run } from '../run.ts';
 import { RecordedView } from '../walk/recorded-view.ts';
 import { locate } from '../walk/traversal.ts';
-import { dataValue, hiddenInResult } from '../walk/values.ts';
+import { dataValue, hiddenInResult, outputsValue } from '../walk/values.ts';
 import { specCall } from './calls.ts';
 import { type ScriptExecutor, scriptError } from './executor.ts';
 import type { ConcurrencyLimiter } from './limiter.ts';
@@ -47,7 +47,10 @@ export class DataSources {
     const { address, settings } = desired;
     const result = this.#results.get(address) ?? (await this.#limiter.run(settings.mutex, () => this.#read(desired)));
     this.#results.set(address, result);
-    for (const text of hiddenInResult(result, settings.sensitive)) this.#run.observer.conceal(text);
+    const marked = result.marks.length > 0 ? outputsValue(result, { sensitive: undefined, paths: result.marks }) : null;
+    for (const text of [...hiddenInResult(result, settings.sensitive), ...sensitiveTexts(marked)]) {
+      this.#run.observer.conceal(text);
+    }
     return dataValue(result, desired);
   };
 
@@ -66,6 +69,15 @@ export class DataSources {
   }
 
   async #read(desired: Desired): Promise<MarkedResult> {
+    const { shellform, terraform } = desired;
+    if (shellform && shellform !== UNKNOWN) {
+      const { readShellformOutputs } = await import('./other-outputs.ts');
+      return readShellformOutputs(this.#run, desired, shellform, this.#executor);
+    }
+    if (terraform && terraform !== UNKNOWN) {
+      const { readTerraformOutputs } = await import('./other-outputs.ts');
+      return readTerraformOutputs(this.#run, desired, terraform, this.#executor);
+    }
     const call = specCall('read', desired.scripts.read ?? '', desired);
     const attempt = await this.#executor.query(call, (code, { flaw }) => judgeExit('read', code, flaw));
     if (attempt.failure !== undefined) throw scriptError(attempt);

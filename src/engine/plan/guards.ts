@@ -15,7 +15,7 @@ export function guardsOf(configuration: Configuration, { guard, overrideGuard }:
   const { spec, vars, environment, files, isDisposable } = configuration;
   const frame = new Frame(spec.root, '');
   for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
-  const terms = isDisposable ? [] : [spec.root.guard];
+  const terms = isDisposable ? [] : [spec.root.guard, spec.stages?.get(environment.stage ?? '')?.guard];
   const declared = terms.flatMap((term) => {
     if (!term) return [];
     const value = evaluateTerm(term, frame.scope(environment, files));

@@ -63,6 +63,7 @@ export class Frame {
     const lookup = (root: Root, name: string): Value | undefined => {
       if (root === 'env') return environment.get(name);
       if (root === 'path') return name === 'dir' ? this.module.dir : undefined;
+      if (root === 'stage') return name === 'name' ? (environment.stage ?? null) : undefined;
       if (root === 'each' || root === 'test') return undefined;
       if (root !== 'modules') return this[root].get(name);
       const call = this.module.modules.get(name);
@@ -73,6 +74,7 @@ export class Frame {
     const names = (root: Root): readonly string[] => {
       if (root === 'env') return environment.names();
       if (root === 'path') return ['dir'];
+      if (root === 'stage') return ['name'];
       return root === 'each' || root === 'test' ? [] : [...this.module[root].keys()];
     };
     return { lookup, names, dir: this.module.dir, runDir: this.module.runDir, files };

@@ -34,7 +34,8 @@ export function rewriteNames(source: string, names: Names): string {
       const last = index === parts.length - 1;
       if (last && next === '(') return true;
       if (names.kind === 'template') return names.keys.has(part);
-      return last && (next === '.' || next === '[') && ROOTS.some((root) => root === part);
+      // A stage's name is no number, so `outputs.by-stage.x` is never a subtraction.
+      return last && (next === '.' || next === '[') && part !== 'stage' && ROOTS.some((root) => root === part);
     };
     const least = leastParts(parts, dot ? owner : undefined, names, bound);
     // A subtraction needs something to subtract, so anything else can only be part of the name.

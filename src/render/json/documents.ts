@@ -16,6 +16,8 @@ export const NO_PLAN = { changes: [], deferred: [], may_delete: [], notices: [],
 
 export function planJson(plan: MaskedPlan): object {
   return {
+    state: plan.state,
+    stage: plan.stage,
     changes: plan.changes.map(({ address, action, conditional, reasons, instance, movedFrom, drift }) => {
       const { before = null, after = null } = instance.sides('view');
       return { address, action, conditional, reasons, before, after, moved_from: movedFrom, drift: drift?.sides() };

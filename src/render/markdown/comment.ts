@@ -6,7 +6,7 @@ import { ACTIONS, byAction, isDestructive } from '../actions.ts';
 import { defuseCommands } from '../github.ts';
 import { oneLine, wrap } from '../printable.ts';
 import type { Block, Line } from '../text/block.ts';
-import { planHeadline } from '../text/plan.ts';
+import { planHeadline, planSubject } from '../text/plan.ts';
 import { problemText } from '../text/problem.ts';
 import { summaryDetails, summaryHeadline } from '../text/summary.ts';
 
@@ -26,6 +26,7 @@ const SHARE = { summary: 4000, problems: 12_000, destroyed: 30_000, block: 10_00
 /** A pull-request comment. Whatever comes from a spec or a script stands in a code block or in `<code>`. */
 export function markdownComment({ plan, blocks, summary, problems }: CommentParts): string {
   const parts = [`### ${plan ? planHeadline(plan) : 'shellform failed.'}\n`];
+  if (plan?.state !== undefined) parts.push(fenced('text', [planSubject(plan)], SHARE.summary));
   if (plan && plan.changes.length > 0) parts.push(table(plan));
   if (summary) {
     parts.push(`**${summaryHeadline(summary)}**\n`, fenced('text', summaryDetails(summary, false), SHARE.summary));

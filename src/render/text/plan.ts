@@ -2,7 +2,7 @@ import type { ChalkInstance } from 'chalk';
 import { plural } from '../../model/text.ts';
 import type { MaskedPlan } from '../../redaction/plan.ts';
 import { byAction, type Tone } from '../actions.ts';
-import { wrap } from '../printable.ts';
+import { oneLine, wrap } from '../printable.ts';
 import type { Block, Line } from './block.ts';
 
 const NARROWEST = 12;
@@ -18,7 +18,8 @@ const TONES: Readonly<Record<Line['mark'], Tone | undefined>> = {
 /** `columns` is the terminal's width. Long lines wrap within their indent, so none can pose as a heading. */
 export function planText(plan: MaskedPlan, blocks: readonly Block[], chalk: ChalkInstance, columns: number): string {
   const headline = wrap(planHeadline(plan), Math.max(NARROWEST, columns)).join('\n');
-  return [...blocks.map((block) => blockText(block, chalk, columns)), `${chalk.bold(headline)}\n`].join('\n');
+  const subject = plan.state === undefined ? '' : `${planSubject(plan)}\n`;
+  return [...blocks.map((block) => blockText(block, chalk, columns)), `${subject}${chalk.bold(headline)}\n`].join('\n');
 }
 
 function blockText({ symbol, tone, verb, subject, lines }: Block, chalk: ChalkInstance, columns: number): string {
@@ -35,6 +36,11 @@ function lineText({ mark, text, nested }: Line, margin: number, chalk: ChalkInst
   const pieces = wrap(text, Math.max(NARROWEST, columns - indent.length - 4));
   const painted = nested || mark === '#' ? pieces.map(paint) : pieces;
   return `${indent}${paint(mark)} ${painted.join(`\n${indent}    `)}\n`;
+}
+
+/** Which state and stage the plan is for. */
+export function planSubject({ state = '', stage }: MaskedPlan): string {
+  return oneLine(`${stage === undefined ? '' : `Stage: ${stage}. `}State: ${state}`);
 }
 
 /** The plan in one line. */

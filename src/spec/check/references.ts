@@ -24,6 +24,7 @@ const NEED_KINDS = { vars: 'var', locals: 'local', data: 'data', resources: 'res
 const MEMBERS = {
   each: ['key', 'value'],
   path: ['dir'],
+  stage: ['name'],
   data: ['outputs', 'text', 'environment'],
   resources: ['outputs', 'text', 'id', 'environment'],
   modules: ['outputs'],
@@ -86,7 +87,7 @@ export function resolveReferences(
       problems.push({ message: '"each" has no value here.', hint, location });
       return [];
     }
-    if (root === 'each' || root === 'path') {
+    if (root === 'each' || root === 'path' || root === 'stage') {
       if (name !== undefined && !MEMBERS[root].includes(name)) {
         problems.push(noField(root, name, MEMBERS[root], location));
       }

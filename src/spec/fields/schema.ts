@@ -4,6 +4,7 @@ import { ASSERTIONS } from './assert.ts';
 import { GUARD } from './guard.ts';
 import type { Place } from './kinds.ts';
 import { ADDRESSES, described, LITERAL_BOOLEAN, named, SCRIPT, type Schema, TEXT, withKeys } from './schema-parts.ts';
+import { STAGES } from './stages.ts';
 import { ALL_FIELDS } from './table.ts';
 
 // One object for each field, wherever it stands, so that the compiled validator holds it once.
@@ -78,7 +79,11 @@ export const SPEC_SCHEMA: Schema = {
   type: 'object',
   ...withKeys({
     version: { description: 'The version of the spec format.', title: '1', enum: [1, '1'] },
-    state: described('Where the state is kept: a path, postgres://… or s3://bucket/key. May use vars and env.', TEXT),
+    state: described(
+      'Where the state is kept: a path, postgres://… or s3://bucket/key. May use vars, env and stage.',
+      TEXT,
+    ),
+    stages: STAGES,
     vars: described('Values given from outside. "name: value" is short for a default.', named(VAR)),
     locals: described('Named expressions, used as locals.name.', named({})),
     defaults: described('Fields for every resource and data source in this file. Maps merge.', DEFAULTS),

@@ -24,6 +24,7 @@ import {
   type SettingField,
   type ValuesOf,
 } from './kinds.ts';
+import { SHELLFORM, TERRAFORM } from './other-outputs.ts';
 import {
   ADDRESSES,
   BOOLEAN,
@@ -84,6 +85,8 @@ const FIELDS = {
     description: 'Scripts by name, for "shellform run". They are not recorded, and no plan runs them.',
     schema: { title: 'a map of names to scripts', type: ['object', 'null'], additionalProperties: SCRIPT },
   },
+  shellform: SHELLFORM,
+  terraform: TERRAFORM,
   environment: {
     ...VARIABLES,
     in: BLOCKS_AND_DEFAULTS,

@@ -16,6 +16,7 @@ import { inferFileNeeds } from './generated-files.ts';
 import { readModule, readState } from './module.ts';
 import { childOf, entriesOf, literalOf, SpecParser } from './parser.ts';
 import { findModuleSource, readSource, type Source } from './sources.ts';
+import { readStages } from './stages.ts';
 
 /**
  * Reads a spec and the modules that it calls. `fileName` and the argument of `displayName` are
@@ -116,7 +117,8 @@ class Loader {
       faulty: shape.faulty,
       problems,
     });
-    return { root: this.#link(readModule(parser, root), root.location, parser.file), state: readState(parser, root) };
+    const module = this.#link(readModule(parser, root), root.location, parser.file);
+    return { root: module, state: readState(parser, root), stages: readStages(parser, root, module) };
   }
 
   #call(

@@ -63,10 +63,10 @@ export function readState(parser: SpecParser, root: YamlNode): Term | undefined 
   if (!node) return undefined;
   const { term } = parser.formula(node, true);
   for (const { root: name, location } of referencesOf(term)) {
-    if (name === 'vars' || name === 'env') continue;
+    if (name === 'vars' || name === 'env' || name === 'stage') continue;
     parser.report(
       `"state" cannot use "${name}".`,
-      'Use only vars and env: the state is opened before the rest is evaluated.',
+      'Use only vars and env, or stage.name: the state is opened before the rest is evaluated.',
       location,
     );
   }
@@ -106,7 +106,7 @@ function readVar(parser: SpecParser, name: string, { node, keyLocation }: YamlEn
   return declaration;
 }
 
-function checkVarValue(
+export function checkVarValue(
   parser: SpecParser,
   declaration: VarDeclaration,
   value: Value | undefined,

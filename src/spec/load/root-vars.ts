@@ -7,10 +7,11 @@ import type { VarDeclaration } from '../declarations.ts';
 import { rebasePath } from '../evaluate/path-var.ts';
 import { acceptVar, isGiven, readAsYaml } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
-import { readVarFile } from './var-files.ts';
+import { type Assignment, readVarFile } from './var-files.ts';
 
 /** Lowest precedence first. */
 export interface GivenVars {
+  readonly stage?: { readonly files: readonly SourceFile[]; readonly vars: readonly Assignment[] };
   readonly environment: Dict<string | undefined>;
   readonly files: readonly SourceFile[];
   /** Each is `name=value`. */
@@ -39,7 +40,10 @@ type Declared = ReadonlyMap<string, VarDeclaration>;
 export function resolveRootVars(declared: Declared, given: GivenVars): RootVars {
   const result: RootVars = { values: new Map(), missing: [], warnings: [] };
   const problems: Diagnostic[] = [];
+  const { files: stageFiles = [], vars: stageVars = [] } = given.stage ?? {};
   const offers = new Map([
+    ...stageFiles.flatMap((file) => fromFile(declared, file, problems, result.warnings)),
+    ...stageVars.map(({ name, value, location }): [string, Offer] => [name, { value, source: location }]),
     ...fromEnvironment(declared, given.environment),
     ...given.files.flatMap((file) => fromFile(declared, file, problems, result.warnings)),
     ...given.flags.flatMap((flag) => fromFlag(declared, flag, problems)),
