@@ -10,7 +10,7 @@ import { requireProgram } from '../support/services/server.ts';
 test('the GitHub workflows pass actionlint', async () => {
   const cwd = join(REPOSITORY, 'docs/examples/ci/github');
   const workflows = readdirSync(cwd);
-  expect(workflows).toEqual(['apply.yml', 'drift.yml', 'plan.yml']);
+  expect(workflows).toEqual(['apply.yml', 'drift.yml', 'plan.yml', 'projects.yml']);
   const { all, exitCode } = await execa(requireProgram('actionlint', 'actionlint'), workflows, {
     cwd,
     all: true,
@@ -24,7 +24,7 @@ const example = (path) => parse(readFileSync(join(REPOSITORY, 'docs/examples/ci'
 test("GitHub's two signals to the step's first process end an apply, with its id on record and no lock left", async () => {
   const create = `echo id=7 >&3; touch began; ${waitForFile('never')}`;
   const { run } = example('github/apply.yml').jobs.staging.steps.find(({ name }) => name === 'Apply');
-  const project = new Project({ resources: { web: { create } } }, { 'staging.yaml': '{}', 'step.sh': `${run}\n` });
+  const project = new Project({ resources: { web: { create } } }, { 'step.sh': `${run}\n` });
   mkdirSync(project.path('node_modules/.bin'), { recursive: true });
   symlinkSync(process.env.SHELLFORM_TEST_BIN, project.path('node_modules/.bin/shellform'));
   const options = { cwd: project.dir, env: cleanEnvironment, extendEnv: false, all: true, reject: false };
@@ -53,4 +53,18 @@ test('every apply job keeps its rescue file, and a manual one can fail the pipel
     'apply-staging': { extends: '.apply' },
     'apply-production': { extends: '.apply', when: 'manual', allow_failure: false },
   });
+});
+
+test("the steps for two projects give the second the first one's outputs, in the same stage", async () => {
+  const { env, steps } = example('github/projects.yml').jobs.staging;
+  const stages = { staging: null, production: null };
+  const data = { network: { shellform: { dir: '../network' } } };
+  const project = new Project(undefined, {
+    'network/shellform.yaml': { stages, outputs: { subnet: 'net-${{ stage.name }}' } },
+    'app/shellform.yaml': { stages, data, outputs: { subnet: '${{ data.network.outputs.subnet }}' } },
+  });
+  project.env = env;
+  for (const { run } of steps.filter(({ name }) => name?.startsWith('Apply')))
+    await project.ok(...run.split(' ').slice(2));
+  expect(await project.outputs('-C', 'app')).toEqual({ subnet: 'net-staging' });
 });

@@ -20,7 +20,7 @@ jobs:
     runs-on: ubuntu-latest
     environment: staging
     env:
-      SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/staging.json
+      SHELLFORM_STAGE: staging
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
@@ -35,7 +35,7 @@ jobs:
       - name: Apply
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: exec node_modules/.bin/shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
+        run: exec node_modules/.bin/shellform apply --lock-timeout 5m --auto-approve
       # If the state cannot be written, as when the credentials expire, this file is the only record of the run.
       - name: Keep the rescue file
         if: always()
@@ -50,7 +50,7 @@ jobs:
     runs-on: ubuntu-latest
     environment: production-plan
     env:
-      SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/production.json
+      SHELLFORM_STAGE: production
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
@@ -65,7 +65,7 @@ jobs:
       - name: Plan
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: exec node_modules/.bin/shellform plan --var-file production.yaml --no-lock --out production.plan
+        run: exec node_modules/.bin/shellform plan --no-lock --out production.plan
       - uses: actions/upload-artifact@v7
         with:
           name: production-plan
@@ -77,7 +77,7 @@ jobs:
     runs-on: ubuntu-latest
     environment: production
     env:
-      SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/production.json
+      SHELLFORM_STAGE: production
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7

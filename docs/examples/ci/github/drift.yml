@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. Fails each night on which an environment differs from the spec.
+# Copy to .github/workflows/. Fails each night on which a stage differs from the spec.
 name: Drift
 
 on:
@@ -19,8 +19,7 @@ jobs:
         stage: [staging, production]
     environment: ${{ matrix.stage }}-plan
     env:
-      STAGE: ${{ matrix.stage }}
-      SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/${{ matrix.stage }}.json
+      SHELLFORM_STAGE: ${{ matrix.stage }}
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
@@ -35,4 +34,4 @@ jobs:
       - name: Look for drift
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: exec node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock --detailed-exitcode
+        run: exec node_modules/.bin/shellform plan --no-lock --detailed-exitcode

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. Posts each environment's plan on the pull request.
+# Copy to .github/workflows/. Posts each stage's plan on the pull request.
 name: Plan
 
 on: pull_request
@@ -22,8 +22,7 @@ jobs:
       group: plan-${{ matrix.stage }}-${{ github.event.pull_request.number }}
       cancel-in-progress: true
     env:
-      STAGE: ${{ matrix.stage }}
-      SHELLFORM_STATE: s3://${{ vars.STATE_BUCKET }}/${{ matrix.stage }}.json
+      SHELLFORM_STAGE: ${{ matrix.stage }}
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
@@ -40,7 +39,7 @@ jobs:
         id: plan
         env:
           SHELLFORM_PASSPHRASE: ${{ secrets.SHELLFORM_PASSPHRASE }}
-        run: exec node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock --markdown > plan.md
+        run: exec node_modules/.bin/shellform plan --no-lock --markdown > plan.md
 
       - name: Write or update the comment
         if: ${{ !cancelled() && steps.plan.outcome != 'skipped' }}
@@ -48,8 +47,8 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
-          export MARK="<!-- shellform $STAGE -->"
-          { printf '%s\n## %s\n\n' "$MARK" "$STAGE"; cat plan.md; } > comment.md
+          export MARK="<!-- shellform $SHELLFORM_STAGE -->"
+          { printf '%s\n## %s\n\n' "$MARK" "$SHELLFORM_STAGE"; cat plan.md; } > comment.md
           issues="repos/$GITHUB_REPOSITORY/issues"
           id=$(gh api --paginate "$issues/$NUMBER/comments" \
             --jq '.[] | select(.user.type == "Bot" and (.body | startswith(env.MARK))) | .id' | tail -n 1)

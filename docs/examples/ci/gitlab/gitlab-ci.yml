@@ -1,4 +1,4 @@
-# Copy to .gitlab-ci.yml. Set SHELLFORM_STATE (a postgres:// URL), PGPASSWORD and
+# Copy to .gitlab-ci.yml. The spec names each stage's state, here a postgres:// URL. Set PGPASSWORD and
 # SHELLFORM_PASSPHRASE as CI/CD variables, once for each of the environments staging and production.
 stages: [plan, staging, review, production]
 
@@ -37,7 +37,7 @@ plan:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   interruptible: true
   script:
-    - node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock
+    - node_modules/.bin/shellform plan --stage "$STAGE" --no-lock
 
 # Runs from a pipeline schedule. Exits with 2 on changes or drift, and with 1 on an error.
 drift:
@@ -45,7 +45,7 @@ drift:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
-    - node_modules/.bin/shellform plan --var-file "$STAGE.yaml" --no-lock --detailed-exitcode
+    - node_modules/.bin/shellform plan --stage "$STAGE" --no-lock --detailed-exitcode
 
 apply-staging:
   extends: .apply
@@ -53,7 +53,7 @@ apply-staging:
   environment: staging
   resource_group: staging
   script:
-    - node_modules/.bin/shellform apply --var-file staging.yaml --lock-timeout 5m --auto-approve
+    - node_modules/.bin/shellform apply --stage staging --lock-timeout 5m --auto-approve
 
 plan-production:
   extends: .on-merge
@@ -62,7 +62,7 @@ plan-production:
     name: production
     action: prepare
   script:
-    - node_modules/.bin/shellform plan --var-file production.yaml --no-lock --out production.plan
+    - node_modules/.bin/shellform plan --stage production --no-lock --out production.plan
   artifacts:
     paths: [production.plan]
     expire_in: 7 days
@@ -78,4 +78,4 @@ apply-production:
   environment: production
   resource_group: production
   script:
-    - node_modules/.bin/shellform apply production.plan --lock-timeout 5m
+    - node_modules/.bin/shellform apply production.plan --stage production --lock-timeout 5m
