@@ -114,3 +114,34 @@ test.each([{}, { verify_delete: true, timeout: { verify_delete: '200ms' } }])(
     expect(stderr).toContain('Make delete remove what create made');
   },
 );
+
+test('guards are lifted, assertions hold, and a rollout and assets work', async () => {
+  const thing = {
+    for_each: ['a', 'b'],
+    rollout: 1,
+    environment: { NAME: '${{ vars.name }}-${{ each.key }}' },
+    assets: { PAGE: 'page' },
+    idempotent: true,
+    create: 'cp "$PAGE" "../objects/$NAME"',
+    read: `test -e "../objects/$NAME" || ${GONE}`,
+    delete: 'rm -f "../objects/$NAME"',
+  };
+  const project = new Tested(
+    {},
+    {
+      steps: [
+        { vars: { text: '' }, fails: 'assertion' },
+        { vars: { text: 'x' }, before: 'rm objects/*-a', expect: { 'module.m.thing[a]': 'create' } },
+      ],
+    },
+    {
+      guard: { max_deletes: 0, allow: ['create'] },
+      assert: [{ that: '${{ vars.text != "" }}', message: 'It needs a text.' }],
+      modules: { m: { source: 'm', vars: { name: '${{ vars.name }}' }, prevent_destroy: true } },
+    },
+  );
+  project.write('m/shellform.yaml', { vars: { name: {} }, resources: { thing } });
+  project.write('m/page', 'page');
+  expect((await project.ok('test')).stderr).toBe('');
+  expect(project.objects()).toEqual(UNTOUCHED);
+});

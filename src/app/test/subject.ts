@@ -10,7 +10,7 @@ import { didYouMean } from '../../model/suggest.ts';
 import { sensitiveTexts, type Value, type ValueMap } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import { collectProblems, sortProblems, withoutSource } from '../../spec/check/problems.ts';
-import type { ModuleDeclaration, Term } from '../../spec/declarations.ts';
+import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { rebasePath } from '../../spec/evaluate/path-var.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
@@ -88,7 +88,9 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
   // Taking only the declarations leaves out the spec's own state and stages.
   const configuration = {
     root,
-    spec: { root: without('prevent_destroy', spec.root) },
+    spec: { root: spec.root },
+    // What the test did not make is protected by `CheckedOperations` instead.
+    isDisposable: () => true,
     vars: new Map(),
     files,
     environment,
@@ -100,7 +102,7 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
 /** The same project with no resource that runs `always`. */
 export function withoutAlways(project: LocatedProject): LocatedProject {
   const { configuration } = project;
-  const spec = { ...configuration.spec, root: without('always', configuration.spec.root) };
+  const spec = { ...configuration.spec, root: dropAlways(configuration.spec.root) };
   return { ...project, configuration: { ...configuration, spec } };
 }
 
@@ -152,18 +154,14 @@ export function scopeOf({ context, values }: Subject, files: Files, dir: string)
   };
 }
 
-function without(field: string, module: ModuleDeclaration): ModuleDeclaration {
-  const others = (fields: ReadonlyMap<string, Term>): Map<string, Term> =>
-    new Map([...fields].filter(([name]) => name !== field));
-  const resources = Array.from(
-    module.resources,
-    ([name, block]) => [name, { ...block, fields: others(block.fields) }] as const,
-  );
-  const modules = Array.from(module.modules, ([name, call]) => {
-    // A call's own fields reach the module among its defaults.
-    const defaults =
-      call.defaults?.kind === 'map' ? { ...call.defaults, entries: others(call.defaults.entries) } : call.defaults;
-    return [name, { ...call, defaults, module: without(field, call.module) }] as const;
+function dropAlways(module: ModuleDeclaration): ModuleDeclaration {
+  const resources = Array.from(module.resources, ([name, block]) => {
+    const fields = new Map([...block.fields].filter(([field]) => field !== 'always'));
+    return [name, { ...block, fields }] as const;
   });
+  const modules = Array.from(
+    module.modules,
+    ([name, call]) => [name, { ...call, module: dropAlways(call.module) }] as const,
+  );
   return { ...module, resources: new Map(resources), modules: new Map(modules) };
 }
