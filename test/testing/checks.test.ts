@@ -24,7 +24,7 @@ test('correct resources pass with no steps, in a state of their own, and what wa
   const { stdout, stderr } = await project.ok('test', '--junit', 'out/report.xml');
   expect(stdout).toMatch(/ok +first apply.*ok +destroy.*ok +second apply.*ok +second destroy/s);
   expect(stdout).toContain('not checked: follower, tick: it has no read');
-  expect(stdout).toContain('not checked: item: read needs an output of create');
+  expect(stdout).toContain('not checked: item: read uses an output of create');
   expect(stderr).toContain('Warning: Check "delete can run again": The delete script of item exited with 1');
   expect(project.read('out/report.xml')).toMatch(
     /<testsuites name="shellform" tests="7" failures="0" errors="0" skipped="3"/,
@@ -115,7 +115,7 @@ test.each([{}, { verify_delete: true, timeout: { verify_delete: '200ms' } }])(
   },
 );
 
-test('guards are lifted, assertions hold, and a rollout and assets work', async () => {
+test('stages are ignored, guards are lifted, assertions hold, and a rollout and assets work', async () => {
   const thing = {
     for_each: ['a', 'b'],
     rollout: 1,
@@ -136,12 +136,14 @@ test('guards are lifted, assertions hold, and a rollout and assets work', async 
     },
     {
       guard: { max_deletes: 0, allow: ['create'] },
-      assert: [{ that: '${{ vars.text != "" }}', message: 'It needs a text.' }],
+      stages: { production: { state: 'real.json', vars: { text: '' }, guard: { max_deletes: 0 } } },
+      assert: [{ that: '${{ vars.text != "" && stage.name == "test" }}', message: 'It needs a text.' }],
       modules: { m: { source: 'm', vars: { name: '${{ vars.name }}' }, prevent_destroy: true } },
     },
   );
   project.write('m/shellform.yaml', { vars: { name: {} }, resources: { thing } });
   project.write('m/page', 'page');
+  project.env.SHELLFORM_STAGE = 'production';
   expect((await project.ok('test')).stderr).toBe('');
   expect(project.objects()).toEqual(UNTOUCHED);
 });

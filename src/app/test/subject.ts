@@ -84,7 +84,7 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
     (each) => relative(machine.cwd, resolve(root, each)),
     test.defaults !== undefined,
   );
-  const environment = new Environment(machine.variables);
+  const environment = new Environment(machine.variables, {}, 'test');
   // Taking only the declarations leaves out the spec's own state and stages.
   const configuration = {
     root,

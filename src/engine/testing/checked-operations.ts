@@ -86,6 +86,8 @@ export class CheckedOperations extends Operations {
     if (updated && !updated.scripts.delete) ledger.leftBehind.add(identityOf(address, updated));
     if (!updated?.baseline || before?.answer !== 'present' || desired.always) return;
     if (compareWithBaseline(updated, before.result)) return;
+    // A read may compare the object with its inputs instead of reporting it. The old inputs then find it stale or gone.
+    if ((await ask(this.#executor, address, record))?.answer !== 'present') return;
     ledger.warnings.push(found.updateUnseen(address, updaterOf(desired) ?? 'create'));
   }
 
