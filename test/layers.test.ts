@@ -15,6 +15,7 @@ const LAYERS = [
   'decide',
   'state',
   'script',
+  'kubernetes',
   'engine',
   'app',
   'render',

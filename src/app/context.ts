@@ -19,6 +19,7 @@ export interface ProjectOptions {
   /** Vars with their types, from a program. */
   readonly vars?: JsonObject;
   readonly parallelism?: number;
+  readonly autoApprove?: boolean;
   /** In milliseconds. */
   readonly lockTimeout?: number;
   /** In milliseconds. The front end keeps to it, with a `Deadline`. */

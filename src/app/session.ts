@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { declaredSecrets } from '../engine/configuration/declared-secrets.ts';
 import type { Run } from '../engine/run.ts';
 import { concealRecord } from '../engine/walk/conceal.ts';
+import { usesKubernetes } from '../kubernetes/recognize.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
 import type { RunHistory } from '../model/history.ts';
@@ -77,7 +78,7 @@ export function withRun<T>(
     const signal = AbortSignal.any([stop, state.lost]);
     // Each waiting script and retry listens to it.
     setMaxListeners(0, signal);
-    const workspace = await (context.simulated?.openWorkspace ?? openLocalWorkspace)({
+    const settings: WorkspaceOptions = {
       stateIdentity: state.identity,
       awaited: location.kind === 'file' ? undefined : awaitedScripts(state.current),
       environment: variablesForScripts(context, project),
@@ -86,14 +87,20 @@ export function withRun<T>(
       targeted,
       signal,
       emit: (event) => view.emit(event),
-    });
+    };
+    const scripts = await (context.simulated?.openWorkspace ?? openLocalWorkspace)(settings);
+    // Nobody could act on a dry run's warning in an apply that is approved already.
+    const native = usesKubernetes(configuration.spec.root, state.current.resources)
+      ? new (await import('../kubernetes/module.ts')).KubernetesModule(scripts, settings, state, !options.autoApprove)
+      : undefined;
+    const workspace = native?.workspace ?? scripts;
     const killAll = (): void => workspace.killAll();
     kill?.addEventListener('abort', killAll);
     context.onBusy?.(true);
     try {
       return await use(
         {
-          configuration,
+          configuration: { ...configuration, native },
           state: writerFor(context, project, state),
           stateName: location.display,
           runner: workspace,

@@ -106,7 +106,12 @@ function changesSince(desired: Desired, record: InstanceRecord, facts: Facts): C
 }
 
 function replacingChanges(desired: Desired, record: InstanceRecord, facts: Facts): Cause[] {
-  return [...facts.replaceTriggers, ...inputCauses(desired, record, ['triggers']), ...hostCauses(desired, record)];
+  return [
+    ...facts.replaceTriggers,
+    ...inputCauses(desired, record, ['triggers']),
+    ...hostCauses(desired, record),
+    ...(desired.replacingChanges?.(record) ?? []),
+  ];
 }
 
 function updatingChanges(desired: Desired, record: InstanceRecord, facts: Facts): Cause[] {

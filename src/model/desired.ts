@@ -1,6 +1,6 @@
 import type { Location } from './diagnostic.ts';
 import type { Dict } from './dict.ts';
-import type { InputKind, Scripts, Settings } from './record.ts';
+import type { InputKind, InstanceRecord, Scripts, Settings } from './record.ts';
 import type { Unknown, Value } from './value.ts';
 
 /** A whole kind is unknown when even its names are. */
@@ -38,4 +38,6 @@ export interface Desired {
   readonly host?: string | Unknown;
   /** The spec says `prevent_destroy: false`, which is more than leaving it out. */
   readonly liftsProtection: boolean;
+  /** From a native module: the changes since the record that no update could make. */
+  replacingChanges?(record: InstanceRecord): readonly { readonly reason: string; readonly certain: boolean }[];
 }

@@ -1,3 +1,4 @@
+import type { Location } from '../model/diagnostic.ts';
 import type { Dialect } from './parse.ts';
 import type { ScalarValue } from './scalar.ts';
 
@@ -7,7 +8,18 @@ const INTEGER = /^([+-]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[+-]?\d+)?$/i;
 
 /** kubectl reads YAML 1.1, in which `no` is false and `0644` is 420. */
-export const KUBECTL: Dialect = { readPlain, holdsExpressions: false };
+export const KUBECTL: Dialect = { readPlain, holdsExpressions: false, lastKeyWins: true };
+
+/** Whether the scalar here has neither quotes nor a tag. */
+export function isPlain({ file: { text }, start }: Location): boolean {
+  return !/["'|>]/.test(text.charAt(start)) && !/!!\w+\s+$/.test(text.slice(Math.max(0, start - 24), start));
+}
+
+/** A plain key is read as any scalar is, so `on` becomes "true". */
+export function keyAsKubectlReads(key: string, location: Location): string {
+  const read = readPlain(key);
+  return read !== key && isPlain(location) ? String(read) : key;
+}
 
 function readPlain(text: string): ScalarValue {
   if (/^(?:|~|null|Null|NULL)$/.test(text)) return null;

@@ -20,6 +20,11 @@ export interface YamlEntry {
   readonly node: YamlNode;
 }
 
+interface Overridden {
+  readonly key: string;
+  readonly node: YamlNode;
+}
+
 /** An alias is the very node of its anchor. Entries are in the file's order. */
 export type YamlNode = { readonly location: Location } & (
   | { readonly kind: 'scalar'; readonly value: ScalarValue; locate(start: number, end: number): Location }
@@ -29,6 +34,8 @@ export type YamlNode = { readonly location: Location } & (
       readonly entries: Map<string, YamlEntry>;
       /** The values of its `<<` keys, which `entries` already includes. */
       readonly merged?: readonly YamlNode[];
+      /** The entries whose key it gives again later, in a dialect that allows that. */
+      readonly repeated?: readonly Overridden[];
     }
 );
 
@@ -36,6 +43,8 @@ export interface Dialect {
   readPlain(text: string): ScalarValue;
   /** Whether a `${{` that YAML cuts short is a mistake, rather than data. */
   readonly holdsExpressions: boolean;
+  /** A key that is given twice is then no error, and its last value counts. */
+  readonly lastKeyWins?: boolean;
 }
 
 const SPEC: Dialect = { readPlain: readPlainScalar, holdsExpressions: true };
@@ -188,6 +197,7 @@ class TreeBuilder {
   #map(source: YAMLMap.Parsed, depth: number, location: Location): YamlNode {
     const entries = new Map<string, YamlEntry>();
     const merged: YamlNode[] = [];
+    let repeated: Overridden[] | undefined;
     for (const pair of source.items) {
       const { value, type, range } = pair.key as Scalar.Parsed;
       const key = String(value ?? '');
@@ -197,11 +207,18 @@ class TreeBuilder {
       const node = pair.value ? this.read(pair.value, depth) : nullAt(keyLocation);
       const earlier = entries.get(key);
       if (key === '<<' && type === 'PLAIN') merged.push(node);
-      else if (earlier) this.problems.push(duplicateKey(key, keyLocation, earlier.keyLocation));
-      else entries.set(key, { keyLocation, node });
+      else if (earlier && !this.#dialect.lastKeyWins) {
+        this.problems.push(duplicateKey(key, keyLocation, earlier.keyLocation));
+      } else {
+        if (earlier) {
+          repeated ??= [];
+          repeated.push({ key, node: earlier.node });
+        }
+        entries.set(key, { keyLocation, node });
+      }
     }
     for (const node of merged) this.#merge(entries, node);
-    return { kind: 'map', location, entries, merged: merged.length > 0 ? merged : undefined };
+    return { kind: 'map', location, entries, merged: merged.length > 0 ? merged : undefined, repeated };
   }
 
   #merge(entries: Map<string, YamlEntry>, merged: YamlNode): void {

@@ -3,6 +3,7 @@ import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CASES, PHASES } from './cases.js';
 import { runCycle, versionOf } from './cycle.js';
+import { KUBERNETES_CASES, measureKubernetes } from './kubernetes.js';
 import { report } from './report.js';
 import { TOOLS } from './tools.js';
 
@@ -13,7 +14,7 @@ function positive(text) {
 
 const choice = (flags, what, all) => new Option(flags, `${what} (default: all)`).choices(all.map(({ name }) => name));
 const flags = new Command('npm run bench --')
-  .addOption(choice('--cases <name...>', 'what to measure', CASES))
+  .addOption(choice('--cases <name...>', 'what to measure', [...CASES, ...KUBERNETES_CASES]))
   .addOption(choice('--tools <name...>', 'whom to measure', TOOLS))
   .option('--runs <count>', 'timed runs of each case (default: 3 to 21, by its length)', positive)
   .option('--limit <seconds>', 'when to give up on one command', positive, 60)
@@ -85,7 +86,11 @@ try {
       for (const phase of PHASES) results.set([work.name, tool.name, phase].join(), resultOf(work, tool, phase, entry));
     }
   }
-  console.log(report(setting(), cases, tools, (...key) => results.get(key.join())));
+  console.log(cases.length > 0 ? report(setting(), cases, tools, (...key) => results.get(key.join())) : setting());
+  const manifests = chosen(KUBERNETES_CASES, flags.cases);
+  if (manifests.length > 0) {
+    console.log(`\n${await measureKubernetes(manifests, { runs: flags.runs, signal: interrupt.signal, median })}`);
+  }
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -1,5 +1,6 @@
+import { expect } from 'vitest';
 import { stringify } from 'yaml';
-import { Project } from '../support/project.ts';
+import { Project, until } from '../support/project.ts';
 
 export const object = (apiVersion, kind, name, { metadata = {}, ...rest } = {}) => ({
   apiVersion,
@@ -71,4 +72,19 @@ export class App extends Project {
     await this.settled();
     return result;
   }
+}
+
+/** Runs an apply, and does something once it has logged a text. */
+export async function untilLogged(app, text, act, exitCode = 0, ...args) {
+  const run = app.start(['apply', '-y', '--verbose', ...args]);
+  let log = '';
+  run.all.on('data', (chunk) => {
+    log += chunk;
+  });
+  await until(() => log.includes(text) || run.exitCode !== null, text);
+  expect(log).toContain(text);
+  await act();
+  const result = await run;
+  expect(result.exitCode, result.all).toBe(exitCode);
+  return result;
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { until } from '../support/project.ts';
 import { startKubernetes } from '../support/services/kubernetes.ts';
 import { requireProgram } from '../support/services/server.ts';
-import { App, configMap, deployment, object, secret, toManifest } from './app.ts';
+import { App, configMap, deployment, object, secret, toManifest, untilLogged } from './app.ts';
 
 let cluster: Awaited<ReturnType<typeof startKubernetes>>;
 let count = 0;
@@ -130,7 +130,7 @@ test('a generated password converges in one apply, and no value shows or reaches
   shown.push(await app.destroy('--verbose'));
 
   const commands = app.calls().join('\n');
-  expect(commands).toContain('apply');
+  expect(commands).toContain('proxy');
   expect(commands).not.toContain('example.com/web');
   // "aGlkZGVu" is "hidden" in base64.
   for (const text of [commands, ...shown.map(({ all }) => all)]) expect(text).not.toMatch(/hidden|aGlkZGVu|7351902468/);
@@ -182,21 +182,6 @@ test('an object that is being deleted is made again once it has gone', async () 
   expect((await get('configmap/a')).metadata.deletionTimestamp).toBeUndefined();
   await app.settled();
 });
-
-/** Runs an apply, and does something once it has logged a text. */
-async function untilLogged(app, text, act, exitCode = 0) {
-  const run = app.start(['apply', '-y', '--verbose']);
-  let log = '';
-  run.all.on('data', (chunk) => {
-    log += chunk;
-  });
-  await until(() => log.includes(text) || run.exitCode !== null, text);
-  expect(log).toContain(text);
-  await act();
-  const result = await run;
-  expect(result.exitCode, result.all).toBe(exitCode);
-  return result;
-}
 
 test('wait holds the apply until a rollout is done, and fails with a rollout or a Job', async () => {
   const { app, kubectl } = await setUp([deployment('web'), deployment('paused', { paused: true })], { wait: true });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { App, configMap, definition, deployment, namespace, object, secret } from './app.ts';
 
-// A first plan runs no script, so these need neither kubectl nor a cluster.
-const app = (documents, vars?, rest?) => new App({}, documents, vars, rest);
+// A first plan needs neither kubectl nor a cluster. An empty kubeconfig keeps its dry runs from finding one.
+const app = (documents, vars?, rest?) => new App({ KUBECONFIG: '/dev/null' }, documents, vars, rest);
 const addresses = async (project) => Object.keys(await project.changes()).sort();
 const password = { resources: { password: { sensitive: true, create: 'echo value=generated >&3' } } };
 
@@ -90,4 +90,14 @@ test('names the objects of a sensitive text and shows nothing else of them', asy
   const project = app(documents, { manifests: '${{ sensitive(file("app.yaml")) }}' });
   expect(await addresses(project)).toEqual(['object[ConfigMap/default/a]', 'object[Secret/default/b]']);
   expect((await project.ok('plan', '--verbose')).all).not.toContain('hidden');
+});
+
+test('warns of a key that is given twice, and of ignore_fields that match nothing', async () => {
+  const twice = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels: {tier: one, tier: two}\n';
+  const project = app([twice], { ignore_fields: { 'ConfigMap/b': ['data.a'], ConfigMap: 'data.b' } });
+  const { all } = await project.ok('plan');
+  expect(all).toContain('gives the key "tier" twice');
+  expect(all).toContain('ignore_fields names "ConfigMap/b", which matches no document');
+  project.call({ ignore_fields: { ConfigMap: [{ data: 'a' }] } });
+  expect((await project.fails('plan')).all).toContain('ignore_fields has an entry for ConfigMap/a that is not a path');
 });

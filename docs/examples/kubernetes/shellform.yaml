@@ -41,6 +41,9 @@ modules:
     vars:
       manifests: ${{ file("shop.yaml") }}
       namespace: ${{ vars.namespace }}
+      # The manifest gives the first value. After that, whoever scales the Deployment decides.
+      ignore_fields:
+        Deployment/web: [spec.replicas]
       values:
         namespace: ${{ vars.namespace }}
         replicas: ${{ vars.replicas }}

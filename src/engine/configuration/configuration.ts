@@ -2,6 +2,7 @@ import { basename, dirname, relative } from 'node:path';
 import type { Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import { resolveSpecPath } from '../../platform/packages.ts';
+import type { NativeModule } from '../../script/native.ts';
 import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import { loadSpec } from '../../spec/load/load.ts';
@@ -21,6 +22,8 @@ export interface Configuration {
   readonly isDisposable?: (address: string) => boolean;
   readonly files: Files;
   readonly environment: Environment;
+  /** Set if the spec or the state uses it. */
+  readonly native?: NativeModule;
 }
 
 /** Loads the spec at an absolute path. It has no vars yet. Messages name its files from `cwd`. */

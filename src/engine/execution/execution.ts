@@ -1,6 +1,7 @@
 import type { MarkedResult } from '../../decide/facts.ts';
 import type { Records } from '../../decide/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
+import type { NativeJob } from '../../script/native.ts';
 import type { Run } from '../run.ts';
 import { DataSources } from './data-sources.ts';
 import { ScriptExecutor } from './executor.ts';
@@ -34,8 +35,15 @@ export function startExecution(
   const limiter = new ConcurrencyLimiter(run.parallelism, stop);
   const resultOf: ResultSource = async (address) =>
     parseAddress(address).block?.kind === 'data' ? dataSources.resultForSecret(address) : records.get(address);
-  const executor = new ScriptExecutor(run, resultOf, new NewerConnections(run, records));
+  const executor = new ScriptExecutor(lendingSlots(run, limiter), resultOf, new NewerConnections(run, records));
   const dataSources = new DataSources(run, records, limiter, executor, data);
   const reader = new ObjectReader(limiter, executor, readings);
   return { limiter, executor, reader, dataSources, preflight: new Preflight(run, limiter, executor) };
+}
+
+/** A native script says when it only waits. What it waits for may need its slot. */
+function lendingSlots(run: Run, limiter: ConcurrencyLimiter): Run {
+  if (!run.configuration.native) return run;
+  const idling: Pick<NativeJob, 'whileIdle'> = { whileIdle: (wait) => limiter.lendSlot(wait) };
+  return { ...run, runner: { ...run.runner, run: (job) => run.runner.run({ ...job, ...idling }) } };
 }

@@ -33,6 +33,16 @@ export class ConcurrencyLimiter {
     return this.#enter(mutex, () => (this.#signal.aborted ? Promise.reject(new Stopped()) : work()));
   }
 
+  /** Lets one more script run while a script that holds a slot only waits. */
+  async lendSlot<T>(wait: () => Promise<T>): Promise<T> {
+    this.#slots.concurrency++;
+    try {
+      return await wait();
+    } finally {
+      this.#slots.concurrency--;
+    }
+  }
+
   slot(mutex: string | undefined): Slot {
     let taken: Promise<void> | undefined;
     let release: (() => void) | undefined;

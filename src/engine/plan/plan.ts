@@ -22,6 +22,7 @@ import { checkPatterns } from './patterns.ts';
 import type { Planned, PlanOptions } from './planned.ts';
 import { Planner } from './planner.ts';
 import { planRemovals, type RemovalContext, type Removals } from './removals.ts';
+import { reviewed } from './review.ts';
 import { withRollouts } from './rollouts.ts';
 
 /** Compares the spec with the record. It runs `read` scripts and writes nothing. */
@@ -36,7 +37,7 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
 
   const guards = guardsOf(run.configuration, options);
   const answers = given ?? { readings: new Map(), data: new Map() };
-  const { reader, dataSources, preflight } = startExecution(run, records, answers);
+  const { reader, dataSources, preflight, limiter, executor } = startExecution(run, records, answers);
   const planner = new Planner(run, { reader, dataSources, preflight }, options, records);
   const walk = new Walk(run.configuration, planner, { selection: options, conceal: resourceConcealer(run, records) });
   const reads = [...records.values()].filter((record) => options.refresh && record.scripts.read !== undefined).length;
@@ -74,7 +75,8 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
       assertions,
       guards: [],
     };
-    return withGuards(withRollouts(planned, walk.rollouts), guards, options.overrideGuard);
+    const checked = await reviewed(run, planned, given || !options.refresh ? undefined : { limiter, executor });
+    return withGuards(withRollouts(checked, walk.rollouts), guards, options.overrideGuard);
   } finally {
     run.observer.emit({ type: 'phase-finished', phase: 'refresh' });
   }

@@ -7,8 +7,10 @@ import { withKey } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { append } from '../../model/maps.ts';
 import type { Rollout } from '../../model/rollout.ts';
 import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
+import type { NativeModule } from '../../script/native.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
@@ -20,6 +22,7 @@ import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { Frame, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
+import { nativeInstance, visitInTurn } from './native.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
 import type { InstanceNode, InstanceVisitor, Visited } from './visitor.ts';
 
@@ -62,6 +65,8 @@ export class Walk {
   readonly #configuration: Configuration;
   readonly #visitor: InstanceVisitor;
   readonly #options: WalkOptions;
+  /** For each instance of a native module, the expansions that its instances wait for, so as to arrive together. */
+  readonly #arriving = new Map<string, Promise<unknown>[]>();
   #closed = false;
   #count = 0;
   /** Set once the count has passed the limit. Nothing more is evaluated then. */
@@ -93,7 +98,7 @@ export class Walk {
       case 'local':
         return this.formula(frame, 'locals', need.name);
       case 'resource':
-        return this.block(frame, declared(module.resources, need.name));
+        return this.#dependency(frame, declared(module.resources, need.name));
       case 'data':
         return this.block(frame, declared(module.data, need.name));
       case 'call':
@@ -107,6 +112,25 @@ export class Walk {
       case 'module':
         return this.#wholeModule(frame, declared(module.modules, need.name));
     }
+  }
+
+  /** A native module orders its own instances in an apply, so its blocks only wait for each other to begin. */
+  async #dependency(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
+    // An excluded instance holds back every later block, as it does in the plan.
+    if (!this.#ordering(block) || this.selection.excludes.length > 0) return this.block(frame, block);
+    this.background.push(this.block(frame, block));
+    const { address, upstream, instances, effect } = await this.expansion(frame, block);
+    const passed = withEffects(upstream, [effect], []);
+    return instances?.size === 0 ? passed : { ...passed, resources: new Set([address]) };
+  }
+
+  #nativeOf({ location }: BlockDeclaration): NativeModule | undefined {
+    const { native } = this.#configuration;
+    return native?.source === location.file.name ? native : undefined;
+  }
+
+  #ordering(block: BlockDeclaration): NativeModule | undefined {
+    return this.#options.applying ? this.#nativeOf(block) : undefined;
   }
 
   async allBlocks(frame: Frame): Promise<Upstream> {
@@ -211,7 +235,11 @@ export class Walk {
 
   block(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
     return frame.once(`block ${localAddress(block)}`, async () => {
-      const expansion = await this.expansion(frame, block);
+      const expanding = this.expansion(frame, block);
+      const arrivesTogether = this.#ordering(block) && this.selection.excludes.length === 0;
+      if (arrivesTogether) append(this.#arriving, frame.prefix, expanding);
+      const expansion = await expanding;
+      if (arrivesTogether) await Promise.all(this.#arriving.get(frame.prefix) ?? []);
       const { address, upstream, instances } = expansion;
       if (!this.#closed) this.wholeBlocks.add(address);
       const visited = await Promise.all(
@@ -239,6 +267,9 @@ export class Walk {
       }
       const leave = block.rollout && this.#visitor.enter?.(node.address);
       try {
+        const native = this.#ordering(block);
+        if (native)
+          return await visitInTurn(native, nativeInstance(node.address, frame, instance), this.#visitor, node);
         return await this.#visitor.visit(node);
       } catch (error) {
         return { value: UNKNOWN, blocked: this.#fail(frame, node.address, error) };
@@ -266,7 +297,8 @@ export class Walk {
           lenient: manner === 'lenient',
         });
         this.#options.conceal(desired);
-        return this.#configuration.isDisposable?.(address) ? unprotected(desired) : desired;
+        const refined = this.#nativeOf(block)?.refine(nativeInstance(address, frame, instance), desired) ?? desired;
+        return this.#configuration.isDisposable?.(address) ? unprotected(refined) : refined;
       },
     };
   }

@@ -1,4 +1,4 @@
-import { lineAndColumn } from '../../model/diagnostic.ts';
+import { type Location, lineAndColumn } from '../../model/diagnostic.ts';
 import { withFinalNewline } from '../../model/text.ts';
 import {
   holdsSensitive,
@@ -19,13 +19,15 @@ import { type CallContext, define, wrongType } from '../functions/builtin.ts';
 import { checkValues } from '../functions/files.ts';
 import { splitDocuments } from './documents.ts';
 import { identify } from './identity.ts';
+import { recallDocument, rememberDocument } from './recent-documents.ts';
 import { ManifestTemplate, type Visit } from './template.ts';
 
 interface Manifest {
   readonly template: ManifestTemplate;
-  readonly node: YamlNode;
+  readonly location: Location;
   readonly object: Value;
   readonly text: Value;
+  readonly repeatedKeys: ReadonlySet<string>;
 }
 
 export const manifests = define(['raw', 'raw?'], (call: CallContext, input: Value, values: Value = null): Value => {
@@ -53,8 +55,23 @@ function tidy(text: string): string {
 
 function readText(template: ManifestTemplate): Manifest[] {
   return splitDocuments(template.file.text).flatMap((span) => {
+    const source = template.file.text.slice(span.start, span.end);
+    const known = template.isSensitive ? undefined : recallDocument(source);
+    if (known) {
+      const { object, text, repeatedKeys, start, end } = known;
+      const location = { file: template.file, start: span.start + start, end: span.start + end };
+      return { template, location, object, text, repeatedKeys };
+    }
     const node = template.parse(span);
-    return !node || (node.kind === 'scalar' && node.value === null) ? [] : unpack(template, node, span);
+    if (!node || (node.kind === 'scalar' && node.value === null)) return [];
+    const found = unpack(template, node, span);
+    const [only] = found;
+    if (only && !template.isSensitive && !listItems(node) && !source.includes('${{')) {
+      const { object, text, repeatedKeys, location } = only;
+      const [start, end] = [location.start - span.start, location.end - span.start];
+      rememberDocument(template.file, source, { object, text, repeatedKeys, start, end });
+    }
+    return found;
   });
 }
 
@@ -62,10 +79,10 @@ function readText(template: ManifestTemplate): Manifest[] {
 function unpack(template: ManifestTemplate, node: YamlNode, document?: Span): Manifest[] {
   const items = listItems(node);
   if (items) return items.flatMap((item) => unpack(template, item));
-  const visit: Visit = { edits: new Map(), earliest: node.location.start };
+  const visit: Visit = { edits: new Map(), earliest: node.location.start, repeatedKeys: new Set() };
   const object = template.read(node, visit);
   const text = document ? template.write(document, visit) : itemText(template, node, object, visit);
-  return [{ template, node, object, text }];
+  return [{ template, location: node.location, object, text, repeatedKeys: visit.repeatedKeys }];
 }
 
 function listItems(node: YamlNode): readonly YamlNode[] | undefined {
@@ -93,13 +110,16 @@ function describeAll(found: readonly Manifest[]): Value[] | Unknown {
   const seen = new Map<string, Manifest>();
   const described: Value[] = [];
   for (const manifest of found) {
-    const { template, node, object, text } = manifest;
-    const identity = identify(object, template.isSensitive ? undefined : node.location);
+    const { template, location, object, text, repeatedKeys } = manifest;
+    const identity = identify(object, template.isSensitive ? undefined : location);
     if (identity === UNKNOWN) return UNKNOWN;
     const first = seen.get(identity.key);
     if (first) throw duplicate(identity.key, first, manifest);
     seen.set(identity.key, manifest);
-    described.push(sensitiveIf(template.isSensitive, sortedMap(Object.entries({ ...identity, object, text }))));
+    const repeated = repeatedKeys.size > 0 && { repeated_keys: [...repeatedKeys] };
+    described.push(
+      sensitiveIf(template.isSensitive, sortedMap(Object.entries({ ...identity, object, text, ...repeated }))),
+    );
   }
   return described;
 }
@@ -108,7 +128,7 @@ function duplicate(key: string, first: Manifest, second: Manifest): Failure {
   if (first.template.isSensitive || second.template.isSensitive) {
     return new Failure('Two manifests, at least one of them sensitive, describe the same object.');
   }
-  const { location } = first.node;
+  const { location } = first;
   const hint = `It first appears on line ${lineAndColumn(location).line} of ${location.file.name}.`;
-  return failureAt(second.node.location, `Two manifests describe ${key}.`, hint);
+  return failureAt(second.location, `Two manifests describe ${key}.`, hint);
 }

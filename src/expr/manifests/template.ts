@@ -1,6 +1,6 @@
 import type { Location, SourceFile } from '../../model/diagnostic.ts';
 import { holdsSensitive, holdsUnknown, sensitiveIf, toText, UNKNOWN, unwrap, type Value } from '../../model/value.ts';
-import { KUBECTL } from '../../yaml/kubectl.ts';
+import { isPlain, KUBECTL, keyAsKubectlReads } from '../../yaml/kubectl.ts';
 import { parseRaw, parseYamlPart, type YamlNode } from '../../yaml/parse.ts';
 import { needsEscapes, toFlowYaml } from '../../yaml/write.ts';
 import { unclosed } from '../compile/split.ts';
@@ -22,6 +22,7 @@ export interface Visit {
   readonly edits: Map<number, Edit>;
   /** The offset of its earliest part, which lies before the node if that is an alias's anchor. */
   earliest: number;
+  readonly repeatedKeys: Set<string>;
 }
 
 /** Reads the documents of one text, and fills in its `${{ … }}` a whole scalar at a time. */
@@ -54,8 +55,12 @@ export class ManifestTemplate {
     }
     // An entry that is overridden is no part of the object, but it is still part of the text.
     for (const merged of node.merged ?? []) this.read(merged, visit);
+    for (const { key, node: overridden } of node.repeated ?? []) {
+      this.read(overridden, visit);
+      visit.repeatedKeys.add(key);
+    }
     const entries = Array.from(node.entries, ([key, { keyLocation, node: child }]) => {
-      const name = this.#isPlain(keyLocation) ? String(KUBECTL.readPlain(key)) : key;
+      const name = keyAsKubectlReads(key, keyLocation);
       return [this.#scalar(name, keyLocation, true, visit), this.read(child, visit)] as const;
     });
     const sensitivity = new Sensitivity();
@@ -76,16 +81,11 @@ export class ManifestTemplate {
     return sensitiveIf(isSensitive, concatenate([...parts, this.file.text.slice(at, end)]));
   }
 
-  #isPlain({ start }: Span): boolean {
-    const { text } = this.file;
-    return !/["'|>]/.test(text.charAt(start)) && !/!!\w+\s+$/.test(text.slice(Math.max(0, start - 24), start));
-  }
-
   #scalar(text: string, location: Location, isKey: boolean, visit: Visit): Value {
     const pieces = this.#placeholders?.pieces(text);
     if (!pieces) return text;
     const values = pieces.map((piece) => this.#fill(piece, location));
-    const keepsType = values.length === 1 && !isKey && this.#isPlain(location);
+    const keepsType = values.length === 1 && !isKey && isPlain(location);
     const value = keepsType
       ? (values[0] ?? null)
       : within(this.file, location, this.isSensitive, () => concatenate(values.map(refuseNull)));

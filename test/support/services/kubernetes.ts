@@ -92,7 +92,11 @@ export async function startKubernetes() {
     'kube-api-qps': 500,
     'kube-api-burst': 500,
     'flex-volume-plugin-dir': join(dir, 'plugins'),
-    controllers: 'namespace,garbagecollector,serviceaccount,deployment,replicaset,job',
+    'service-account-private-key-file': key,
+    controllers: [
+      ...['namespace', 'garbagecollector', 'serviceaccount', 'serviceaccount-token', 'clusterrole-aggregation'],
+      ...['deployment', 'replicaset', 'job', 'ttl-after-finished'],
+    ].join(),
   };
   try {
     await start(etcd, etcdSettings, async () => (await fetch(`${store}/health`)).ok);
