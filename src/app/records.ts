@@ -1,4 +1,5 @@
 // The commands that look at records or edit them. None runs a script.
+
 import { applyMoves, editsBetween } from '../decide/moves.ts';
 import { type Records, without } from '../decide/record-graph.ts';
 import { isCovered } from '../decide/targeting.ts';
@@ -6,6 +7,7 @@ import { recordedOutputs } from '../engine/plan/outputs.ts';
 import { recordView } from '../engine/plan/views.ts';
 import { type Address, formatAddress, normalizeAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
+import { sortNaturally } from '../model/natural-order.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { listSome } from '../model/text.ts';
 import type { Value, ValueMap } from '../model/value.ts';
@@ -37,7 +39,7 @@ export async function readOutput(context: Context, name: string): Promise<Value>
 export async function listRecords(context: Context, typed: readonly string[]): Promise<string[]> {
   const patterns = typed.map(parseAddress);
   return withState(context, locateState(context), { access: 'peek' }, async ({ current: { resources } }) =>
-    patterns.length > 0 ? matchAll(resources, patterns) : [...resources.keys()].sort(),
+    patterns.length > 0 ? matchAll(resources, patterns) : sortNaturally(resources.keys()),
   );
 }
 
@@ -115,11 +117,11 @@ function destination(address: Address, from: Address, to: Address): string {
 }
 
 function matchAll(records: Records, patterns: readonly Address[]): string[] {
-  return [...new Set(patterns.flatMap((pattern) => match(records, pattern)))].sort();
+  return sortNaturally(new Set(patterns.flatMap((pattern) => match(records, pattern))));
 }
 
 function match(records: Records, pattern: Address): string[] {
-  const addresses = [...records.keys()].filter((address) => isCovered([pattern], address)).sort();
+  const addresses = sortNaturally([...records.keys()].filter((address) => isCovered([pattern], address)));
   if (addresses.length > 0) return addresses;
   const text = formatAddress(pattern);
   throw new UserError({

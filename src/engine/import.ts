@@ -8,6 +8,7 @@ import { parseAddress, withKey } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { UserError } from '../model/diagnostic.ts';
 import type { JsonObject } from '../model/json.ts';
+import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { listSome, shellQuote } from '../model/text.ts';
@@ -74,7 +75,8 @@ async function findNode(view: RecordedView, address: string): Promise<InstanceNo
   const instances = level && view.walk.instances.get(level.address);
   if (!level || !instances) throw notKnown(address);
   const others = Array.from(instances.keys(), (key) => withKey(level.address, key));
-  const hint = others.length > 0 ? `It has ${listSome(others)}.` : `${level.address} has no instance at all.`;
+  const hint =
+    others.length > 0 ? `It has ${listSome(sortNaturally(others))}.` : `${level.address} has no instance at all.`;
   throw new UserError({ message: `The spec has no instance ${address}.`, hint, location: found.node.block.location });
 }
 

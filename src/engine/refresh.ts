@@ -4,6 +4,7 @@ import { acceptEditedCreate, acceptReading } from '../decide/refresh.ts';
 import { isCovered, type Selection } from '../decide/targeting.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import { sameJson } from '../model/json.ts';
+import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { UNKNOWN } from '../model/value.ts';
 import { storeOutputs } from './apply/apply.ts';
@@ -64,7 +65,7 @@ export async function refresh(run: Run, { targets, excludes }: Selection): Promi
   } finally {
     observer.emit({ type: 'phase-finished', phase: 'refresh' });
   }
-  const addresses = [...findings.keys()].sort();
+  const addresses = sortNaturally(findings.keys());
   return {
     findings: addresses.map((address) => ({ address, finding: findings.get(address) ?? '' })),
     errors: withoutRepeats(errors),

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { MarkedResult, Reading } from '../decide/facts.ts';
 import { declarationOf, formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
+import { compareText, type Dict } from '../model/dict.ts';
 import type { Guard } from '../model/guard.ts';
 import { isJsonObject, type Json, stringifyJson, tryParseJson } from '../model/json.ts';
 import { remember } from '../model/maps.ts';
@@ -171,10 +171,11 @@ function stale(why: string): UserError {
 
 function digestOf({ changes, deferred, outputs }: Plan): string {
   const hash = createHash('sha256');
-  for (const { address, action, conditional, after } of changes) {
+  for (const { address, action, conditional, after } of changes.toSorted(byAddress)) {
     hash.update(stringifyJson([address, action, conditional, flatten(after)]));
   }
-  for (const { address, recorded } of deferred) hash.update(stringifyJson([address, recorded]));
+  for (const { address, recorded } of deferred.toSorted(byAddress))
+    hash.update(stringifyJson([address, recorded.toSorted()]));
   for (const { name, after = null } of outputs) hash.update(stringifyJson([name, flatten(after)]));
   return hash.digest('hex');
 }
@@ -182,6 +183,11 @@ function digestOf({ changes, deferred, outputs }: Plan): string {
 /** Instances may share a map this large, such as their watched files. It is hashed once. */
 const LARGE_MAP = 1000;
 const digests = new WeakMap<object, string>();
+
+/** The digest of a plan that was saved earlier must not depend on the order in which a plan is shown. */
+function byAddress(left: { address: string }, right: { address: string }): number {
+  return compareText(left.address, right.address);
+}
 
 function flatten(marked: Value): unknown {
   const value = unwrap(marked);

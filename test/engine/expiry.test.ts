@@ -68,7 +68,7 @@ test('bad values are located errors', async () => {
     d: plain({ timeout: '30d' }),
   });
   const { all } = await project.fails('validate');
-  expect(all).toMatch(/"expires_after" must be a duration such as 12h or 30d/);
+  expect(all).toMatch(/a.expires_after must be a duration such as 12h or 30d/);
   expect(all).toContain('"expires_after" is zero');
   expect(all).toContain('"update_after_import" needs a script that updates');
   expect(all).toContain('at most 576h');

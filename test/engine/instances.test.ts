@@ -136,3 +136,11 @@ describe('prevent_destroy', () => {
     expect(await p.applyCalls()).toEqual(['create a']);
   });
 });
+
+test('instances are listed in natural order', async () => {
+  const project = new Scripted({ web: plain({ for_each: [10, 9, 2] }), broken: { create: 'false' } });
+  const inOrder = /web\[2\].*web\[9\].*web\[10\]/s;
+  expect((await project.ok('plan')).stdout).toMatch(inOrder);
+  expect((await project.failedApply()).all).toContain('created: web[2], web[9], web[10]');
+  expect(await project.addresses('web')).toEqual(['web[2]', 'web[9]', 'web[10]']);
+});

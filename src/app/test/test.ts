@@ -1,4 +1,5 @@
 // `shellform test`: finds the test files, and gives each a folder of its own.
+
 import { randomInt } from 'node:crypto';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,6 +8,7 @@ import { globSync } from 'tinyglobby';
 import { Files } from '../../engine/configuration/files.ts';
 import { type Diagnostic, errorMessage, UserError } from '../../model/diagnostic.ts';
 import { filterDict } from '../../model/dict.ts';
+import { sortNaturally } from '../../model/natural-order.ts';
 import { listSome, shellQuote } from '../../model/text.ts';
 import { Disk, readText } from '../../platform/disk.ts';
 import { kindOfPath } from '../../platform/files.ts';
@@ -76,7 +78,7 @@ async function testFile(context: Context, path: string, listener: TestListener):
   else removeFolder(context, folder);
   const unchecked = Array.from(scenario?.ledger.unchecked ?? [], ([reason, addresses]) => ({
     reason,
-    addresses: [...addresses].sort(),
+    addresses: sortNaturally(addresses),
   }));
   const result = {
     file,

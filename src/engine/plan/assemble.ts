@@ -6,7 +6,7 @@ import type { Removal } from '../../decide/removal.ts';
 import type { LeftOut } from '../../decide/targeting.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { withoutRepeats } from '../../model/diagnostic.ts';
-import { compareText } from '../../model/dict.ts';
+import { sortNaturallyBy } from '../../model/natural-order.ts';
 import type { Change, Deferral, Plan, PlannedOutput } from '../../model/plan.ts';
 import type { Claim, Unmatched } from './former-addresses.ts';
 import type { PlannedInstance, PlanOptions } from './planned.ts';
@@ -115,5 +115,5 @@ function refusals({ records, planner, removals }: Findings, changes: ReadonlyMap
 }
 
 function byAddress<T extends { readonly address?: string }>(items: readonly T[]): T[] {
-  return items.toSorted((left, right) => compareText(left.address ?? '', right.address ?? ''));
+  return sortNaturallyBy(items, ({ address = '' }) => address);
 }

@@ -4,6 +4,7 @@ import { heldUntilLast, isCovered, isPartial, selectRemoved } from '../../decide
 import { blockOf } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
+import { sortNaturally } from '../../model/natural-order.ts';
 import { recoverRecords } from '../execution/crash-recovery.ts';
 import type { Answers } from '../execution/execution.ts';
 import { startExecution } from '../execution/execution.ts';
@@ -100,7 +101,7 @@ async function planOrphans(
     const recorded = (undecided.get(address) ?? []).filter(
       (each) => isWanted(each) && !isCovered(options.excludes, each),
     );
-    return { address, reason, recorded: recorded.sort() };
+    return { address, reason, recorded: sortNaturally(recorded) };
   });
   const taken = new Set([...planner.instances.keys(), ...selected, ...deferred.flatMap(({ recorded }) => recorded)]);
   const held = options.destroy ? [] : heldUntilLast(found.removals, records, options, (address) => taken.has(address));

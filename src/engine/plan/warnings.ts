@@ -1,4 +1,5 @@
 // Plans that do as the spec says, but perhaps not as the user means.
+
 import type { Decision } from '../../decide/decide.ts';
 import { hostCauses } from '../../decide/inputs.ts';
 import type { Records } from '../../decide/record-graph.ts';
@@ -8,6 +9,7 @@ import { declarationOf, formatAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/maps.ts';
+import { compareNaturally, sortNaturally } from '../../model/natural-order.ts';
 import type { Change } from '../../model/plan.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
 import { listSome, shellQuote } from '../../model/text.ts';
@@ -22,7 +24,7 @@ export function leftOutWarnings(leftOut: readonly LeftOut[]): Diagnostic[] {
   if (leftOut.length === 0) return [];
   return [
     {
-      message: `No longer in the spec, but left out of this run: ${listSome(leftOut.map(({ address }) => address).sort())}.`,
+      message: `No longer in the spec, but left out of this run: ${listSome(sortNaturally(leftOut.map(({ address }) => address)))}.`,
       hint: 'A later run deletes them. If something made now takes over the same object, that delete will remove it.',
     },
   ];
@@ -57,7 +59,7 @@ export function hostWarnings(instances: ReadonlyMap<string, PlannedInstance>, re
     if (decision.action !== 'replace' || !desired || !record || from === undefined || typeof to !== 'string') return [];
     return hostCauses(desired, record).length > 0 ? { address, from, to, location: desired.location } : [];
   });
-  const [first] = moves.sort((left, right) => (left.address < right.address ? -1 : 1));
+  const [first] = moves.sort((left, right) => compareNaturally(left.address, right.address));
   if (!first) return [];
   return [
     {
@@ -74,7 +76,7 @@ export function unmatchedMoveWarnings(
   changes: ReadonlyMap<string, Change>,
   records: Records,
 ): Diagnostic[] {
-  const deleted = unmatched.length > 0 ? keysWhere(changes, ({ action }) => action === 'delete').sort() : [];
+  const deleted = unmatched.length > 0 ? sortNaturally(keysWhere(changes, ({ action }) => action === 'delete')) : [];
   if (deleted.length === 0) return [];
   const created = declarationsAround(keysWhere(changes, ({ action }) => action === 'create'));
   const recorded = declarationsAround(records.keys());

@@ -1,5 +1,6 @@
 import type { ChalkInstance } from 'chalk';
 import { formatDuration } from '../../model/duration.ts';
+import { sortNaturally } from '../../model/natural-order.ts';
 import { listSome } from '../../model/text.ts';
 import type { MaskedSummary } from '../../redaction/plan.ts';
 import { ACTIONS, byAction } from '../actions.ts';
@@ -38,7 +39,7 @@ export function summaryHeadline(summary: MaskedSummary): string {
 export function summaryDetails(summary: MaskedSummary, verbose: boolean): string[] {
   if (succeeded(summary) && summary.skipped.length === 0) return [];
   const line = (label: string, addresses: readonly string[]): string[] =>
-    addresses.length > 0 ? [oneLine(`${label}: ${listSome(addresses, verbose ? Infinity : 10)}`)] : [];
+    addresses.length > 0 ? [oneLine(`${label}: ${listSome(sortNaturally(addresses), verbose ? Infinity : 10)}`)] : [];
   const addressesOf = (items: readonly { address: string }[]): string[] => items.map((item) => item.address);
   const skipped = groupBy(summary.skipped, (skip) => skip.reason);
   const rest = verbose ? [] : skipped.splice(10).flat();

@@ -38,6 +38,8 @@ class Story {
     this.random = new Random(seed);
     // One history in four dwells on rollouts and waits.
     this.rolls = seed % 4 === 3;
+    // Another one in four has a guard on its troubled runs.
+    this.isGuarded = seed % 4 === 2;
     this.blueprint = new Blueprint(this.random, this.rolls);
     this.machine = new Machine(this.random, this.world);
     this.watcher = new Watcher(this.world, this.machine, new RolloutWatcher(this.machine, this.blueprint));
@@ -53,7 +55,10 @@ class Story {
     const { random } = this;
     for (let round = 2 + random.below(6); round > 0; round--) {
       if (random.chance(15)) this.#plantForeignObject();
-      await this.#run(this.#randomOptions(), { ...random.pick(TROUBLES), stuck: this.#pickStuck() });
+      await this.#run(
+        { ...this.#randomOptions(), ...this.#randomGuard() },
+        { ...random.pick(TROUBLES), stuck: this.#pickStuck() },
+      );
       for (let edits = random.below(4); edits > 0; edits--) this.#note(`edit: ${this.blueprint.edit()}`);
       if (random.chance(30)) this.#meddle();
     }
@@ -75,7 +80,7 @@ class Story {
 
   async #run(options, trouble = CALM) {
     this.watcher.log.push(`run ${JSON.stringify(options)}`);
-    this.watcher.reset();
+    this.watcher.reset(options);
     const outcome = await this.machine.run(this.blueprint.files(), options, trouble, this.watcher);
     this.watcher.log.push(
       ...(outcome.crashed ? ['  crash'] : outcome.errors.map(({ message }) => `  error: ${message}`)),
@@ -91,6 +96,14 @@ class Story {
     const choices = [{ target: some }, { exclude: some }, { replace: some }, { failFast: true }, { refresh: false }];
     if (random.chance(10)) return { destroy: true, ...random.pick([{}, ...choices.slice(0, 2)]) };
     return random.chance(25) ? random.pick(choices) : {};
+  }
+
+  #randomGuard() {
+    const { random } = this;
+    if (!this.isGuarded) return {};
+    if (random.chance(70)) return { maxDeletes: random.below(4) };
+    const forbidden = random.pick(['update', 'replace', 'delete']);
+    return { allow: ['create', 'update', 'replace', 'delete', 'forget'].filter((action) => action !== forbidden) };
   }
 
   /** Tells which instances never get ready, and are not really deleted, in one run. */

@@ -23,6 +23,7 @@ export class Watcher {
   #machine;
   #rollouts;
   #run;
+  #guard;
   /** By id: the token that a script has written in full. */
   #tokens = new Map();
   /** The ids whose create exited with 0. */
@@ -55,7 +56,8 @@ export class Watcher {
   }
 
   /** Before each run: until it has a plan, it may only read. */
-  reset() {
+  reset({ maxDeletes, allow }) {
+    this.#guard = { maxDeletes, allow };
     this.#run = undefined;
   }
 
@@ -77,6 +79,7 @@ export class Watcher {
     const allowed = SCRIPTS_ALLOWED[change && change.action + (change.conditional ? '?' : '')] ?? [];
     const isAllowed = action === 'ready' ? change !== undefined : allowed.includes(action);
     assert(isAllowed || (!change && this.#isDeferred(address)), 'apply went beyond its plan');
+    this.#checkGuard(action, address, change);
     if (action === 'create') this.#checkNoDeleteIsAwaited();
     if (action !== 'delete') return;
     const owner = this.#world.objects.get(environment.THING)?.owner ?? id;
@@ -134,6 +137,16 @@ export class Watcher {
       new RegExp(`^${ROOT}${expected}$`).test(folder),
       `a script of ${address} ran in the wrong folder, ${folder}`,
     );
+  }
+
+  #checkGuard(script, address, change) {
+    const { maxDeletes = Infinity, allow } = this.#guard;
+    const deleted = new Set([...this.#run.deleted, ...(script === 'delete' ? [address] : [])]);
+    assert(deleted.size <= maxDeletes, 'more was deleted than the guard allows');
+    // An instance of a deferred block is not in the plan, so its delete may be for either action.
+    const forDelete = change ? [change.action] : ['delete', 'replace'];
+    const actions = { update: ['update'], delete: forDelete }[script];
+    assert(!allow || !actions || actions.some((each) => allow.includes(each)), 'the guard forbids what ran');
   }
 
   #isDeferred(address) {
