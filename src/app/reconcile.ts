@@ -152,7 +152,10 @@ function withoutAlways(project: LocatedProject): LocatedProject {
 function warnOfHeld({ view }: Context, address: string, { records }: Planned): void {
   const { status, cause = 'it did not finish' } = records.get(address) ?? {};
   const message = `${address} is ${status} (${cause}) and not idempotent, so reconcile leaves it and its dependents alone.`;
-  view.emit({ type: 'warning', diagnostic: { message, hint: 'Look at it, and run "shellform apply".', address } });
+  view.emit({
+    type: 'warning',
+    diagnostic: { message, hint: 'Unless an apply is under way, look at it and run "shellform apply".', address },
+  });
 }
 
 function warnOfDrift({ view }: Context, address: string, count: number): void {

@@ -20,7 +20,10 @@ describe.each(['tofu', 'terraform'])('with %s', (command) => {
     requireProgram(command, '.ci/install-tools');
     const project = new Project(reader({ terraform: { dir: 'infra', command } }), {
       'infra/main.tf': `
-        variable "size" { default = 2 }
+        variable "size" {
+          type    = number
+          default = 2
+        }
         output "size" { value = var.size }
         output "zones" { value = { a = [1, true], id = 12345678901234567890 / 10 } }
         output "token" {

@@ -66,7 +66,7 @@ test('a broken spec, a held lock and a slow round each cost one round, and SIGTE
   const holder = project.start(['apply', '-y']);
   await until(() => project.exists('began'));
   project.spec('resources: [');
-  const child = project.start(['reconcile', '--json', '--every', '200ms', '--allow', 'create,delete']);
+  const child = project.start(['reconcile', '--json', '--every', '200ms', '--allow', 'create,forget']);
   let printed = '';
   child.stdout.on('data', (text) => {
     printed += text;
