@@ -76,6 +76,23 @@ export function unfinishedIn(records: Records, removed: ReadonlySet<string>): st
   return keysWhere(records, (record, address) => isUnfinished(record) && !removed.has(address));
 }
 
+/**
+ * Some failures leave the object sound and its record ready, as when a delete refuses or a host is down. This gives
+ * that record a cause, by which the next run knows to start there. Undefined if it needs none.
+ */
+export function afterFailedTurn(record: InstanceRecord | undefined): InstanceRecord | undefined {
+  return record?.status === 'ready' ? { ...record, cause: 'a rollout stopped at it' } : undefined;
+}
+
+export function hasFailedTurn({ status, cause }: InstanceRecord): boolean {
+  return status === 'ready' && cause !== undefined;
+}
+
+/** The instances whose units go first. A sound one gives way to those that are deleted ahead, which are down. */
+export function firstInLine(records: Records, removed: ReadonlySet<string>, { ahead }: RolloutPlan): string[] {
+  return [...unfinishedIn(records, removed), ...(ahead.size > 0 ? ahead : keysWhere(records, hasFailedTurn))];
+}
+
 function tooManyDown(
   address: string,
   { limit, location }: Rollout,

@@ -68,7 +68,7 @@ export type Status = 'ready' | 'failed' | 'tainted' | 'updating' | 'waiting';
 export interface InstanceRecord extends Result {
   readonly id: string;
   readonly status: Status;
-  /** Why it is not ready, such as "its create exited with 1". */
+  /** Why it is not ready, such as "its create exited with 1". On a ready record: a rollout stopped at it. */
   readonly cause?: string;
   /** Names the script run that was about to start. Still here later, it means a crash. */
   readonly running?: Running;

@@ -66,6 +66,19 @@ describe('rollout on a resource', () => {
     for (const key of ['a', 'b', 'd']) project.expectOrder('update web[c]', `update web[${key}]`);
   });
 
+  test('also resumes at a failure that left the object sound, such as a delete that refused', async () => {
+    const spec = (triggers) => ({ web: plain(fleet({ triggers })) });
+    const project = await applied(spec(1));
+    project.declare(spec(2));
+    project.break('delete web[b]');
+    await project.failedApply();
+    project.declare(spec(3));
+    expect((await project.failedApply()).calls).toEqual(['delete web[b]']);
+    project.declare(spec(1));
+    expect(await project.applyCalls()).toEqual(['delete web[a]', 'create web[a]']);
+    expect((await project.record('web[b]')).cause).toBeUndefined();
+  });
+
   test('starts no instance that has its turn but was still waiting for a slot at the failure', async () => {
     const project = new Scripted({ web: plain(fleet({ rollout: 2 })) });
     project.break('create web[a]');

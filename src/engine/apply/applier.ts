@@ -5,9 +5,9 @@ import { expiryOf, lacksClock, renewed } from '../../decide/expiry.ts';
 import { certainly, type Links, type Observation } from '../../decide/facts.ts';
 import { isUpdateForced } from '../../decide/forced-update.ts';
 import { guardedChanges } from '../../decide/guard.ts';
-import { restate } from '../../decide/records.ts';
+import { asReady, restate } from '../../decide/records.ts';
 import { beyondPlan, foundAfterFailure } from '../../decide/refusals.ts';
-import { heldUp } from '../../decide/rollout.ts';
+import { afterFailedTurn, hasFailedTurn, heldUp } from '../../decide/rollout.ts';
 import { isCovered } from '../../decide/targeting.ts';
 import { graphFacts } from '../../decide/triggers.ts';
 import { blockOf } from '../../model/address.ts';
@@ -86,7 +86,8 @@ export class Applier implements InstanceVisitor {
     await dependencies.preventCycles(blockOf(address), node.upstream.resources);
     const work = await this.#decide(node, desired);
     if (work?.decision.action === 'wait') await this.#wait(work);
-    else if (work) await (runsScripts(work.decision) || work.decision.adopts ? this.#change(work) : this.#keep(work));
+    else if (work)
+      await (runsScripts(work.decision) || work.decision.adopts ? this.#changeInTurn(work) : this.#keep(work));
 
     const record = store.get(address);
     const blocked = progress.asBlocker(address);
@@ -168,6 +169,8 @@ export class Applier implements InstanceVisitor {
       if (!decision.triesRead) await store.put(address, restated);
       else await limiter.run(desired.settings.mutex, () => operations.restateIfFound(desired, restated));
     }
+    const kept = store.get(address);
+    if (kept && hasFailedTurn(kept)) await store.put(address, asReady(kept));
     const planned = this.#plannedFor(address);
     if (!planned || planned.action === 'none') return;
     const isAsPlanned = planned.action === 'record' && (decision.action === 'record' || !planned.conditional);
@@ -193,6 +196,17 @@ export class Applier implements InstanceVisitor {
     }
   }
 
+  /** An import changes no object, so it takes no turn. */
+  async #changeInTurn(work: Work): Promise<void> {
+    const { rollouts, store, progress } = this.#parts;
+    const { address } = work.desired;
+    if (work.decision.action === 'import' || !rollouts.covers(address)) return this.#change(work);
+    await this.#awaitTurn(work.desired);
+    await this.#change(work).catch((error: unknown) => progress.failWith(address, error));
+    const marked = progress.asBlocker(address)?.kind === 'failed' && afterFailedTurn(store.get(address));
+    if (marked) await store.put(address, marked);
+  }
+
   /** Imports, creates, updates or replaces the object. All the scripts of a change run in one slot. */
   async #change({ desired, record: onRecord, observation, links, decision }: Work): Promise<void> {
     const { operations, deletes, progress } = this.#parts;
@@ -201,7 +215,6 @@ export class Applier implements InstanceVisitor {
     if (this.#createBlocker && (decision.action !== 'update' || decision.adopts)) {
       return progress.skip(address, this.#createBlocker);
     }
-    if (decision.action !== 'import') await this.#awaitTurn(desired);
     const refusals = this.#parts.admissions.admit(guardedChanges(address, decision));
     if (refusals.length > 0) throw new UserError(refusals);
     const record = decision.adopts ? await operations.adopt(desired, links, observation.found) : onRecord;

@@ -1,7 +1,7 @@
 import { editsBetween } from '../../decide/moves.ts';
 import { mayBeDeletedAhead } from '../../decide/order.ts';
 import { RecordGraph } from '../../decide/record-graph.ts';
-import { isUnfinished, unfinishedIn } from '../../decide/rollout.ts';
+import { firstInLine, isUnfinished } from '../../decide/rollout.ts';
 import { isPartial } from '../../decide/targeting.ts';
 import { diagnosticsOf, withoutRepeats } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/json.ts';
@@ -84,7 +84,7 @@ function assembleParts(
   const records = run.state.current.resources;
   const dependencies = new RecordedDependencies(run.state, planned);
   const rollouts = new Rollouts(
-    [...unfinishedIn(planned.records, planned.removed), ...planned.rollouts.ahead],
+    firstInLine(planned.records, planned.removed, planned.rollouts),
     (address) => isUnfinished(records.get(address)) && !dependencies.isOrphan(address),
   );
   const progress = new Progress(run, failFast, rollouts);

@@ -117,8 +117,8 @@ const BUGS = [
   },
   {
     bug: 'the next run forgets where a rollout failed',
-    file: 'engine/apply/apply.ts',
-    swap: ['...unfinishedIn(planned.records, planned.removed), ', ''],
+    file: 'decide/rollout.ts',
+    swap: ['...unfinishedIn(records, removed), ', ''],
     caught: /was unfinished/,
     seed: 7,
   },

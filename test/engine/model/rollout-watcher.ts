@@ -33,6 +33,7 @@ export class RolloutWatcher {
         [...records].flatMap(([address, { status }]) => (status === 'ready' ? [] : placeOf(address).unit)),
       ),
       ahead: new Set(Array.from(rollouts.ahead, (address) => placeOf(address).unit)),
+      stoppedAt: new Set([...records].flatMap(([address, { cause }]) => (cause ? placeOf(address).unit : []))),
       changing: new Set(),
       begun: [],
       failed: new Set(),
@@ -46,19 +47,19 @@ export class RolloutWatcher {
     const { unit, block, key } = placeOf(address);
     const rollout = this.#blueprint.rolloutOf(block);
     if (!rollout) return;
-    const { changing, begun, failed, unfinished, wereDown, ahead } = this.#run;
+    const { changing, begun, failed, unfinished, wereDown, stoppedAt, ahead } = this.#run;
     if (type === 'change-failed' && changing.has(address)) failed.add(block);
     if (type !== 'change-started' || action === 'delete') return;
     changing.add(address);
     if (begun.includes(unit)) return;
     const earlier = begun.filter(
-      (other) => placeOf(other).block === block && !wereDown.has(other) && !ahead.has(other),
+      (other) => placeOf(other).block === block && !stoppedAt.has(other) && !ahead.has(other),
     );
     begun.push(unit);
     // Rule 3 may delete it before its turn. `#checkDown` still counts it.
     if (ahead.has(unit)) return;
     assert(!failed.has(block), `${unit} started after a failure in its rollout`);
-    if (wereDown.has(unit)) return;
+    if (wereDown.has(unit) || stoppedAt.has(unit)) return;
     const awaited = unfinished.find(
       (other) => placeOf(other).block === block && this.#records.get(other)?.status !== 'ready',
     );
