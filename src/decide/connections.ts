@@ -1,6 +1,7 @@
 // How to reach a host is not part of what an object is. These rules say which connection serves an instance on record.
 import { sameJson } from '../model/json.ts';
 import type { Connection } from '../model/record.ts';
+import type { Observation } from './facts.ts';
 
 /** The options of ssh that decide which machine answers. */
 const ROUTE_OPTIONS = ['HostName', 'Port', 'ProxyJump', 'ProxyCommand'];
@@ -29,6 +30,14 @@ export function takesOverAddress(wanted: Connection | undefined, recorded: Conne
 /** A script for an object on record must reach the machine that has it, so a new route is checked by its host key. */
 export function needsHostKeyCheck(used: Connection | undefined, recorded: Connection | undefined): boolean {
   return used !== undefined && recorded !== undefined && !isSameRoute(used, recorded);
+}
+
+/** Whether the object on record may outlast this change, so that a new route must still lead to it. */
+export function mayKeepObject(
+  { action, conditional }: { readonly action: string; readonly conditional: boolean },
+  { reading }: Observation,
+): boolean {
+  return (action !== 'replace' || conditional) && reading?.answer !== 'gone';
 }
 
 /** What the spec and the state hold for one host. */

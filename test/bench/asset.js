@@ -80,8 +80,14 @@ async function measure(server) {
     `| ${work} | at most ${target}× | ${(left / right).toFixed(2)}× (${left.toFixed(1)} and ${right.toFixed(1)} ${unit}) | ${left / right <= target ? 'met' : 'missed'} |`;
   console.log('| Work | Target | Measured | Result |\n| --- | --- | --- | --- |');
   console.log(row(`apply with ${size} MiB, against \`scp\``, TARGET.time, median(ours), median(theirs), 's'));
-  if (!large.memory) return;
-  console.log(row(`its peak memory, against ${SMALL} MiB`, TARGET.memory, large.memory.rss, small.memory.rss, 'MiB'));
+  if (large.memory) {
+    console.log(row(`its peak memory, against ${SMALL} MiB`, TARGET.memory, large.memory.rss, small.memory.rss, 'MiB'));
+  }
+  const began = performance.now();
+  await execa(process.execPath, [SHELLFORM, 'plan', '--var', 'file=large'], { cwd: dir });
+  console.log(
+    `\nThe plan alone, which takes the file's SHA-256, lasts ${((performance.now() - began) / 1000).toFixed(1)} s.`,
+  );
 }
 
 let server;

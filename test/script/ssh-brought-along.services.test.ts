@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Project } from '../support/project.ts';
+import { Project, until } from '../support/project.ts';
 import { startDropbear, startSshd } from '../support/services/sshd.ts';
 import { testBroughtAlong } from './brought-along.ts';
-import { ownSshd } from './ssh-support.ts';
+import { ownSshd, startRelay } from './ssh-support.ts';
 
 describe.each([
   ['OpenSSH', startSshd],
@@ -44,6 +44,27 @@ describe.each([
     expect(project.calls()).toEqual(['delete']);
     expect(await project.addresses()).toEqual(['made', 'maker']);
   });
+});
+
+test.each(['an interrupt', 'a lost connection', 'an edit'])('%s during the upload starts nothing', async (mishap) => {
+  const server = await ownSshd({ settings: ['ForceCommand PATH=$HOME:$PATH; eval "$SSH_ORIGINAL_COMMAND"'] });
+  const relay = await startRelay(server.port);
+  const pause = 'touch "$HOME/began"; while [ ! -e "$HOME/go" ] && [ -d "$HOME" ]; do sleep 0.05; done';
+  server.write('head', ['#!/bin/sh', pause, 'PATH=${PATH#*:} exec head "$@"'], 0o700);
+  const connection = { host: 'box', port: relay.port, options: { HostKeyAlias: `[127.0.0.1]:${server.port}` } };
+  const app = { connection, assets: { A: 'a' }, create: 'touch "$HOME/ran"' };
+  const project = new Project({ resources: { app } }, { a: 'x'.repeat(2 ** 21) });
+  project.env = server.env;
+  const running = project.start(['apply', '-y']);
+  await until(() => existsSync(server.path('began')));
+  if (mishap === 'an interrupt') running.kill('SIGINT');
+  else if (mishap === 'a lost connection') relay.cut();
+  else project.write('a', 'y'.repeat(2 ** 21));
+  if (mishap !== 'an edit') await running;
+  server.write('go', []);
+  expect((await running).all).toMatch(/could not start.*(interrupted|was lost while|has changed|become shorter)/);
+  await until(() => readdirSync(server.path('tmp')).length === 0, 'the private folder to go');
+  expect([existsSync(server.path('ran')), await project.addresses()]).toEqual([false, []]);
 });
 
 test('a host with no room for an asset runs nothing, and keeps nothing', async () => {

@@ -118,13 +118,18 @@ describe('a port that leads to another machine', () => {
     expect([hasData(other), await project.addresses()]).toEqual([false, ['data']]);
   });
 
-  test('is believed if a dependency has just made that machine', async () => {
+  test('is believed if a dependency has just made that machine, unless the old one still has the object', async () => {
     const host = await ownSshd();
     const [old, { other, port }] = [await knownPort(host), await otherMachine(host)];
     rmSync(other.path('data'), { recursive: true });
     const connection = { host: 'box', port: '${{ resources.vm.outputs.port }}' };
     const on = (at) => ({ vm: { connection: null, environment: { P: at }, create: 'echo port=$P >&3' }, data: DATA });
     const { project, edit } = await projectOn(host, connection, on(old.port));
+    edit(connection, on(port));
+    expect((await project.fails('apply', '-y')).all).toMatch(/now leads to another machine/);
+    edit(connection, on(old.port));
+    await project.apply();
+
     old.close();
     edit(connection, { ...on(port), data: { ...DATA, timeout: '1s' } });
     await project.apply();

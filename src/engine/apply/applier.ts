@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Blocker } from '../../decide/blockers.ts';
+import { mayKeepObject } from '../../decide/connections.ts';
 import { type Decision, decide, isPending, isWithinPlan, runsScripts } from '../../decide/decide.ts';
 import { expiryOf, lacksClock, renewed } from '../../decide/expiry.ts';
 import { certainly, type Links, type Observation } from '../../decide/facts.ts';
@@ -146,6 +147,9 @@ export class Applier implements InstanceVisitor {
     if (decision.action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
     if (!isWithinPlan(decision.action, this.#allowedAction(address)))
       throw new UserError(beyondPlan(desired, decision));
+    // The plan may not have known the connection.
+    if (record?.settings.connection && mayKeepObject(decision, observation))
+      await this.#parts.preflight.beforeNewRoute(desired, record);
     return { desired, record, observation, links: graph.links, decision };
   }
 

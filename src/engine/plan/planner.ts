@@ -1,4 +1,5 @@
 import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
+import { mayKeepObject } from '../../decide/connections.ts';
 import { type Decision, decide, isPending, isRemade, runsScripts } from '../../decide/decide.ts';
 import { asRecorded, spellsOut } from '../../decide/dependencies.ts';
 import { lacksBaseline } from '../../decide/drift.ts';
@@ -129,8 +130,8 @@ export class Planner implements InstanceVisitor {
     const { action } = decision;
     if (action === 'refuse') throw new UserError(foundAfterFailure(desired, record));
     if (action === 'replace' && !decision.awaitsRead) await preflight.inPlan(desired, node.upstream.pending);
-    const isDisposedOf = (action === 'replace' && !decision.conditional) || observation.reading?.answer === 'gone';
-    if (record?.settings.connection && !isDisposedOf) await preflight.beforeNewRoute(desired, record);
+    if (record?.settings.connection && mayKeepObject(decision, observation))
+      await preflight.beforeNewRoute(desired, record);
     this.warnings.push(...watchWarnings(node.block, desired));
 
     this.instances.set(address, {
