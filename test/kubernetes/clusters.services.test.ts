@@ -64,7 +64,9 @@ test('a new apiVersion updates in place, even once the old one is no longer serv
   app.documents([object(`${group}/v2`, 'Gadget', 'one')]);
   expect(await app.changes()).toEqual({ [`object[${group}/Gadget/default/one]`]: 'update' });
   await app.converge();
-  expect(await uidOf('gadget/one')).toBe(uid);
+  // kubectl's cache still names the old version.
+  const live = await kubectl(`get --raw=/apis/${group}/v2/namespaces/default/gadgets/one`);
+  expect(JSON.parse(live).metadata.uid).toBe(uid);
 });
 
 test('a custom resource whose CRD is gone is gone', async () => {

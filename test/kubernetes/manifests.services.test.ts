@@ -55,7 +55,7 @@ async function behindProxy(interfere = (_, forward) => forward()) {
       const options = {
         method,
         ca: readFileSync(authority),
-        headers: { ...headers, authorization, host: 'localhost' },
+        headers: { ...headers, authorization, host: new URL(server).host },
       };
       request(server + url, options, async (reply) =>
         resolve({ status: reply.statusCode, headers: reply.headers, body: await buffer(reply) }),

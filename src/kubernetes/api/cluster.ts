@@ -47,10 +47,10 @@ export class Cluster {
   async send(request: Request, caller: Caller): Promise<Reply> {
     const began = monotonicNow();
     for (let attempt = 0; ; attempt++) {
-      const channel = this.#channel;
+      const [channel, sentAt] = [this.#channel, monotonicNow()];
       const reply = await channel.send(request, caller.signal);
       const { status } = reply;
-      if (status === NO_ANSWER) this.#silentSince ??= monotonicNow();
+      if (status === NO_ANSWER) this.#silentSince ??= sentAt;
       else [this.#hasAnswered, this.#silentSince] = [true, undefined];
       if (status !== NO_ANSWER && status !== 401) this.#renewals = 0;
       if ((status >= 200 && status < 300) || status === 404) return reply;

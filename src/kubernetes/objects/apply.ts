@@ -43,7 +43,7 @@ export async function applyObject(api: Api, task: Task): Promise<void> {
   if (identity.type === JOB && expiresWhenFinished(manifest))
     task.output({ namespace_uid: await namespaceUid(api, task) });
   // The objects of a new kind must wait until it is established.
-  if (identity.type !== CRD) task.sent();
+  if (identity.type !== CRD && isAwaited(task)) task.sent();
   if (isAwaited(task)) await task.whileIdle(() => waitUntilReady(endpoint, applied));
   task.output({ phase: 'applied' });
 }
