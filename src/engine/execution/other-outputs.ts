@@ -45,8 +45,8 @@ export async function readTerraformOutputs(
   const call = specCall('read', TERRAFORM_SCRIPT, desired);
   const environment = {
     ...call.inputs.environment,
-    SHELLFORM_TERRAFORM_COMMAND: command.includes('/') ? resolvePath(machine, configuration.root, command) : command,
-    SHELLFORM_TERRAFORM_WORKSPACE: workspace,
+    shellform_program: command.includes('/') ? resolvePath(machine, configuration.root, command) : command,
+    shellform_workspace: workspace,
   };
   // `sensitive` is about the outputs, not about the form in which Terraform lists them.
   const settings = { ...call.settings, sensitive: undefined, interpreter: ['sh'], working_directory: dir };

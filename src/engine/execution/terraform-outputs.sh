@@ -1,7 +1,7 @@
 # Writes the result of "output -json" to descriptor 3. It runs in the folder of the configuration.
 set -eu
-program=$SHELLFORM_TERRAFORM_COMMAND
-workspace=$SHELLFORM_TERRAFORM_WORKSPACE
+program=$shellform_program
+workspace=$shellform_workspace
 
 [ -n "$program" ] || program=$(command -v terraform || command -v tofu) || {
   echo 'Neither terraform nor tofu is on PATH.' >&2
