@@ -121,3 +121,15 @@ test.each([
   expect(members('lib/index.d.cts')).toEqual(members(source));
   expect(members(source).filter((member) => !read('docs/output.md').includes(`\`${member}\``))).toEqual([]);
 });
+
+test('guards and forced updates are options too', async () => {
+  const p = new Project({ resources: { a: { create: 'true', update: 'true', delete: 'touch deleted' } } });
+  const project = await open(p);
+  await project.apply({ ...yes, allow: ['create'] });
+  expect((await project.apply({ ...yes, update: ['a'] })).done).toEqual([{ address: 'a', action: 'update' }]);
+  expect(await rejection(project.destroy({ ...yes, maxDeletes: 0 }))).toMatchObject({ code: 'guard' });
+  expect(await rejection(project.destroy({ ...yes, allow: 'delete' }))).toMatchObject({ code: 'usage' });
+  expect(p.exists('deleted')).toBe(false);
+  await project.destroy({ ...yes, maxDeletes: 0, overrideGuard: true });
+  expect(p.exists('deleted')).toBe(true);
+});

@@ -18,9 +18,10 @@ export class Blueprint {
   #favouriteEdits;
   #odds;
   #rolls;
+  #hub;
 
   /** Only if it `rolls` does it use `rollout`, `ready` and `verify_delete`. */
-  constructor(random, rolls) {
+  constructor(random, rolls, isGuarded) {
     this.#random = random;
     this.#rolls = rolls;
     // Each history dwells on a few features. Rare combinations come up far sooner than with even odds.
@@ -29,6 +30,19 @@ export class Blueprint {
     this.#odds = Object.fromEntries(TRAITS.map((trait) => [trait, random.pick([0, 30, 90])]));
     for (let slot = 0; slot < SLOTS; slot++) this.resources.push(this.#invent());
     for (const resource of this.resources) for (let link = random.below(3); link > 0; link--) this.#link(resource);
+    if (isGuarded) this.#addHub();
+  }
+
+  /** A guard is hardest to keep where the plan cannot tell what goes, so many take values or keys from one that is often updated. */
+  #addHub() {
+    const random = this.#random;
+    const [hub, ...others] = this.resources;
+    this.#hub = Object.assign(hub, { present: true, update: true, repeated: false });
+    for (const [index, resource] of others.entries()) {
+      Object.assign(resource, { idempotent: false, update: random.chance(20), repeated: random.chance(35) });
+      if (random.chance(60)) resource.links.set(hub.thing, resource.repeated ? 'keys' : 'environment');
+      else resource.links.set(this.resources[index].thing, 'trigger');
+    }
   }
 
   #invent() {
@@ -69,6 +83,10 @@ export class Blueprint {
   /** Makes one edit, and says which. */
   edit() {
     const random = this.#random;
+    if (this.#hub && random.chance(60)) {
+      this.#hub.versions.input++;
+      return `input of ${this.#hub.thing}`;
+    }
     const index = random.below(SLOTS);
     const resource = this.resources[index];
     const bump = (name) => () => resource.versions[name]++;

@@ -9,7 +9,7 @@ test(`the engine keeps every rule through ${STORIES} random histories`, { timeou
   for (let seed = FIRST_SEED; seed < FIRST_SEED + STORIES; seed++) {
     for (const line of await playStory(seed)) {
       const kind =
-        /crash|start \w+|replace\?|awaits|someone else|prevent_destroy|state rm|move |wait t|to be ready|to be gone|down at once|--allow lacks/.exec(
+        /crash|start \w+|replace\?|awaits|someone else|prevent_destroy|state rm|move |wait t|to be ready|to be gone|down at once|already admitted|--allow lacks/.exec(
           line,
         )?.[0];
       if (kind) seen.add(kind);
@@ -31,6 +31,7 @@ test(`the engine keeps every rule through ${STORIES} random histories`, { timeou
     'to be ready',
     'to be gone',
     'down at once',
+    'already admitted',
     '--allow lacks',
   ];
   if (STORIES >= 400) expect([...seen]).toEqual(expect.arrayContaining(expected));

@@ -150,6 +150,20 @@ const BUGS = [
     caught: /is off the record/,
     seed: 3,
   },
+  {
+    bug: 'a guard does not count the dependents that a replacement takes along',
+    file: 'engine/apply/admissions.ts',
+    swap: ['.takenAlong(deleted)', '.takenAlong([])'],
+    caught: /more was deleted than the guard allows/,
+    seed: 38,
+  },
+  {
+    bug: 'a guard does not count what a deferred block loses',
+    file: 'engine/apply/orphan-remover.ts',
+    swap: ['admissions.admit(', '(() => [])('],
+    caught: /more was deleted than the guard allows/,
+    seed: 54,
+  },
 ];
 
 const PLAY = `import { playStory } from './story.ts';

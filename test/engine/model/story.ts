@@ -38,9 +38,9 @@ class Story {
     this.random = new Random(seed);
     // One history in four dwells on rollouts and waits.
     this.rolls = seed % 4 === 3;
-    // Another one in four has a guard on its troubled runs.
-    this.isGuarded = seed % 4 === 2;
-    this.blueprint = new Blueprint(this.random, this.rolls);
+    // One in eight has a guard on its troubled runs.
+    this.isGuarded = seed % 8 === 6;
+    this.blueprint = new Blueprint(this.random, this.rolls, this.isGuarded);
     this.machine = new Machine(this.random, this.world);
     this.watcher = new Watcher(this.world, this.machine, new RolloutWatcher(this.machine, this.blueprint));
     this.watcher.isProtected = (name) => this.#resourceOf(name)?.protected ?? true;
@@ -55,10 +55,9 @@ class Story {
     const { random } = this;
     for (let round = 2 + random.below(6); round > 0; round--) {
       if (random.chance(15)) this.#plantForeignObject();
-      await this.#run(
-        { ...this.#randomOptions(), ...this.#randomGuard() },
-        { ...random.pick(TROUBLES), stuck: this.#pickStuck() },
-      );
+      const options = this.#randomOptions();
+      if (this.isGuarded) Object.assign(options, await this.#randomGuard(options));
+      await this.#run(options, { ...random.pick(TROUBLES), stuck: this.#pickStuck() });
       for (let edits = random.below(4); edits > 0; edits--) this.#note(`edit: ${this.blueprint.edit()}`);
       if (random.chance(30)) this.#meddle();
     }
@@ -98,10 +97,14 @@ class Story {
     return random.chance(25) ? random.pick(choices) : {};
   }
 
-  #randomGuard() {
+  /** A limit lies close to the number of certain deletes, so that the others decide. */
+  async #randomGuard(options) {
     const { random } = this;
-    if (!this.isGuarded) return {};
-    if (random.chance(70)) return { maxDeletes: random.below(4) };
+    if (random.chance(80)) {
+      const { plan } = await this.#run({ ...options, planOnly: true });
+      const certain = plan.changes.filter(({ action, conditional }) => /delete|replace/.test(action) && !conditional);
+      return { maxDeletes: Math.max(0, certain.length + random.pick([-1, 0, 0, 1, 1, 2])) };
+    }
     const forbidden = random.pick(['update', 'replace', 'delete']);
     return { allow: ['create', 'update', 'replace', 'delete', 'forget'].filter((action) => action !== forbidden) };
   }
