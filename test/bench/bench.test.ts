@@ -36,3 +36,8 @@ test('a target is met, missed or not measured', () => {
   expect(table).toContain('| aim for 0.2× | 0.25× | **missed** |');
   expect(table).toContain('| at most 130 MiB | – | not measured |');
 });
+
+test('the growth of one shape is measured by itself', async () => {
+  const { stdout } = await execaNode(join(import.meta.dirname, 'growth.js'), ['--shapes', 'sensitive']);
+  expect(stdout).toMatch(/\| 1,000 → 10,000 keys( \| [\d.]+ → [\d.]+ (s|MiB) \([\d.]+×\)){5} \|$/);
+});
