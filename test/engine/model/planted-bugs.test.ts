@@ -71,7 +71,7 @@ const BUGS = [
     file: 'engine/plan/planner.ts',
     swap: ['current: revisionsOf(records)', 'current: new Map()'],
     caught: /a trigger was lost|more than the plan showed/,
-    seed: 301,
+    seed: 2124,
   },
   {
     bug: 'a removed instance keeps edges that close a cycle',
