@@ -107,7 +107,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: async () => (await import('./commands/plan.ts')).destroyCommand,
   },
   {
-    usage: 'show <plan>',
+    usage: 'show [plan]',
     summary: 'print a saved plan',
     details: 'It runs no script and needs neither the spec nor the state.',
     options: () => [

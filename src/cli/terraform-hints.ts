@@ -4,11 +4,10 @@ const NO_SET_UP = 'shellform has no providers or registry, and nothing to instal
 const BACKEND = 'Name the state with "state:" in the spec, or with --state.';
 
 export const COMMAND_HINTS: ReadonlyMap<string, string> = new Map([
-  ['show', 'Use "state show ADDRESS" for one record, "state pull" for all of them, or "plan --json" for a plan.'],
   ['taint', 'Use "apply --replace ADDRESS".'],
   ['untaint', 'Use "import ADDRESS", which accepts the object as it is.'],
   ['fmt', 'A spec is plain YAML, so any YAML formatter will do. "validate" checks it.'],
-  ['workspace', 'Give each environment its own state: use --state, or a var in the "state:" of the spec.'],
+  ['workspace', 'Declare "stages" in the spec and name one with --stage, or name a state with --state.'],
   ['console', 'Use "eval EXPRESSION".'],
   ['test', 'Use "validate" to check a spec, and "plan --detailed-exitcode" to check that it is applied.'],
   ['get', NO_SET_UP],
