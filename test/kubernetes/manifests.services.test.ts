@@ -220,8 +220,8 @@ test('a plan shows drift by path and warns of a rejection, and a timeout says wh
   expect(stdout).toMatch(/wanted.*spec\.template\.spec\.containers\[main\]\.image: example\.com\/web:1/);
 
   app.documents([crd, deployment('web', { app: 'renamed' }), configMap('typo', { dat: {} })]);
-  const warnings = JSON.stringify((await app.plan()).warnings);
-  expect(warnings).toMatch(/field is immutable.*--replace/);
+  const { all: warnings } = await app.ok('plan');
+  expect(warnings).toMatch(/field is immutable.*--replace/s);
   expect(warnings).toContain('.dat: field not declared in schema');
 
   app.documents([crd, object('ready.example.com/v1', 'Engine', 'one')]);
