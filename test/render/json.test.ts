@@ -20,7 +20,7 @@ describe('plan --json', () => {
     const after = { environment: { A: UNKNOWN, B: sensitive('b'), C: 'c\u2028##[\x9b' } };
     const plan = await planJson({
       changes: [change('web', 'create', { reasons: ['new'], after })],
-      deferred: [{ address: 'dns', reason: 'later', recorded: [] }],
+      deferred: [{ address: 'dns', reason: 'later', recorded: ['dns[a]'] }],
       notices: [{ address: 'job', kind: 'drift', message: 'It drifted.' }],
       outputs: [
         { name: 'port', before: 80n, after: 80n, changed: false },
@@ -41,6 +41,7 @@ describe('plan --json', () => {
         },
       ],
       deferred: ['dns'],
+      may_delete: ['dns[a]'],
       notices: [{ address: 'job', message: 'It drifted.' }],
       outputs: { port: 80 },
     });
