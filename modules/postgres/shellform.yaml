@@ -93,7 +93,7 @@ resources:
   membership:
     <<: *object
     for_each: >-
-      ${{ flatten(locals.roles.transformList(name, role, flatten([role.member_of]).map(group,
+      ${{ flatten(locals.roles.transformList(name, role, flatten([coalesce(role.member_of, [])]).map(group,
         {"key": name + "/" + string(group), "role": name, "group": group}))) }}
     depends_on: role
     triggers: &membership
@@ -112,7 +112,7 @@ resources:
     environment:
       DATABASE: ${{ each.key }}
       OWNER: ${{ each.value.owner }}
-      CONNECTION_LIMIT: ${{ each.value.connection_limit }}
+      CONNECTION_LIMIT: ${{ coalesce(each.value.connection_limit, -1) }}
       PUBLIC_CONNECT: ${{ bool(each.value.public_connect) }}
     create: { file: database/write.sh }
     update: { file: database/write.sh }

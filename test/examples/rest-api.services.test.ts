@@ -18,7 +18,7 @@ test('makes a webhook, updates it, repairs drift and deletes it, with a new toke
   };
   const api = async (...request) => send((await send(env.API_KEY, 'POST', '/tokens')).token, ...request);
   const declare = (deploys) => Object.assign(example.env, { SHELLFORM_VAR_webhooks: JSON.stringify({ deploys }) });
-  const address = 'webhook[deploys]';
+  const address = 'module.webhook[deploys].object';
 
   declare({ url: 'not a URL' });
   expect((await example.fails('apply', '-y')).all).toContain('422');

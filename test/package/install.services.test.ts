@@ -87,7 +87,7 @@ describe.each([
   }
 
   test('it holds the bundle, the licences and little else', () => {
-    expect(files.filter((path) => !/^(bin|node_modules)\b|^README\.md$/.test(path)).sort()).toEqual([
+    expect(files.filter((path) => !/^(bin|modules|node_modules)\b|^README\.md$/.test(path)).sort()).toEqual([
       'LICENSE',
       'dist',
       'dist/LICENSES.txt',
@@ -107,6 +107,14 @@ describe.each([
   });
 
   test('it applies and destroys', () => lifeCycle());
+
+  test('its built-in modules come with their scripts', async () => {
+    const project = new Project({
+      modules: { note: { source: 'shellform:file', vars: { path: 'note', content: 'hi' } } },
+    });
+    await npx(project, ['apply', '-y']);
+    expect(project.read('note')).toBe('hi');
+  });
 
   test('it does so under SHELLFORM_DEBUG too', () => lifeCycle([], { SHELLFORM_DEBUG: '1' }));
 

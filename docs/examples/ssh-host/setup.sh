@@ -4,10 +4,6 @@ set -eu
 
 mkdir -p "$DIR/releases/$RELEASE"
 cd "$DIR"
-
-# By rename, so that the app never reads half a file.
-cp "$CONFIG" shop.conf.new
-mv shop.conf.new shop.conf
 ln -sfn "releases/$RELEASE" current
 
 # Install packages and restart services here, with `sudo -n` where they need it.

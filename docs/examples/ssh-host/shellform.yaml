@@ -7,22 +7,29 @@ vars:
   release: "1.0"
   workers: 2
 
-defaults:
+defaults: &on_host
   connection:
     host: ${{ vars.host }}
   timeout: 10m
+
+modules:
+  config:
+    source: shellform:file
+    defaults: *on_host
+    vars:
+      path: apps/shop.conf
+      content: |
+        listen = 127.0.0.1:8080
+        workers = ${{ vars.workers }}
 
 resources:
   setup:
     environment:
       DIR: apps/shop
       RELEASE: ${{ vars.release }}
-    files:
-      CONFIG: |
-        listen = 127.0.0.1:8080
-        workers = ${{ vars.workers }}
     update_triggers:
       host_id: ${{ vars.host_id }}
+    update_triggered_by: module.config
 
     # Runs again, in place, whenever the script or anything above changes.
     idempotent: true
@@ -31,7 +38,6 @@ resources:
     # `read` gets the inputs that were last applied, so it can tell whether the host still matches them.
     read: |
       [ -d "$DIR" ] || exit "$SHELLFORM_GONE"
-      cmp -s "$CONFIG" "$DIR/shop.conf" || exit "$SHELLFORM_STALE"
       [ "$(readlink "$DIR/current")" = "releases/$RELEASE" ] || exit "$SHELLFORM_STALE"
     delete: rm -rf -- "$DIR"
 

@@ -4,57 +4,34 @@ vars:
     default:
       web: [example.com, www.example.com]
       api: [api.example.com]
-  days: 90
-  renew_days:
-    description: A certificate with fewer days left than this is stale.
-    default: 30
 
-resources:
+modules:
   ca:
-    idempotent: true
-    # A renewal keeps the key, so whoever trusts the old certificate still trusts what it signs.
-    create: |
-      mkdir -p pki
-      [ -f pki/ca.key ] || (umask 077 && openssl ecparam -genkey -name prime256v1 -noout -out pki/ca.key)
-      openssl req -new -key pki/ca.key -subj '/CN=Example CA' |
-        openssl x509 -req -signkey pki/ca.key -sha256 -days 3650 -out pki/ca.crt -extfile <(printf '%s\n' \
-          basicConstraints=critical,CA:TRUE keyUsage=critical,keyCertSign,cRLSign subjectKeyIdentifier=hash)
-    read: |
-      [ -f pki/ca.key ] && [ -f pki/ca.crt ] || exit "$SHELLFORM_GONE"
-      openssl x509 -in pki/ca.crt -noout -checkend $((365 * 86400)) >/dev/null || exit "$SHELLFORM_STALE"
-      echo "fingerprint=$(openssl x509 -in pki/ca.crt -noout -fingerprint -sha256 | cut -d= -f2)" >&3
-    delete: rm -f pki/ca.key pki/ca.crt
+    source: shellform:certificate
+    vars: { common_name: Example CA, is_ca: true, valid_for: 3650d }
+
+  ca_file:
+    source: shellform:file
+    vars:
+      path: pki/ca.crt
+      content: ${{ modules.ca.outputs.certificate }}
 
   certificate:
+    source: shellform:certificate
     for_each: ${{ vars.certificates }}
-    update_triggers:
-      ca: ${{ resources.ca.outputs.fingerprint }}
-    environment:
-      FILE: pki/issued/${{ each.key }}
-      NAMES: ${{ each.value.map(name, "DNS:" + name).join(",") }}
-      DAYS: ${{ vars.days }}
-      RENEW_DAYS: ${{ vars.renew_days }}
-    idempotent: true
-    # The pair in use stays until the new one is signed.
-    create: |
-      [[ $NAMES =~ ^[[:alnum:].*,:-]+$ ]] || { echo "These are not DNS names: $NAMES" >&2; exit 1; }
-      mkdir -p pki/issued
-      trap 'rm -f "$FILE.key.new" "$FILE.crt.new"' EXIT
-      (umask 077 && openssl ecparam -genkey -name prime256v1 -noout -out "$FILE.key.new")
-      openssl req -new -key "$FILE.key.new" -subj '/O=Example' |
-        openssl x509 -req -CA pki/ca.crt -CAkey pki/ca.key -set_serial "0x$(openssl rand -hex 16)" \
-          -sha256 -days "$DAYS" -out "$FILE.crt.new" -extfile <(printf '%s\n' "subjectAltName=$NAMES" \
-          basicConstraints=CA:FALSE extendedKeyUsage=serverAuth authorityKeyIdentifier=keyid)
-      mv "$FILE.key.new" "$FILE.key"
-      mv "$FILE.crt.new" "$FILE.crt"
-    read: |
-      [ -f "$FILE.key" ] && [ -f "$FILE.crt" ] || exit "$SHELLFORM_GONE"
-      show() { openssl x509 -in "$FILE.crt" -noout "$@"; }
-      show -checkend $((RENEW_DAYS * 86400)) >/dev/null || exit "$SHELLFORM_STALE"
-      [ "$(show -pubkey)" = "$(openssl pkey -in "$FILE.key" -pubout)" ] || exit "$SHELLFORM_STALE"
-      echo "fingerprint=$(show -fingerprint -sha256 | cut -d= -f2)" >&3
-      echo "expires=$(show -enddate | cut -d= -f2)" >&3
-    delete: rm -f "$FILE.key" "$FILE.crt"
+    vars:
+      common_name: ${{ each.key }}
+      names: ${{ each.value }}
+      ca: ${{ modules.ca.outputs }}
+
+  # One file for both, so that a server never reads a key and a certificate that do not belong together.
+  pem_file:
+    source: shellform:file
+    for_each: ${{ vars.certificates }}
+    vars:
+      path: pki/${{ each.key }}.pem
+      content: ${{ modules.certificate[each.key].outputs.certificate + modules.certificate[each.key].outputs.private_key }}
+      mode: 600
 
 outputs:
-  expires: ${{ resources.certificate.transformMap(name, certificate, certificate.outputs.expires) }}
+  expires: ${{ modules.certificate.transformMap(name, certificate, certificate.outputs.expires) }}

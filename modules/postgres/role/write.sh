@@ -21,7 +21,7 @@ FROM pg_roles, LATERAL (VALUES
   ('login', rolcanlogin), ('createdb', rolcreatedb), ('createrole', rolcreaterole),
   ('replication', rolreplication), ('superuser', rolsuper)) AS attributes (attribute, present)
 WHERE rolname = :'role' AND present <> (:'attributes'::json ->> attribute)::boolean \gexec
-SELECT format('ALTER ROLE %I CONNECTION LIMIT %s', :'role', (:'attributes'::json ->> 'connection_limit')::int) \gexec
+SELECT format('ALTER ROLE %I CONNECTION LIMIT %s', :'role', coalesce((:'attributes'::json ->> 'connection_limit')::int, -1)) \gexec
 \if :{?password}
   ALTER ROLE :"role" PASSWORD :'password';
 \endif

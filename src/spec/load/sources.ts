@@ -49,7 +49,7 @@ function findBuiltIn(source: string, caller: Folders, files: FileAccess): Source
   const text = BUILT_IN.get(source);
   if (text !== undefined) return { path: source, dir: caller.dir, runDir: caller.runDir, text, isBuiltIn: true };
   const found = SHIPPED.includes(source) ? findSpec(source, files) : undefined;
-  if (found) return { ...found, runDir: runDirOf(caller) };
+  if (found) return { ...found, runDir: runDirOf(caller), isBuiltIn: true };
   const hint = hintForName(source, [...SHIPPED, ...BUILT_IN.keys()], '');
   throw new UserError({ message: `There is no built-in module ${JSON.stringify(source)}.`, hint });
 }

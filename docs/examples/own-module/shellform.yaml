@@ -1,0 +1,4 @@
+modules:
+  current:
+    source: ./link
+    vars: { path: current, target: releases/v1 }
