@@ -13,7 +13,6 @@ import { watchMemory } from './memory.js';
 const ROOT = join(import.meta.dirname, '..', '..');
 const SHELLFORM = process.env.SHELLFORM_TEST_BIN ?? join(ROOT, 'bin', 'shellform.js');
 const MIB = 2 ** 20;
-const TARGET = { time: 1.5, memory: 1.25 };
 
 const { size, runs } = new Command('node test/bench/asset.js')
   .option('--size <MiB>', 'of the asset', Number, 1024)
@@ -76,12 +75,12 @@ async function measure(server) {
     theirs.push((await timed(server, scp, size)).seconds);
     ours.push((await timed(server, apply('large'), size)).seconds);
   }
-  const row = (work, target, left, right, unit) =>
-    `| ${work} | at most ${target}× | ${(left / right).toFixed(2)}× (${left.toFixed(1)} and ${right.toFixed(1)} ${unit}) | ${left / right <= target ? 'met' : 'missed'} |`;
-  console.log('| Work | Target | Measured | Result |\n| --- | --- | --- | --- |');
-  console.log(row(`apply with ${size} MiB, against \`scp\``, TARGET.time, median(ours), median(theirs), 's'));
+  const row = (work, left, right, unit) =>
+    `| ${work} | ${left.toFixed(1)} and ${right.toFixed(1)} ${unit} | ${(left / right).toFixed(2)}× |`;
+  console.log('| Work | Measured | Ratio |\n| --- | --- | --- |');
+  console.log(row(`apply with ${size} MiB, against \`scp\``, median(ours), median(theirs), 's'));
   if (large.memory) {
-    console.log(row(`its peak memory, against ${SMALL} MiB`, TARGET.memory, large.memory.rss, small.memory.rss, 'MiB'));
+    console.log(row(`its peak memory, against ${SMALL} MiB`, large.memory.rss, small.memory.rss, 'MiB'));
   }
   const began = performance.now();
   await execa(process.execPath, [SHELLFORM, 'plan', '--var', 'file=large'], { cwd: dir });

@@ -1,11 +1,21 @@
 // Times shellform beside its peers, and prints the tables of docs/benchmarks.md.
+
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
+import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { execaNode } from 'execa';
 import { CASES, PHASES } from './cases.js';
 import { runCycle, versionOf } from './cycle.js';
 import { KUBERNETES_CASES, measureKubernetes } from './kubernetes.js';
 import { report } from './report.js';
 import { TOOLS } from './tools.js';
+
+/** Each is a program in this folder, with flags of its own, that prints its own table. */
+const PROGRAMS = [
+  { name: 'growth', title: 'Growth' },
+  { name: 'asset', title: 'A large asset' },
+  { name: 'reconcile', title: 'A long reconcile' },
+];
 
 function positive(text) {
   if (Number(text) > 0) return Number(text);
@@ -14,10 +24,10 @@ function positive(text) {
 
 const choice = (flags, what, all) => new Option(flags, `${what} (default: all)`).choices(all.map(({ name }) => name));
 const flags = new Command('npm run bench --')
-  .addOption(choice('--cases <name...>', 'what to measure', [...CASES, ...KUBERNETES_CASES]))
+  .addOption(choice('--cases <name...>', 'what to measure', [...CASES, ...KUBERNETES_CASES, ...PROGRAMS]))
   .addOption(choice('--tools <name...>', 'whom to measure', TOOLS))
   .option('--runs <count>', 'timed runs of each case (default: 3 to 21, by its length)', positive)
-  .option('--limit <seconds>', 'when to give up on one command', positive, 60)
+  .option('--limit <seconds>', 'when to give up on one command (default: 60, or 1 for each 100 resources)', positive)
   .parse()
   .opts();
 
@@ -29,6 +39,8 @@ const isInstalled = (tool) => versions.get(tool) !== undefined;
 
 const interrupt = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupt.abort(new Error('Interrupted.')));
+
+const limitOf = (work) => flags.limit ?? Math.max(60, work.size / 100);
 
 /** Short cycles vary the most and cost the least. The longest are not repeated at all. */
 function runsAfter(first) {
@@ -42,7 +54,7 @@ function runsAfter(first) {
 
 /** A tool's first cycle warms the caches and gives its memory. Then the tools take turns, unwatched. */
 async function measureCase(work) {
-  const run = (tool, sampled) => runCycle(tool, work, { limit: flags.limit, sampled, signal: interrupt.signal });
+  const run = (tool, sampled) => runCycle(tool, work, { limit: limitOf(work), sampled, signal: interrupt.signal });
   const entries = [];
   for (const tool of tools.filter(isInstalled)) {
     console.error(`${work.title}: ${tool.name}`);
@@ -62,7 +74,7 @@ function resultOf(work, tool, phase, { first, timed } = {}) {
   if (!tool.command(work, phase)) return undefined;
   if (!first) return { note: 'not installed' };
   const runs = (timed.length > 0 ? timed : [first]).map((cycle) => cycle[phase]);
-  if (runs.some((each) => each?.overLimit)) return { note: `over ${flags.limit} s` };
+  if (runs.some((each) => each?.overLimit)) return { note: `over ${limitOf(work)} s` };
   if (runs.includes(undefined)) return { note: 'not reached' };
   return { seconds: median(runs.map(({ seconds }) => seconds)), memory: first[phase].memory, once: runs.length === 1 };
 }
@@ -90,6 +102,14 @@ try {
   const manifests = chosen(KUBERNETES_CASES, flags.cases);
   if (manifests.length > 0) {
     console.log(`\n${await measureKubernetes(manifests, { runs: flags.runs, signal: interrupt.signal, median })}`);
+  }
+  for (const { name, title } of chosen(PROGRAMS, flags.cases)) {
+    console.log(`\n### ${title}\n`);
+    await execaNode(join(import.meta.dirname, `${name}.js`), {
+      stdio: 'inherit',
+      ipc: false,
+      cancelSignal: interrupt.signal,
+    });
   }
 } catch (error) {
   console.error(error.message);

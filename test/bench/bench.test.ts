@@ -3,7 +3,7 @@ import { execaNode } from 'execa';
 import { expect, test } from 'vitest';
 import { temporaryFolder } from '../support/project.ts';
 import { isDone } from './cases.js';
-import { targetTable } from './report.js';
+import { ratioRows } from './report.js';
 
 const bench = (args, env = {}) => execaNode(join(import.meta.dirname, 'bench.js'), args.split(' '), { env });
 
@@ -29,12 +29,12 @@ test('work counts as done only if each script ran once, and a chain in order', (
   expect(isDone({ size: 2, chained: true }, 'destroy', 'delete r0\ndelete r1\n')).toBe(false);
 });
 
-test('a target is met, missed or not measured', () => {
+test('a ratio is given only if both of its sides were measured', () => {
   const seconds = { shellform: 1, tofu: 4 };
-  const table = targetTable((work, tool) => (work === '1000' ? { seconds: seconds[tool] } : undefined));
-  expect(table).toContain('| at most 0.33× | 0.25× | met |');
-  expect(table).toContain('| aim for 0.2× | 0.25× | **missed** |');
-  expect(table).toContain('| at most 130 MiB | – | not measured |');
+  expect(ratioRows((work, tool) => (work === '1000' ? { seconds: seconds[tool] } : undefined))).toEqual([
+    ['apply of 1,000, against OpenTofu', '0.25×'],
+    ['no-change plan of 1,000, against OpenTofu', '0.25×'],
+  ]);
 });
 
 test('the growth of one shape is measured by itself', async () => {

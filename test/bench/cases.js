@@ -4,14 +4,18 @@ export const PHASES = ['apply', 'plan', 'destroy'];
 export const PARALLELISM = 10;
 export const LOG = 'calls.log';
 
+/** A case marked `alone` shows how shellform grows, so no peer runs it. */
 export const CASES = [
   { name: '1', title: '1 resource', size: 1 },
   { name: '100', title: '100 resources', size: 100 },
   { name: '1000', title: '1,000 resources', size: 1000 },
   { name: '10000', title: '10,000 resources', size: 10_000 },
   { name: 'for_each', title: '`for_each` of 1,000', size: 1000, repeated: true },
+  { name: 'for_each-10000', title: '`for_each` of 10,000', size: 10_000, repeated: true, alone: true },
+  { name: 'for_each-100000', title: '`for_each` of 100,000', size: 100_000, repeated: true, alone: true },
   { name: 'chain', title: 'chain of 200', size: 200, chained: true },
   { name: 'read', title: '1,000 with `read`', size: 1000, reads: true },
+  { name: 'sh', title: '1,000 with `sh -c`', size: 1000, interpreter: ['/bin/sh', '-c'] },
 ];
 
 /** It does next to nothing, so that what is measured is the tool. */

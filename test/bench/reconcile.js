@@ -71,14 +71,13 @@ const median = (name, end) =>
     .sort((left, right) => left - right)[Math.floor(WINDOW / 2)];
 
 console.log(`${rounds} rounds of ${size} resources, ${repairs} of them with a repair.\n`);
-console.log(`| | After ${early} rounds | After ${rounds} rounds | Target met |\n|---|---|---|---|`);
+console.log(`| | After ${early} rounds | After ${rounds} rounds |\n|---|---|---|`);
 for (const [name, label, growth] of [
   ['memory', 'Resident memory, MiB', MOST_GROWTH],
   ['descriptors', 'Open descriptors', 0],
   ['processes', 'Child processes', 0],
 ]) {
   const [before, after] = [median(name, early), median(name, rounds)];
-  const isMet = after <= before * (1 + growth);
-  console.log(`| ${label} | ${Math.round(before)} | ${Math.round(after)} | ${isMet ? 'yes' : 'no'} |`);
-  if (!isMet) process.exitCode = 1;
+  console.log(`| ${label} | ${Math.round(before)} | ${Math.round(after)} |`);
+  if (after > before * (1 + growth)) process.exitCode = 1;
 }

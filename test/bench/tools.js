@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { actionsOf, namesInOrder, namesOf, PARALLELISM, scriptFor } from './cases.js';
 
-const SHELL = '/bin/sh';
+/** shellform's default interpreter, to which it gives a file. The peers give it the text, which costs less. */
+const BASH = ['bash', '-euo', 'pipefail', '-c'];
 const SHELLFORM = process.env.SHELLFORM_TEST_BIN ?? join(import.meta.dirname, '..', '..', 'bin', 'shellform.js');
 
 function specOf(work) {
@@ -18,7 +19,8 @@ function specOf(work) {
   const resources = work.repeated
     ? resource('all', '${{ each.key }}', [`for_each: [${names.join(', ')}]`])
     : names.flatMap((name, at) => resource(name, name, work.chained && at ? [`depends_on: [${names[at - 1]}]`] : []));
-  return ['defaults:', `  interpreter: [${SHELL}, -c]`, 'resources:', ...resources, ''].join('\n');
+  const defaults = work.interpreter ? ['defaults:', `  interpreter: [${work.interpreter.join(', ')}]`] : [];
+  return [...defaults, 'resources:', ...resources, ''].join('\n');
 }
 
 /** Avoids `self` and a set written in place: either makes a `for_each` of 1,000 several times slower. */
@@ -26,6 +28,7 @@ function configurationOf(work) {
   const names = namesOf(work);
   const provisioner = (action, when, value) => `  provisioner "local-exec" {
     when        = ${when}
+    interpreter = ${JSON.stringify(work.interpreter ?? BASH)}
     command     = ${JSON.stringify(scriptFor(action))}
     environment = { NAME = ${value} }
   }`;
@@ -65,7 +68,7 @@ const terraformLike = (name, title) => ({
   files: (work) => ({ 'main.tf': configurationOf(work) }),
   // `terraform_data` cannot run a script to read.
   command: (work, phase) =>
-    work.reads
+    work.reads || work.alone
       ? undefined
       : [name, phase, phase === 'plan' ? '-detailed-exitcode' : '-auto-approve', `-parallelism=${PARALLELISM}`],
 });
@@ -78,10 +81,10 @@ const xargs = {
     'destroy-order': namesInOrder(work, 'destroy').join('\n'),
   }),
   command(work, phase) {
-    const start = `xargs -n1 -P${work.chained ? 1 : PARALLELISM} ${SHELL} -c`;
+    const start = `xargs -n1 -P${work.chained ? 1 : PARALLELISM} ${(work.interpreter ?? BASH).join(' ')}`;
     const names = phase === 'destroy' ? 'destroy-order' : 'in-order';
     const passes = actionsOf(work, phase).map((action) => `${start} 'NAME=$0; ${scriptFor(action)}' <${names}`);
-    return passes.length > 0 ? [SHELL, '-c', passes.join(' && ')] : undefined;
+    return passes.length > 0 && !work.alone ? ['/bin/sh', '-c', passes.join(' && ')] : undefined;
   },
 };
 
