@@ -66,8 +66,8 @@ resources:
       KEY: ${{ resources.key.outputs.private_key }}
       CA_CERTIFICATE: "${{ vars.ca == null ? null : try(vars.ca.chain, vars.ca.certificate) }}"
       CA_KEY: '${{ vars.ca != null && "private_key" in vars.ca ? sensitive(vars.ca.private_key) : null }}'
-    idempotent: true
     create: { file: issue.sh }
+    update: { file: issue.sh }
     read: { file: read.sh }
     ignore_changes: [scripts]
 
