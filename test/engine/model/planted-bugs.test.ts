@@ -78,7 +78,7 @@ const BUGS = [
     file: 'engine/apply/recorded-dependencies.ts',
     swap: ['if (cut.size > 0)', 'if (false)'],
     caught: /the record has a cycle/,
-    seed: 42,
+    seed: 167,
   },
   {
     bug: "a removed module's delete falls back to the root folder",
