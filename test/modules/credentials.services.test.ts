@@ -1,7 +1,9 @@
 // shellform:password and shellform:certificate, whose objects are kept in the state.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { Project, until } from '../support/project.ts';
+import { shellQuote } from '../../src/model/text.ts';
+import { until } from '../support/project.ts';
+import { requireProgram } from '../support/services/server.ts';
 import { Caller, passesOwnTests } from './support.ts';
 
 test.each(['password', 'certificate'])('%s passes its own tests', (name) => passesOwnTests(name));
@@ -25,10 +27,10 @@ test('a password is hidden, and rotates when it expires', async () => {
 test('a CA signs through an intermediate, and a renewal keeps every key', async () => {
   const name = 'Zoë\'s "CA"/O=x+y\\';
   const certificate = (vars) => ({ source: 'shellform:certificate', vars });
-  const project = new Project({
-    vars: { renew_before: '1h' },
+  const project = new Caller('certificate', {});
+  project.spec({
     modules: {
-      root: certificate({ common_name: name, is_ca: true, valid_for: '1d', renew_before: '${{ vars.renew_before }}' }),
+      root: certificate({ common_name: name, is_ca: true, valid_for: '1d', renew_before: '2h' }),
       middle: certificate({ common_name: 'Middle', is_ca: true, ca: '${{ modules.root.outputs }}' }),
       web: certificate({ common_name: 'example.com', ca: '${{ modules.middle.outputs }}', algorithm: 'ecdsa-p384' }),
     },
@@ -46,13 +48,17 @@ test('a CA signs through an intermediate, and a renewal keeps every key', async 
   expect(new Date(web.expires)).toEqual(new Date(leaf.validTo));
   expect({ ...top.toLegacyObject().subject }).toEqual({ CN: name });
 
-  project.env.SHELLFORM_VAR_renew_before = '23h59m59s';
-  await project.apply();
-  const before = await project.outputs('--show-sensitive');
-  await until(async () => (await project.ok('plan')).all.includes('stale'));
-  await project.apply();
+  // This openssl looks 23 hours further ahead, until the next certificate is requested.
+  project.write('later', '');
+  project.fake(
+    'openssl',
+    `if [ "$1" = req ]; then rm -f later; fi
+    if [ -e later ] && [ "$2" = -checkend ]; then set -- x509 -checkend $(($3 + 23 * 3600)); fi
+    exec ${shellQuote(requireProgram('openssl', 'OpenSSL'))} "$@"`,
+  );
+  expect((await project.apply()).all).toContain('stale');
   const after = await project.outputs('--show-sensitive');
-  expect(after.root.fingerprint).not.toBe(before.root.fingerprint);
+  expect(after.root.fingerprint).not.toBe(root.fingerprint);
   expect([after.root.private_key, after.web.private_key]).toEqual([root.private_key, web.private_key]);
 });
 
