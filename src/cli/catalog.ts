@@ -306,10 +306,15 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [
       new Option('--out <dir>', 'the folder to write to').makeOptionMandatory(),
       new Option('--tfstate <file>', 'the state to adopt (default: terraform.tfstate in dir)'),
+      new Option('--live', 'read values from what stays in Terraform in every plan'),
       new Option('--force', 'overwrite a spec that is already there'),
     ],
     shared: ['--chdir', '--var', '--var-file', '--no-color'],
-    examples: ['convert terraform --out infra', 'convert . --out . --tfstate pulled.tfstate'],
+    examples: [
+      'convert terraform --out infra',
+      'convert . --out . --tfstate pulled.tfstate',
+      'convert terraform --out infra --live',
+    ],
     load: async () => (await import('./commands/convert.ts')).convertCommand,
   },
   {

@@ -76,7 +76,7 @@ export class Terraform extends Project {
 
 /** The command that `convert` printed to make Terraform forget. */
 export function forgetCommand(printed) {
-  return /^ {2}terraform .*(\n {4}.*)*/m.exec(printed)?.[0] ?? '';
+  return /^ {2}terraform .*state rm.*(\n {4}.*)*/m.exec(printed)?.[0] ?? '';
 }
 
 /** A `terraform_data` with these commands, and any other arguments. */
