@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
 import { Environment } from '../engine/configuration/environment.ts';
-import { Frame } from '../engine/walk/frame.ts';
+import { scopeBeforeWalk } from '../engine/walk/frame.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { isJsonObject, stringifyJson, tryParseJson } from '../model/json.ts';
-import { describeType, holdsUnknown, UNKNOWN, unwrap } from '../model/value.ts';
+import { describeType, holdsUnknown, unwrap } from '../model/value.ts';
 import { realPath } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
 import type { Variables } from '../platform/machine.ts';
@@ -182,14 +182,12 @@ function evaluateLocation(
   term: Term | undefined,
   stage: string | undefined,
 ): StateLocation {
-  const { spec, root, vars, files } = configuration;
+  const { root } = configuration;
   const byDefault = `./${basename(specFile).replace(/\.(ya?ml|json)$/, '')}${stage ? `.${stage}` : ''}${STATE_SUFFIX}`;
   if (!term) return parse(context, byDefault, root);
-  const frame = new Frame(spec.root, '');
-  for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
   // An environment of its own: a URL with credentials must not be remembered for a saved plan.
   const environment = new Environment(context.machine.variables, {}, stage);
-  const value = unwrap(evaluateTerm(term, frame.scope(environment, files)));
+  const value = unwrap(evaluateTerm(term, scopeBeforeWalk({ ...configuration, environment })));
   if (value === null || typeof value === 'string') return parse(context, value ?? byDefault, root);
   const { location } = term;
   if (!holdsUnknown(value)) {

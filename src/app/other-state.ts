@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Configuration } from '../engine/configuration/configuration.ts';
-import { diagnosticsOf, UserError } from '../model/diagnostic.ts';
+import { diagnosticsOf, mapDiagnostics, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { RecordedOutput } from '../model/record.ts';
 import { resolvePath } from '../platform/machine.ts';
@@ -10,8 +10,8 @@ import type { ShellformSource } from '../spec/fields/other-outputs.ts';
 import { parseLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { locateState } from './locate.ts';
-import { peekState } from './peek.ts';
 import { findSpecFile } from './project.ts';
+import { peekState } from './session.ts';
 import { checkStage, type StagedLocation } from './stage.ts';
 
 export async function readOtherOutputs(
@@ -32,8 +32,7 @@ export async function readOtherOutputs(
     return state.outputs;
   } catch (error) {
     const hint = `Give that state's passphrase under "shellform", as in "passphrase: {env: NAME}".`;
-    const problems = diagnosticsOf(error).map((each) => (each.hint?.includes('PASSPHRASE') ? { ...each, hint } : each));
-    throw problems.length > 0 ? new UserError(problems) : error;
+    throw mapDiagnostics(error, (each) => (each.hint?.includes('PASSPHRASE') ? { ...each, hint } : each));
   }
 }
 

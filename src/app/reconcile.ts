@@ -8,11 +8,11 @@ import { LONGEST_TIMER_MS } from '../model/duration.ts';
 import { hasChanges } from '../model/plan.ts';
 import type { Round, RoundOutcome } from '../model/round.ts';
 import { monotonicNow } from '../platform/machine.ts';
-import type { ModuleDeclaration } from '../spec/declarations.ts';
+import { withoutAlways } from './always.ts';
 import { apply } from './apply.ts';
 import { type Context, explain } from './context.ts';
 import { Deadline } from './deadline.ts';
-import { type LocatedProject, locateProject } from './locate.ts';
+import { locateProject } from './locate.ts';
 import { type PlanRequest, planOptions, showPlan } from './plan.ts';
 import { withRun } from './session.ts';
 
@@ -25,7 +25,7 @@ export interface ReconcileRequest extends Pick<PlanRequest, 'target' | 'exclude'
   onEnd(round: Round): void;
 }
 
-interface Result {
+interface RoundResult {
   readonly outcome: RoundOutcome;
   readonly repaired?: readonly string[];
 }
@@ -51,7 +51,7 @@ export async function reconcile(context: Context, request: ReconcileRequest): Pr
   }
 }
 
-async function attemptRound(context: Context, request: ReconcileRequest, number: number): Promise<Result> {
+async function attemptRound(context: Context, request: ReconcileRequest, number: number): Promise<RoundResult> {
   const deadline = new Deadline(context);
   try {
     const result = await runRound({ ...context, ...deadline.signals }, request);
@@ -71,9 +71,9 @@ async function attemptRound(context: Context, request: ReconcileRequest, number:
   }
 }
 
-async function runRound(context: Context, request: ReconcileRequest): Promise<Result> {
+async function runRound(context: Context, request: ReconcileRequest): Promise<RoundResult> {
   const { target, exclude = [], allow, maxDeletes, failFast } = request;
-  const { planned, held } = await survey(context, { target, exclude, allow, maxDeletes });
+  const { planned, held } = await planWithoutLock(context, { target, exclude, allow, maxDeletes });
   const { errors, changes, notices } = planned.plan;
   if (errors.length > 0) return { outcome: outcomeOfErrors(errors) };
   if (!hasChanges(planned.plan)) {
@@ -99,7 +99,7 @@ async function runRound(context: Context, request: ReconcileRequest): Promise<Re
 }
 
 /** Plans without the lock. The plan is shown unless an apply follows, which shows its own. */
-function survey(context: Context, request: PlanRequest): Promise<{ planned: Planned; held: string[] }> {
+function planWithoutLock(context: Context, request: PlanRequest): Promise<{ planned: Planned; held: string[] }> {
   const options = planOptions(request);
   const project = withoutAlways(locateProject(context));
   return withRun(context, project, { access: 'peek', targeted: options.targets.length > 0 }, async (run) => {
@@ -130,23 +130,6 @@ function refuseNewFailures(locked: Planned, held: readonly string[]): true {
 
 function outcomeOfErrors(errors: readonly Diagnostic[]): RoundOutcome {
   return errors.every((each) => ['guard', 'prevent_destroy'].includes(codeOf(each))) ? 'reported' : 'error';
-}
-
-/** `always` is a change in every plan, and so says nothing about whether a repair is needed. */
-function withoutAlways(project: LocatedProject): LocatedProject {
-  const strip = (module: ModuleDeclaration): ModuleDeclaration => ({
-    ...module,
-    resources: new Map(
-      Array.from(module.resources, ([name, block]) => [
-        name,
-        { ...block, fields: new Map([...block.fields].filter(([field]) => field !== 'always')) },
-      ]),
-    ),
-    modules: new Map(Array.from(module.modules, ([name, call]) => [name, { ...call, module: strip(call.module) }])),
-  });
-  const { configuration } = project;
-  const spec = { ...configuration.spec, root: strip(configuration.spec.root) };
-  return { ...project, configuration: { ...configuration, spec } };
 }
 
 function warnOfHeld({ view }: Context, address: string, { records }: Planned): void {

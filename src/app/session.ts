@@ -9,16 +9,16 @@ import { UserError } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
 import type { RunHistory } from '../model/history.ts';
 import { sameJson } from '../model/json.ts';
-import type { StateEdit, StateWriter } from '../model/record.ts';
+import type { State, StateEdit, StateWriter } from '../model/record.ts';
 import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { awaitedScripts } from '../script/recovery/awaited.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
+import type { StateLocation } from '../state/location.ts';
 import { type OpenOptions, openState, type StateSession } from '../state/session.ts';
 import { type Context, DEFAULT_PARALLELISM, explain, passphraseOf } from './context.ts';
 import { type LocatedProject, variablesForScripts } from './locate.ts';
 import { markForState, placeScripts } from './ownership.ts';
-import { peekState } from './peek.ts';
 import { checkNothingPassedOver, checkStage, type StagedLocation } from './stage.ts';
 
 export async function withState<T>(
@@ -30,14 +30,10 @@ export async function withState<T>(
   const { view, machine, options } = context;
   const startedAt = machine.now();
   const state = await (context.simulated?.openState ?? openState)(location, {
+    ...openOptionsOf(context),
     ...access,
-    operation: context.command,
     lockTimeoutMs: options.lockTimeout ?? 0,
-    passphrase: passphraseOf(context),
-    environment: machine.variables,
     origin: () => originOf(context.command, startedAt, resolve(machine.cwd, options.file ?? '.'), machine.variables),
-    rescueDir: machine.cwd,
-    signal: context.stop,
     emit: (event) => view.emit(event),
   });
   let result: T;
@@ -58,6 +54,20 @@ export async function withState<T>(
   }
   await state.close();
   return result;
+}
+
+/** Reads a state other than the run's own, with no lock and no warnings. Undefined if there is none. */
+export async function peekState(context: Context, location: StateLocation): Promise<State | undefined> {
+  for (const secret of location.secrets) context.view.conceal(secret);
+  const state = await openState(location, { ...openOptionsOf(context), access: 'peek', lockTimeoutMs: 0, emit() {} });
+  await state.close();
+  return state.exists ? state.current : undefined;
+}
+
+function openOptionsOf(context: Context): Omit<OpenOptions, 'access' | 'lockTimeoutMs' | 'emit'> {
+  const { command: operation, machine, stop: signal } = context;
+  const passphrase = passphraseOf(context);
+  return { operation, passphrase, environment: machine.variables, rescueDir: machine.cwd, signal };
 }
 
 /** For a command that runs scripts. */

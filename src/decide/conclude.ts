@@ -19,7 +19,9 @@ export interface ScriptEnd {
 
 export const INTERRUPTED = 'was interrupted';
 const DELETED = 'it was deleted to be replaced, and has not been made again';
-const UNVERIFIED = 'its delete ran, but read has not said that it is gone';
+/** Starts the cause of every delete that did not finish. Stored records, format 1 included, have no other sign of that. */
+const ITS_DELETE = 'its delete';
+const UNVERIFIED = `${ITS_DELETE} ran, but read has not said that it is gone`;
 
 /** `isOurs` is true if an earlier attempt has shown that the object is this instance's own. */
 export function intendCreate(record: InstanceRecord, isOurs: boolean, running: Running): Intent {
@@ -36,7 +38,7 @@ export function intendUpdate(record: InstanceRecord, updated: InstanceRecord, ru
 export function intendDelete(record: InstanceRecord, running: Running): Intent {
   const earlier = record.running?.script === 'delete' ? undefined : record.running;
   const was = { status: record.status, cause: record.cause, running: earlier };
-  return { ...record, status: 'tainted', cause: `its delete ${INTERRUPTED}`, running: { ...running, was } };
+  return { ...record, status: 'tainted', cause: `${ITS_DELETE} ${INTERRUPTED}`, running: { ...running, was } };
 }
 
 /** What went wrong with a script that exited by itself, if anything. Nothing uses the result of a `delete`. */
@@ -57,7 +59,7 @@ export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => num
     if (!failure) return verifies ? { ...record, cause: UNVERIFIED } : afterDelete(record, keeps);
     // A delete that exits by itself has refused, and has left the object as it was.
     if (exitCode !== undefined && was) return { ...record, status: was.status, cause: was.cause, running: was.running };
-    return { ...record, cause: `its delete ${failure}` };
+    return { ...record, cause: `${ITS_DELETE} ${failure}` };
   }
   if (!failure) {
     return { ...asChanged(withResult(target ? atTarget(record, target) : record, result)), revision: nextRevision() };
@@ -67,7 +69,7 @@ export function conclude(intent: Intent, end: ScriptEnd, nextRevision: () => num
   return { ...withResult(record, result), status, cause: `its create ${failure}` };
 }
 
-/** What is left on record of an object that is gone. `keeps` is as in `Running`. */
+/** What is left on record of an object that is gone. With `keeps`, a rollout can still see that it is down. */
 export function afterDelete(record: InstanceRecord, keeps: boolean | undefined): InstanceRecord | undefined {
   return keeps ? { ...record, status: 'tainted', cause: DELETED, running: undefined } : undefined;
 }
@@ -75,6 +77,11 @@ export function afterDelete(record: InstanceRecord, keeps: boolean | undefined):
 /** Whether this is the record that `afterDelete` keeps, which has no object. */
 export function isDeleted({ cause }: InstanceRecord): boolean {
   return cause === DELETED;
+}
+
+/** Whether a delete has begun and not finished, so that part of the object may be gone. */
+export function isHalfDeleted({ cause }: InstanceRecord): boolean {
+  return cause?.startsWith(`${ITS_DELETE} `) ?? false;
 }
 
 /** Whether its delete has succeeded, so that it leaves the record as soon as `read` says that it is gone. */

@@ -1,6 +1,6 @@
 import type { Desired } from '../model/desired.ts';
 import type { InstanceRecord, Status } from '../model/record.ts';
-import { isDeleted } from './conclude.ts';
+import { isDeleted, isHalfDeleted } from './conclude.ts';
 import { type Drift, describeDrift, driftOf } from './drift.ts';
 import { expiryOf, lacksClock } from './expiry.ts';
 import { type Cause, certainly, type Facts, possibly, type Reading } from './facts.ts';
@@ -94,8 +94,7 @@ function decideTainted(desired: Desired, record: InstanceRecord, facts: Facts): 
   if (isDeleted(record)) return certain('create', [record.cause ?? '']);
   const cause = `tainted: ${record.cause ?? 'it may be half made'}`;
   // A create, however safe to repeat, cannot mend what a delete has half removed.
-  const isHalfDeleted = record.cause?.startsWith('its delete ');
-  if (!desired.settings.idempotent || isHalfDeleted) return certain('replace', [cause]);
+  if (!desired.settings.idempotent || isHalfDeleted(record)) return certain('replace', [cause]);
   const changes = changesSince(keepIgnored(desired, record), record, facts);
   if (changes.length === 0) return { ...certain('create', [cause]), resumes: true };
   return { action: 'replace', conditional: !changes.some(isCertain), reasons: [cause, ...reasonsOf(changes)] };

@@ -1,6 +1,6 @@
 // A dependency names a block. One that leaves out the key of a module call, as `module.net.web` does for
 // `module.net[eu].web`, names that block in every instance of the call. So a record never lists those one by one.
-import { blockOf, formatAddress, parseAddress } from '../model/address.ts';
+import { blockOf, formatAddress, parseAddress, withoutKeys } from '../model/address.ts';
 import { remember } from '../model/maps.ts';
 
 /** The dependencies that take in an instance: its block, then that with ever more keys left out, inner ones first. */
@@ -22,11 +22,7 @@ export function acrossInstances(dependency: string, call: string): string {
 }
 
 function withoutKeysFrom(address: string, depth: number): string {
-  const { modules, block } = parseAddress(address);
-  return formatAddress({
-    modules: modules.map((step, index) => (index < depth ? step : { name: step.name })),
-    block: block && { kind: block.kind, name: block.name },
-  });
+  return formatAddress(withoutKeys(parseAddress(address), depth));
 }
 
 const sortedLists = new WeakMap<ReadonlySet<string>, readonly string[]>();

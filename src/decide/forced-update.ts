@@ -10,13 +10,8 @@ export function isUpdateForced(patterns: readonly Address[] | undefined, desired
   const { address, location } = desired;
   if (!patterns || !isCovered(patterns, address)) return false;
   if (updaterOf(desired) || desired.always) return true;
-  if (
-    !isCovered(
-      patterns.filter(({ block }) => block),
-      address,
-    )
-  )
-    return false;
+  const namingBlocks = patterns.filter(({ block }) => block);
+  if (!isCovered(namingBlocks, address)) return false;
   throw new UserError({
     code: 'usage',
     message: `--update names ${address}, which has no script that updates.`,

@@ -19,6 +19,11 @@ export function isCovered(patterns: readonly Address[], address: string): boolea
   return patterns.some((pattern) => covers(pattern, parsed));
 }
 
+/** With no `--target`, everything is. */
+export function isTargeted({ targets }: Selection, address: string): boolean {
+  return targets.length === 0 || isCovered(targets, address);
+}
+
 /** Whether `--target` or `--exclude` is given. */
 export function isPartial({ targets, excludes }: Selection): boolean {
   return targets.length + excludes.length > 0;

@@ -1,12 +1,12 @@
 import { editsBetween } from '../decide/moves.ts';
 import { without } from '../decide/record-graph.ts';
 import { acceptEditedCreate, acceptReading } from '../decide/refresh.ts';
-import { isCovered, type Selection } from '../decide/targeting.ts';
+import { isCovered, isTargeted, type Selection } from '../decide/targeting.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import { sameJson } from '../model/json.ts';
 import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
-import { UNKNOWN } from '../model/value.ts';
+import { valueOrUnknown } from '../model/value.ts';
 import { storeOutputs } from './apply/apply.ts';
 import { recordedCall } from './execution/calls.ts';
 import { recoverRecords } from './execution/crash-recovery.ts';
@@ -24,15 +24,15 @@ export interface Refreshed {
 }
 
 /** Accepts what `read` sees as the new baseline. It changes the state and no object. */
-export async function refresh(run: Run, { targets, excludes }: Selection): Promise<Refreshed> {
+export async function refresh(run: Run, selection: Selection): Promise<Refreshed> {
   const { configuration, state, observer } = run;
   const records = recoverRecords(run);
-  const mistakes = checkPatterns({ targets, excludes, replace: [] }, configuration.spec.root, records);
+  const mistakes = checkPatterns({ ...selection, replace: [] }, configuration.spec.root, records);
   if (mistakes.length > 0) throw new UserError(mistakes);
   const { reader, dataSources } = startExecution(run, records);
   const view = new RecordedView(run, new Map(records));
   const isSelected = (address: string): boolean =>
-    (targets.length === 0 || isCovered(targets, address)) && !isCovered(excludes, address);
+    isTargeted(selection, address) && !isCovered(selection.excludes, address);
   const chosen = [...records].filter(([address, { status }]) => status === 'ready' && isSelected(address));
   const findings = new Map<string, string>();
   const gone = new Set<string>();
@@ -79,9 +79,6 @@ async function refreshOutputs(run: Run, dataSources: DataSources): Promise<Diagn
   if (names.length === 0) return [];
   const view = new RecordedView(run, state.current.resources, dataSources.valueFor);
   const { values } = await walkOutputs(view.walk);
-  await storeOutputs(
-    state,
-    new Map(names.map((name) => [name, values.has(name) ? (values.get(name) ?? null) : UNKNOWN])),
-  );
+  await storeOutputs(state, new Map(names.map((name) => [name, valueOrUnknown(values, name)])));
   return view.problems;
 }

@@ -3,7 +3,7 @@ import { describeBlocker } from '../decide/blockers.ts';
 import { judgeExit } from '../decide/conclude.ts';
 import type { Records } from '../decide/record-graph.ts';
 import { SCRIPT_SETTINGS } from '../decide/scripts.ts';
-import { type Address, covers, formatAddress, parseAddress } from '../model/address.ts';
+import { type Address, covers, formatAddress, parseAddress, withoutKeys } from '../model/address.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import type { RunHistory } from '../model/history.ts';
 import { sortNaturally } from '../model/natural-order.ts';
@@ -123,11 +123,12 @@ async function findCalls(
 
 /** A task starts as `read` does. It has no result to wait for, and is neither timed out nor repeated. */
 async function runScript(executor: ScriptExecutor, call: ScriptCall, { name, args }: TaskRequest): Promise<void> {
-  const prepared = await executor.prepare(call);
   const unset = { timeoutMs: undefined, capture: undefined, concealResult: undefined };
-  const job = { ...prepared.job, ...unset, action: 'task', args } as const;
-  const attempt = await executor.run({ ...prepared, job }, (code) => judgeExit('read', code, undefined));
-  attempt.outcome.release();
+  const attempt = await executor.runOnce(
+    call,
+    (code) => judgeExit('read', code, undefined),
+    (job) => ({ ...job, ...unset, action: 'task', args }),
+  );
   if (attempt.failure === undefined) return;
   const message = `The task ${name} of ${call.address} ${attempt.failure}.`;
   throw new UserError(scriptError(attempt).diagnostics.map((problem) => ({ ...problem, message })));
@@ -135,8 +136,4 @@ async function runScript(executor: ScriptExecutor, call: ScriptCall, { name, arg
 
 function tasksOf(root: ModuleDeclaration, { modules, block }: Address): ReadonlyMap<string, string> | undefined {
   return blockIn(moduleAt(root, modules), block)?.tasks;
-}
-
-function withoutKeys({ modules, block }: Address): Address {
-  return { modules: modules.map(({ name }) => ({ name })), block: block && { kind: block.kind, name: block.name } };
 }

@@ -69,11 +69,17 @@ export function normalizeAddress(text: string): string {
   return formatAddress(parseAddress(text));
 }
 
+/** Leaves out the block's key, and the keys of all but the first `kept` modules. */
+export function withoutKeys({ modules, block }: Address, kept = 0): Address {
+  return {
+    modules: modules.map((step, index) => (index < kept ? step : { name: step.name })),
+    block: block && { kind: block.kind, name: block.name },
+  };
+}
+
 /** The address of an instance without its own key. Keys of modules stay. */
 export function blockOf(instance: string): string {
-  if (!instance.endsWith(']')) return instance;
-  const { modules, block } = parseAddress(instance);
-  return formatAddress({ modules, block: block && { kind: block.kind, name: block.name } });
+  return instance.endsWith(']') ? formatAddress(withoutKeys(parseAddress(instance), Infinity)) : instance;
 }
 
 export function keyOf(instance: string): string | undefined {
@@ -82,12 +88,7 @@ export function keyOf(instance: string): string | undefined {
 
 /** The address with no key at all, which names a declaration. */
 export function declarationOf(address: string): string {
-  if (!address.includes('[')) return address;
-  const { modules, block } = parseAddress(address);
-  return formatAddress({
-    modules: modules.map(({ name }) => ({ name })),
-    block: block && { kind: block.kind, name: block.name },
-  });
+  return address.includes('[') ? formatAddress(withoutKeys(parseAddress(address))) : address;
 }
 
 /** Whether `address` is `pattern` or lies inside it. A step without a key covers every key. */

@@ -75,6 +75,12 @@ export function withCode(code: ErrorCode, error: unknown): UserError {
   return new UserError(diagnosticsOf(error).map((diagnostic) => ({ code, ...diagnostic })));
 }
 
+/** The same failure with each diagnostic changed. One that has none is kept as it is, and a bug is thrown on. */
+export function mapDiagnostics(error: unknown, change: (diagnostic: Diagnostic) => Diagnostic): unknown {
+  const diagnostics = diagnosticsOf(error);
+  return diagnostics.length > 0 ? new UserError(diagnostics.map(change)) : error;
+}
+
 /** The system's code, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;

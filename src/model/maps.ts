@@ -14,6 +14,10 @@ export function remember<Key, T>(
   return memory.get(key) as T;
 }
 
+export function mapValues<Key, T, U>(map: ReadonlyMap<Key, T>, convert: (value: T, key: Key) => U): Map<Key, U> {
+  return new Map(Array.from(map, ([key, value]) => [key, convert(value, key)]));
+}
+
 export function keysWhere<Key, T>(map: ReadonlyMap<Key, T>, test: (value: T, key: Key) => boolean): Key[] {
   const keys: Key[] = [];
   for (const [key, value] of map) if (test(value, key)) keys.push(key);

@@ -165,3 +165,8 @@ export interface StateWriter {
   /** Throws if the state is too large for a `create` or an `update` to start. Committing the intent checks this too. */
   assertRoomFor(address: string): void;
 }
+
+/** Every secret that scripts with these settings need, the key of their connection included. */
+export function secretReferencesOf({ secrets = {}, connection }: Settings): SecretReference[] {
+  return [...Object.values(secrets), ...(connection?.private_key ? [connection.private_key] : [])];
+}

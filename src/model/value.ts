@@ -36,6 +36,12 @@ export function sensitiveIf(condition: boolean, value: Value): Value {
   return condition ? sensitive(value) : value;
 }
 
+/** A name that has no value yet is unknown. Null is a value. */
+export function valueOrUnknown(values: ValueMap, name: string): Value {
+  const value = values.get(name);
+  return value === undefined ? UNKNOWN : value;
+}
+
 /** Takes off the outermost mark only. */
 export function unwrap(value: Value): PlainValue {
   return value instanceof Sensitive ? value.value : value;

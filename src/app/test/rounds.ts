@@ -62,8 +62,8 @@ export async function refuseTakenNames(run: Run, project: LocatedProject, { name
   }
 }
 
-/** From now on a destroy forgets these records, whoever runs it. */
-export async function disarm({ state }: Run, { imported, doubtful }: Ledger): Promise<void> {
+/** Takes `delete` out of the records of objects that may not be the test's, so that any later destroy only forgets them. */
+export async function dropDeletesOfOthers({ state }: Run, { imported, doubtful }: Ledger): Promise<void> {
   const edits = [...state.current.resources].flatMap(([address, record]) =>
     imported.has(record.id) || doubtful.has(record.id)
       ? { put: address, record: { ...record, scripts: { ...record.scripts, delete: undefined } } }

@@ -13,13 +13,14 @@ import { monotonicNow } from '../../platform/machine.ts';
 import { collectProblems } from '../../spec/check/problems.ts';
 import type { Literal } from '../../spec/load/parser.ts';
 import type { TestStep } from '../../spec/test-file/load.ts';
+import { hasAlways, withoutAlways } from '../always.ts';
 import { type Context, explain } from '../context.ts';
 import type { LocatedProject } from '../locate.ts';
 import { withRun } from '../session.ts';
 import { describe, type PartResult } from './report.ts';
-import { checkedApply, checkedPlan, disarm, inputsUnder, refuseTakenNames } from './rounds.ts';
+import { checkedApply, checkedPlan, dropDeletesOfOthers, inputsUnder, refuseTakenNames } from './rounds.ts';
 import { runTestScript, type TestScriptName } from './scripts.ts';
-import { checkNames, hasAlways, loadSubject, projectAt, type Subject, withoutAlways } from './subject.ts';
+import { checkNames, loadSubject, projectAt, type Subject } from './subject.ts';
 
 export class Scenario {
   readonly ledger = new Ledger();
@@ -70,7 +71,7 @@ export class Scenario {
     if (teardown && !kill.aborted) await this.#part('teardown', undefined, () => this.#script('teardown', teardown));
     if (this.remaining.length === 0) return;
     this.#context = { ...this.#context, stop: new AbortController().signal };
-    await this.#open(this.#project, (run) => disarm(run, this.ledger));
+    await this.#open(this.#project, (run) => dropDeletesOfOthers(run, this.ledger));
   }
 
   async #runChecks(): Promise<void> {

@@ -57,13 +57,12 @@ export async function runTestScript(
     hidden,
   };
   const { executor } = startExecution(run, run.state.current.resources);
-  const { job, ...prepared } = await executor.prepare(call);
-  // Like a task, it is no part of any object's life cycle.
-  const attempt = await executor.run({ ...prepared, job: { ...job, action: 'task' } }, (code, { flaw }) =>
-    judgeExit('read', code, name === 'setup' ? flaw : undefined),
+  return executor.runOnce(
+    call,
+    (code, { flaw }) => judgeExit('read', code, name === 'setup' ? flaw : undefined),
+    // Like a task, it is no part of any object's life cycle.
+    (job) => ({ ...job, action: 'task' }),
   );
-  attempt.outcome.release();
-  return attempt;
 }
 
 /** A var whose value is wrong, or not known before `setup`, is left out. */

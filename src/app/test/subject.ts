@@ -99,20 +99,6 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
   return { specFile, hasSpec: true, configuration, missing: [], location, ownsState: true, isTemporary: true };
 }
 
-/** The same project with no resource that runs `always`. */
-export function withoutAlways(project: LocatedProject): LocatedProject {
-  const { configuration } = project;
-  const spec = { ...configuration.spec, root: dropAlways(configuration.spec.root) };
-  return { ...project, configuration: { ...configuration, spec } };
-}
-
-export function hasAlways({ resources, modules }: ModuleDeclaration): boolean {
-  return (
-    [...resources.values()].some(({ fields }) => fields.has('always')) ||
-    [...modules.values()].some(({ module }) => hasAlways(module))
-  );
-}
-
 /** Finds the names that the spec lacks, before any script runs. */
 export function checkNames(test: TestFile, root: ModuleDeclaration): void {
   const problems: Diagnostic[] = [];
@@ -152,16 +138,4 @@ export function scopeOf({ context, values }: Subject, files: Files, dir: string)
     dir,
     files,
   };
-}
-
-function dropAlways(module: ModuleDeclaration): ModuleDeclaration {
-  const resources = Array.from(module.resources, ([name, block]) => {
-    const fields = new Map([...block.fields].filter(([field]) => field !== 'always'));
-    return [name, { ...block, fields }] as const;
-  });
-  const modules = Array.from(
-    module.modules,
-    ([name, call]) => [name, { ...call, module: dropAlways(call.module) }] as const,
-  );
-  return { ...module, resources: new Map(resources), modules: new Map(modules) };
 }

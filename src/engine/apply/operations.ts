@@ -93,7 +93,7 @@ export class Operations {
     await this.#takeBaseline(desired, 'update');
   }
 
-  /** Takes up the wait for an instance that an earlier run changed. With `triesRead`, as in `restateIfFound`. */
+  /** Takes up the wait for an instance that an earlier run changed. With `triesRead`, its edited `read` must then find it. */
   async wait(desired: Desired, links: Links, slot: Slot, record: InstanceRecord, triesRead = false): Promise<void> {
     const restated = restate(record, desired, links);
     if (!triesRead) await this.#store.put(desired.address, restated);
@@ -101,7 +101,7 @@ export class Operations {
     await (triesRead ? this.restateIfFound(desired, asReady(restated)) : this.#takeBaseline(desired, 'create'));
   }
 
-  /** `keeps` is as in `Running`. */
+  /** With `keeps`, the instance stays on record as deleted, so that a rollout still sees that it is down. */
   async delete(address: string, desired: Desired | undefined, slot: Slot, keeps = false): Promise<void> {
     const record = this.#store.get(address);
     const call = record && recordedCall('delete', address, record, desired);

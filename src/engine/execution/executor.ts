@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { INTERRUPTED, type ScriptEnd } from '../../decide/conclude.ts';
-import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { remember } from '../../model/maps.ts';
@@ -53,13 +53,13 @@ export class ScriptExecutor {
     if (signal.aborted) throw new Stopped();
     const { sensitive } = call.settings;
     const secrets = call.settings.secrets
-      ? await blaming(call, resolveSecrets(this.#run, call.settings, this.#resultOf))
+      ? await withInstance(call, resolveSecrets(this.#run, call.settings, this.#resultOf))
       : {};
     const { address, recordedConnection } = call;
     const lacksSpecConnection = recordedConnection !== undefined && call.settings.connection === recordedConnection;
     const newer = lacksSpecConnection ? await this.#newerConnections.find(address, recordedConnection) : undefined;
     const common = jobFor(call, this.#run, newer);
-    const logins = common.connection && (await blaming(call, resolveKeys(this.#run, common, this.#resultOf)));
+    const logins = common.connection && (await withInstance(call, resolveKeys(this.#run, common, this.#resultOf)));
     const number = ++jobs;
     const conceal = (result: Result): void => {
       for (const text of hiddenInResult(result, sensitive)) observer.conceal(text);
@@ -87,11 +87,18 @@ export class ScriptExecutor {
     return mutex === undefined ? start() : remember(this.#mutexes, mutex, () => pLimit(1))(start);
   }
 
+  /** One attempt whose result is not to be recorded. `adjust` may change the job before it starts. */
+  async runOnce(call: ScriptCall, judge: Judge, adjust = (job: Job): Job => job): Promise<Attempt> {
+    const prepared = await this.prepare(call);
+    const attempt = await this.run({ ...prepared, job: adjust(prepared.job) }, judge);
+    attempt.outcome.release();
+    return attempt;
+  }
+
   /** Runs a script that changes nothing, with its retries. Gives the last attempt. */
   async query(call: ScriptCall, judge: Judge): Promise<Attempt> {
     for (let count = 1; ; count++) {
-      const attempt = await this.run(await this.prepare(call), judge);
-      attempt.outcome.release();
+      const attempt = await this.runOnce(call, judge);
       if (!(await this.waitToRetry(attempt, count))) return attempt;
     }
   }
@@ -138,12 +145,11 @@ export class ScriptExecutor {
 }
 
 /** Gives a failure the address and location of the call's instance. */
-async function blaming<T>(call: ScriptCall, work: Promise<T>): Promise<T> {
+async function withInstance<T>(call: ScriptCall, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    const problems = diagnosticsOf(error).map((problem) => ({ ...about(call), ...problem }));
-    throw problems.length > 0 ? new UserError(problems) : error;
+    throw mapDiagnostics(error, (problem) => ({ ...about(call), ...problem }));
   }
 }
 

@@ -2,7 +2,7 @@
 import { judgeExit } from '../../decide/conclude.ts';
 import type { MarkedResult } from '../../decide/facts.ts';
 import type { Desired } from '../../model/desired.ts';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import { type Dict, mapDict } from '../../model/dict.ts';
 import { isJsonObject, stringifyJson } from '../../model/json.ts';
 import type { RecordedOutput } from '../../model/record.ts';
@@ -25,13 +25,12 @@ export async function readShellformOutputs(
   try {
     return asResult(await run.readOtherOutputs(source, passphrase));
   } catch (error) {
-    const problems = diagnosticsOf(error).map((problem) => ({
+    throw mapDiagnostics(error, (problem) => ({
       address,
       location,
       ...problem,
       message: `Cannot read ${address}. ${problem.message}`,
     }));
-    throw problems.length > 0 ? new UserError(problems) : error;
   }
 }
 

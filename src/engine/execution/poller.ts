@@ -72,10 +72,10 @@ export class Poller {
   /** Gives what went wrong, if another attempt could go better. */
   async #attempt({ call, judge }: Poll, mostMs: number): Promise<UserError | undefined> {
     try {
-      const { job, ...prepared } = await this.#executor.prepare(call);
-      const timeoutMs = Math.min(job.timeoutMs ?? Infinity, Math.ceil(mostMs));
-      const attempt = await this.#executor.run({ ...prepared, job: { ...job, timeoutMs } }, judge);
-      attempt.outcome.release();
+      const attempt = await this.#executor.runOnce(call, judge, (job) => ({
+        ...job,
+        timeoutMs: Math.min(job.timeoutMs ?? Infinity, Math.ceil(mostMs)),
+      }));
       return attempt.failure === undefined ? undefined : scriptError(attempt);
     } catch (error) {
       // A host that cannot be reached may be restarting. An error without a job is about a secret.

@@ -2,7 +2,7 @@ import { isAbsolute, relative } from 'node:path';
 import { needsHostKeyCheck } from '../../decide/connections.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import { type Dict, filterDict, mapDict } from '../../model/dict.ts';
 import { remember } from '../../model/maps.ts';
 import type { Connection, InstanceRecord } from '../../model/record.ts';
@@ -135,12 +135,11 @@ async function check(
       settings: { ...settings, ...changed },
     });
   } catch (error) {
-    const problems = diagnosticsOf(error).map(({ code, message, hint }) => {
+    throw mapDiagnostics(error, ({ code, message, hint }) => {
       const reason = message.trim().replace(/^The /, 'the ').replace(/\.$/, '');
       const refusal = `${address} is not replaced, since its create could not start: ${reason}.`;
       return { code, message: refusal, hint, address, location };
     });
-    throw problems.length > 0 ? new UserError(problems) : error;
   }
 }
 

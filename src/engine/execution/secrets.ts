@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { parseAddress } from '../../model/address.ts';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { diagnosticsOf, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import { type Dict, own } from '../../model/dict.ts';
 import type { Result, SecretReference, Settings } from '../../model/record.ts';
 import { jsonToText } from '../../model/value.ts';
@@ -25,11 +25,10 @@ export async function resolveSecrets(
       run.observer.conceal(value);
       resolved.push([name, value]);
     } catch (error) {
-      const named = diagnosticsOf(error).map((each) => ({
+      throw mapDiagnostics(error, (each) => ({
         ...each,
         message: `The secret ${name} is missing. ${each.message}`,
       }));
-      throw named.length > 0 ? new UserError(named) : error;
     }
   }
   return Object.fromEntries(resolved);

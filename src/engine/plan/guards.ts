@@ -1,24 +1,22 @@
 import { type GuardedChange, guardErrors, guardedChanges } from '../../decide/guard.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Guard } from '../../model/guard.ts';
-import { holdsUnknown, UNKNOWN } from '../../model/value.ts';
+import { holdsUnknown } from '../../model/value.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { FieldValue } from '../../spec/fields/field-value.ts';
 import { interpretGuard } from '../../spec/fields/guard.ts';
 import type { Configuration } from '../configuration/configuration.ts';
-import { Frame } from '../walk/frame.ts';
+import { scopeBeforeWalk } from '../walk/frame.ts';
 import type { Planned, PlanOptions } from './planned.ts';
 
 /** The guards of the spec and of the request, whether or not `--override-guard` lifts them. */
 export function guardsOf(configuration: Configuration, { guard, overrideGuard }: PlanOptions): Guard[] {
-  const { spec, vars, environment, files, isDisposable } = configuration;
-  const frame = new Frame(spec.root, '');
-  for (const name of spec.root.vars.keys()) frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
+  const { spec, environment, isDisposable } = configuration;
   const terms = isDisposable ? [] : [spec.root.guard, spec.stages?.get(environment.stage ?? '')?.guard];
   const declared = terms.flatMap((term) => {
     if (!term) return [];
-    const value = evaluateTerm(term, frame.scope(environment, files));
+    const value = evaluateTerm(term, scopeBeforeWalk(configuration));
     const field = new FieldValue('guard', value, term, { dir: '.', prefix: '' });
     if (!holdsUnknown(value)) return interpretGuard(field);
     // Only a destroy gets this far without all of its vars.

@@ -2,7 +2,7 @@ import { recipeFor } from '../../decide/scripts.ts';
 import { own } from '../../model/dict.ts';
 import { append } from '../../model/maps.ts';
 import type { Action } from '../../model/plan.ts';
-import { secretReferencesOf } from '../../model/secret-references.ts';
+import { secretReferencesOf } from '../../model/record.ts';
 import { listSome } from '../../model/text.ts';
 import type { Run } from '../run.ts';
 import type { Planned } from './planned.ts';

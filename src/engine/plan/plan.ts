@@ -1,9 +1,9 @@
 import { applyMoves } from '../../decide/moves.ts';
 import type { Records } from '../../decide/record-graph.ts';
-import { heldUntilLast, isCovered, isPartial, selectRemoved } from '../../decide/targeting.ts';
+import { heldUntilLast, isCovered, isPartial, isTargeted, selectRemoved } from '../../decide/targeting.ts';
 import { blockOf } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import { keysWhere } from '../../model/maps.ts';
+import { keysWhere, mapValues } from '../../model/maps.ts';
 import { sortNaturally } from '../../model/natural-order.ts';
 import { recoverRecords } from '../execution/crash-recovery.ts';
 import type { Answers } from '../execution/execution.ts';
@@ -32,7 +32,10 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
   const { root } = run.configuration.spec;
   const recovered = recoverRecords(run);
   const former = findFormerAddresses(root, recovered);
-  const records = applyMoves(recovered, new Map(Array.from(former.moves, ([from, { to }]) => [from, to])));
+  const records = applyMoves(
+    recovered,
+    mapValues(former.moves, ({ to }) => to),
+  );
   const mistakes = [...(options.destroy ? [] : former.errors), ...checkPatterns(options, root, records)];
   if (mistakes.length > 0) throw new UserError(mistakes);
 
@@ -92,8 +95,7 @@ async function planOrphans(
 ): Promise<Removals & Pick<Findings, 'leftOut' | 'deferred'> & Pick<Planned, 'removed'>> {
   const { options, records } = context;
   const { removed, undecided } = findOrphans(records, options.destroy ? undefined : walk);
-  const isWanted = (address: string): boolean =>
-    options.targets.length === 0 || isCovered(options.targets, address) || walk.wholeBlocks.has(blockOf(address));
+  const isWanted = (address: string): boolean => isTargeted(options, address) || walk.wholeBlocks.has(blockOf(address));
   const replaced = keysWhere(planner.changes, ({ action }) => action === 'replace');
   const { selected, leftOut } = selectRemoved(removed, records, options, isWanted, replaced);
   const found = await planRemovals(context, selected, forgotten);

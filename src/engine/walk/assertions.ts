@@ -1,6 +1,6 @@
 // The assertions at the top of a spec or a module. Those of a resource are checked when it is evaluated.
 import type { Records } from '../../decide/record-graph.ts';
-import { isCovered, type Selection } from '../../decide/targeting.ts';
+import { isCovered, isTargeted, type Selection } from '../../decide/targeting.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
@@ -29,7 +29,7 @@ export async function walkAssertions(
   skips: (id: string) => boolean = () => false,
 ): Promise<AssertionFindings> {
   const found: AssertionFindings = { held: new Set(), open: new Set(), leftOut: new Set() };
-  const { targets, excludes } = walk.selection;
+  const { excludes } = walk.selection;
 
   const check = async (frame: Frame, assertion: Assertion, id: string): Promise<void> => {
     if (skips(id)) return;
@@ -47,7 +47,7 @@ export async function walkAssertions(
     const id = `${frame.prefix}module.${call.name}`;
     if (skips(id) || !hasAssertions(call.module)) return;
     const { instances, effect, upstream } = await walk.expansion(frame, call);
-    const isPartlyTargeted = targets.length > 0 && !isCovered(targets, id);
+    const isPartlyTargeted = !isTargeted(walk.selection, id);
     if (!instances) (effect.blocked || isPartlyTargeted ? found.leftOut : found.open).add(id);
     else if (upstream.blocked) found.leftOut.add(id);
     await walk.inModule(frame, call, (child) => visit(child).then(() => NOTHING));

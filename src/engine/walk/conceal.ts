@@ -2,8 +2,7 @@
 import type { Records } from '../../decide/record-graph.ts';
 import type { Desired } from '../../model/desired.ts';
 import { own } from '../../model/dict.ts';
-import type { InstanceRecord, Settings } from '../../model/record.ts';
-import { secretReferencesOf } from '../../model/secret-references.ts';
+import { type InstanceRecord, type Settings, secretReferencesOf } from '../../model/record.ts';
 import type { Run } from '../run.ts';
 import { hiddenInRecord } from './values.ts';
 

@@ -1,10 +1,11 @@
 import type { Root, Scope } from '../../expr/expression.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { remember } from '../../model/maps.ts';
-import { UNKNOWN, type Value } from '../../model/value.ts';
+import { UNKNOWN, type Value, valueOrUnknown } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import type { Instance } from '../../spec/evaluate/expand.ts';
+import type { Configuration } from '../configuration/configuration.ts';
 import type { Environment } from '../configuration/environment.ts';
 import { NOTHING, type Upstream } from './upstream.ts';
 
@@ -85,13 +86,19 @@ export class Frame {
     if (!children) return UNKNOWN;
     const valueIn = (child: Frame): Value => {
       const names = [...call.module.outputs.keys()].sort();
-      const outputOf = (name: string): Value => (child.outputs.has(name) ? (child.outputs.get(name) ?? null) : UNKNOWN);
-      return new Map([['outputs', new Map(names.map((name) => [name, outputOf(name)]))]]);
+      return new Map([['outputs', new Map(names.map((name) => [name, valueOrUnknown(child.outputs, name)]))]]);
     };
     return remember(this.#moduleValues, call.name, () =>
       valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn)),
     );
   }
+}
+
+/** For `state` and `guard`, which are evaluated before any walk, and so see the root's vars but no block. */
+export function scopeBeforeWalk({ spec, vars, environment, files }: Configuration): Scope {
+  const frame = new Frame(spec.root, '');
+  for (const name of spec.root.vars.keys()) frame.vars.set(name, valueOrUnknown(vars, name));
+  return frame.scope(environment, files);
 }
 
 /** A map by key with `for_each`; otherwise the one instance, or null if it is disabled. */

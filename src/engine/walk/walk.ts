@@ -9,7 +9,7 @@ import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { append } from '../../model/maps.ts';
 import type { Rollout } from '../../model/rollout.ts';
-import { sensitiveIf, UNKNOWN } from '../../model/value.ts';
+import { sensitiveIf, UNKNOWN, valueOrUnknown } from '../../model/value.ts';
 import type { NativeModule } from '../../script/native.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
@@ -165,8 +165,7 @@ export class Walk {
     return frame.once(`vars ${name}`, async () => {
       const { caller } = frame;
       if (!caller) {
-        const { vars } = this.#configuration;
-        frame.vars.set(name, vars.has(name) ? (vars.get(name) ?? null) : UNKNOWN);
+        frame.vars.set(name, valueOrUnknown(this.#configuration.vars, name));
         return NOTHING;
       }
       const given = caller.call.vars.get(name);
