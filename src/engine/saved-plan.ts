@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
+import { dependencyNames } from '../decide/dependencies.ts';
 import type { MarkedResult, Reading } from '../decide/facts.ts';
-import { declarationOf, formatAddress, parseAddress } from '../model/address.ts';
+import { blockOf, declarationOf, formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
 import { compareText, type Dict } from '../model/dict.ts';
 import type { Guard } from '../model/guard.ts';
 import { isJsonObject, type Json, stringifyJson, tryParseJson } from '../model/json.ts';
-import { remember } from '../model/maps.ts';
+import { append, remember } from '../model/maps.ts';
 import type { Plan } from '../model/plan.ts';
 import { type ProjectMark, type RecordedOutput, type State, secretReferencesOf } from '../model/record.ts';
 import { listSome } from '../model/text.ts';
@@ -142,8 +143,10 @@ export async function replayPlan(run: Run, saved: SavedPlan): Promise<Planned> {
   const answers = { readings: new Map(Object.entries(saved.readings)), data: new Map(Object.entries(saved.data)) };
   const planned = await makePlan(run, { destroy, refresh, deleteFailed, time, ...patterns, ...limits }, answers);
   if (planned.plan.errors.length > 0) throw new UserError(planned.plan.errors);
-  if (digestOf(planned.plan) !== saved.digest && !run.signal.aborted) {
-    throw stale('it no longer comes to the same changes');
+  const isOlder = saved.options.time === undefined;
+  const digest = isOlder ? digestOf(withModuleKeys(planned), Infinity) : digestOf(planned.plan);
+  if (digest !== saved.digest && !run.signal.aborted) {
+    throw stale(`it ${isOlder ? 'was saved by an older shellform, and ' : ''}no longer comes to the same changes`);
   }
   return planned;
 }
@@ -168,14 +171,29 @@ function stale(why: string): UserError {
   });
 }
 
-function digestOf({ changes, deferred, outputs }: Plan): string {
+/** The plan as an older shellform made it, which listed a dependency on a repeated module key by key. */
+function withModuleKeys({ plan, instances }: Planned): Plan {
+  const blocks = new Map<string, string[]>();
+  for (const block of new Set(Array.from(instances.keys(), blockOf))) {
+    for (const name of dependencyNames(block)) append(blocks, name, block);
+  }
+  const changes = plan.changes.map((change) => {
+    const names = change.after?.get('dependencies') ?? null;
+    if (!isList(names)) return change;
+    const spelled = [...new Set(names.flatMap((name) => blocks.get(String(name)) ?? name))].sort();
+    return { ...change, after: new Map(change.after).set('dependencies', spelled) };
+  });
+  return { ...plan, changes };
+}
+
+function digestOf({ changes, deferred, outputs }: Plan, largeMap = LARGE_MAP): string {
   const hash = createHash('sha256');
   for (const { address, action, conditional, after } of changes.toSorted(byAddress)) {
-    hash.update(stringifyJson([address, action, conditional, flatten(after)]));
+    hash.update(stringifyJson([address, action, conditional, flatten(after, largeMap)]));
   }
   for (const { address, recorded } of deferred.toSorted(byAddress))
     hash.update(stringifyJson([address, recorded.toSorted()]));
-  for (const { name, after = null } of outputs) hash.update(stringifyJson([name, flatten(after)]));
+  for (const { name, after = null } of outputs) hash.update(stringifyJson([name, flatten(after, largeMap)]));
   return hash.digest('hex');
 }
 
@@ -188,12 +206,12 @@ function byAddress(left: { address: string }, right: { address: string }): numbe
   return compareText(left.address, right.address);
 }
 
-function flatten(marked: Value): unknown {
+function flatten(marked: Value, largeMap: number): unknown {
   const value = unwrap(marked);
-  if (isList(value)) return value.map(flatten);
+  if (isList(value)) return value.map((item) => flatten(item, largeMap));
   if (!isMap(value)) return value === UNKNOWN ? '\0unknown' : value;
-  const entries = (): object => Object.fromEntries(Array.from(value, ([key, item]) => [key, flatten(item)]));
-  return value.size < LARGE_MAP ? entries() : remember(digests, value, () => sha256(stringifyJson(entries())));
+  const entries = (): object => Object.fromEntries(Array.from(value, ([key, item]) => [key, flatten(item, largeMap)]));
+  return value.size < largeMap ? entries() : remember(digests, value, () => sha256(stringifyJson(entries())));
 }
 
 function sha256(text: string): string {

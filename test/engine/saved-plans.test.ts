@@ -1,5 +1,8 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { REPOSITORY } from '../support/build.ts';
+import { Project } from '../support/project.ts';
 import { applied, complete, holding, plain, Scripted, scripts } from '../support/scripted.ts';
 
 const save = (p, ...flags) => p.ok('plan', '--out', 'saved.plan', ...flags);
@@ -145,4 +148,12 @@ describe('is refused', () => {
     p.write('saved.plan', p.read('shellform.yaml'));
     expect(await refusal(p)).toContain('not a saved plan');
   });
+});
+
+// The fixture has a dependency on a repeated module and a map of 1,000 entries, which a plan now holds in other forms.
+test('a plan of format 1 is applied', async () => {
+  const text = readFileSync(join(REPOSITORY, 'fixtures/plan/format-1.json'), 'utf8');
+  const p = new Project(undefined, { ...JSON.parse(text).files.read, 'saved.plan': text });
+  await p.ok('apply', 'saved.plan');
+  expect(p.exists('made')).toBe(true);
 });
