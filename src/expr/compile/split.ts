@@ -34,16 +34,23 @@ export function splitText(text: string): (string | Slot)[] {
 }
 
 const STRINGS = new RegExp(CEL_STRING, 'g');
-const USES_ROOT = new RegExp(String.raw`(?<![\w.-])(?:${ROOTS.join('|')})\s*[.[]`);
+const USES_ROOT = usesOneOf(ROOTS);
+/** Other template languages have a `stage` too, and a script may write their files. */
+const USES_ROOT_BUT_STAGE = usesOneOf(ROOTS.filter((root) => root !== 'stage'));
+
+function usesOneOf(roots: readonly string[]): RegExp {
+  return new RegExp(String.raw`(?<![\w.-])(?:${roots.join('|')})\s*[.[]`);
+}
 
 /** The first `${{ … }}` that uses one of our roots. The span covers the braces; `source` is the CEL, trimmed. */
-export function findExpressionInScript(script: string): Slot | undefined {
+export function findExpressionInScript(script: string, hasStages = false): Slot | undefined {
+  const usesRoot = hasStages ? USES_ROOT : USES_ROOT_BUT_STAGE;
   for (let open = script.indexOf('${{'); open >= 0; open = script.indexOf('${{', open + 3)) {
     if (script[open - 1] === '$') continue;
     const close = findClose(script, open + 3);
     if (close < 0) return undefined;
     const source = script.slice(open + 3, close).trim();
-    if (USES_ROOT.test(source.replace(STRINGS, '""'))) return { start: open, end: close + 2, source };
+    if (usesRoot.test(source.replace(STRINGS, '""'))) return { start: open, end: close + 2, source };
   }
   return undefined;
 }

@@ -17,6 +17,7 @@ import type { Names } from './references.ts';
 /** The spec file that is being loaded. */
 export interface SpecFile extends Folders {
   readonly isRoot: boolean;
+  readonly hasStages?: boolean;
   readonly files: FileAccess;
   readonly names: Names;
   /** Nodes that fail the schema. */

@@ -112,6 +112,7 @@ class Loader {
       dir: source.dir,
       runDir: source.runDir,
       isRoot: calls.length === 0 && !this.#rootGetsDefaults,
+      hasStages: childOf(root, 'stages') !== undefined,
       files: this.#files,
       names,
       faulty: shape.faulty,

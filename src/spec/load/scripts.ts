@@ -28,7 +28,7 @@ export function readScript(parser: SpecParser, name: string, node: YamlNode, hin
 
 function readInlineScript(parser: SpecParser, node: YamlNode, hint: string | undefined): string | undefined {
   const script = textOf(node);
-  const found = script === undefined ? undefined : findExpressionInScript(script);
+  const found = script === undefined ? undefined : findExpressionInScript(script, parser.file.hasStages);
   if (found && node.kind === 'scalar') {
     const name = variableFor(found.source);
     parser.report(
