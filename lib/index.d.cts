@@ -7,7 +7,7 @@ export function openProject(options?: ProjectOptions): Promise<Project>;
 export interface Project {
   plan(options?: PlanOptions): Promise<Plan>;
   apply(options?: ApplyOptions | SavedPlanOptions): Promise<Summary>;
-  destroy(options?: Omit<ApplyOptions, 'replace'>): Promise<Summary>;
+  destroy(options?: Omit<ApplyOptions, 'replace' | 'update'>): Promise<Summary>;
   outputs(): Promise<Values>;
 }
 

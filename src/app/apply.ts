@@ -1,5 +1,5 @@
 import { applyPlan, storeFindings } from '../engine/apply/apply.ts';
-import { withGuards } from '../engine/plan/guards.ts';
+import { recordGuards, withGuards } from '../engine/plan/guards.ts';
 import { warnOfMissingSecrets } from '../engine/plan/missing-secrets.ts';
 import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned } from '../engine/plan/planned.ts';
@@ -85,6 +85,7 @@ async function carryOut(
   { failFast, skipEmpty }: Omit<ApplyRequest, 'approve'>,
 ): Promise<Applied> {
   const { plan } = planned;
+  if (!plan.destroy) await recordGuards(run);
   if (skipEmpty && !hasChanges(plan)) {
     await storeFindings(run, planned);
     return { plan, succeeded: plan.unresolved.length === 0 };

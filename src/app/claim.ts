@@ -36,7 +36,7 @@ export async function claimState(context: Context, { empty }: { empty?: boolean 
       const hint = 'Leave out --empty to claim them, or give the stage another state.';
       throw new UserError({ code: 'usage', message: `${location.display} already has records.`, hint });
     }
-    const header = { project: markForState(specFile, location), stage };
+    const header = { ...state.current.header, project: markForState(specFile, location), stage };
     const from = empty || hasRecords(state.current) ? undefined : await findFormer(context, location);
     if (from) await move(context, from, state, header);
     else await state.commit([{ header }]);
@@ -60,7 +60,13 @@ function move(context: Context, from: StateLocation, to: StateSession, header: S
     }
     await former.commit([{ header: { ...current.header, stage: header?.stage } }]);
     const { lineage, serial, outputs } = current;
-    await to.replace({ header, lineage, serial, outputs, resources: new Map(current.resources) });
+    await to.replace({
+      header: { ...current.header, ...header },
+      lineage,
+      serial,
+      outputs,
+      resources: new Map(current.resources),
+    });
     noteDifferences(to.history, new Map(), to.current.resources, () => []);
     // It keeps the stage, so that a checkout from before the stages cannot start afresh in it.
     await former.commit([...Array.from(current.resources.keys(), (remove) => ({ remove })), { outputs: {} }]);

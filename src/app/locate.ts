@@ -141,15 +141,36 @@ function locationsBeforeStages(context: Context, project: Project, own: StateLoc
   return locations.filter(({ identity }) => identity !== own.identity);
 }
 
+/** Whether a file has the name of a state, or of something that a store keeps beside one. */
+export function isNamedAsState(path: string): boolean {
+  return `${basename(path)}.`.includes(`${STATE_SUFFIX}.`);
+}
+
+/** The states of all the stages. One that this run's vars and environment cannot locate is left out. */
+export function statesOfStages(context: Context, project: Project): StateLocation[] {
+  const { stages, state } = project.configuration.spec;
+  return [...(stages?.values() ?? [])].flatMap(
+    (stage) => unlessRefused(() => evaluateLocation(context, project, stage.state ?? state, stage.name)) ?? [],
+  );
+}
+
+/** Another stage's state holds that stage's secrets, and changes with each of its runs. */
+function hideStates(context: Context, project: Project, own: StateLocation): void {
+  const { files, spec } = project.configuration;
+  for (const { path } of [own, ...statesOfStages(context, project)]) {
+    if (path) files.disk.hide((each) => each === path || each.startsWith(`${path}.`));
+  }
+  if (spec.stages) files.disk.hide(isNamedAsState);
+}
+
 function withLocation(
-  { view }: Context,
+  context: Context,
   project: Project,
   location: StagedLocation,
   ownsState: boolean,
 ): LocatedProject {
-  for (const secret of location.secrets) view.conceal(secret);
-  const { path } = location;
-  if (path) project.configuration.files.disk.hide((each) => each === path || each.startsWith(`${path}.`));
+  for (const secret of location.secrets) context.view.conceal(secret);
+  hideStates(context, project, location);
   const { stage } = project.configuration.environment;
   return { ...project, location: { ...location, stage, isSpecless: !project.hasSpec }, ownsState };
 }
@@ -198,8 +219,12 @@ function evaluateLocation(
 }
 
 function tryLocationInSpec(context: Context, project: Project): StateLocation | undefined {
+  return unlessRefused(() => locationInSpec(context, project));
+}
+
+function unlessRefused(find: () => StateLocation): StateLocation | undefined {
   try {
-    return locationInSpec(context, project);
+    return find();
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

@@ -16,7 +16,7 @@ import { realPath } from '../platform/checkout.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
 import { parseLocation } from '../state/location.ts';
 import { type Context, passphraseOf } from './context.ts';
-import { type LocatedProject, locateSaved } from './locate.ts';
+import { type LocatedProject, locateSaved, statesOfStages } from './locate.ts';
 import { markProject, specOfPlan } from './ownership.ts';
 import { concealVars } from './project.ts';
 import { requestedStage } from './stage.ts';
@@ -25,9 +25,11 @@ import { requestedStage } from './stage.ts';
 const STATE_PART = /^($|\.(journal|backup|previous|history(-\d+)?|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;
 
 /** Refuses a name that leads, by any links, to something that must not be overwritten. */
-export function checkPlanPath({ machine: { cwd }, options }: Context, project: LocatedProject, name: string): void {
+export function checkPlanPath(context: Context, project: LocatedProject, name: string): void {
+  const { machine, options } = context;
+  const { cwd } = machine;
   const { root, files, spec } = project.configuration;
-  const state = project.location.identity;
+  const states = [project.location, ...statesOfStages(context, project)].map(({ identity }) => identity);
   const path = resolve(cwd, name);
   const target = parseLocation(path, cwd).identity;
   const inputs = [
@@ -38,7 +40,8 @@ export function checkPlanPath({ machine: { cwd }, options }: Context, project: L
   let what: string | undefined;
   if (inputs.some((each) => realPath(each) === target)) what = 'a file that the plan is made from';
   if (realPath(project.specFile) === target) what = 'the spec';
-  if (target.startsWith(state) && STATE_PART.test(target.slice(state.length))) what = 'the state';
+  if (states.some((state) => target.startsWith(state) && STATE_PART.test(target.slice(state.length))))
+    what = 'the state';
   const hint = 'Choose another name.';
   if (what) throw new UserError({ code: 'usage', message: `--out ${name} would overwrite ${what}.`, hint });
   files.disk.hide((each) => each === path);

@@ -5,7 +5,7 @@ import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned } from '../engine/plan/planned.ts';
 import { codeOf, type Diagnostic, UserError } from '../model/diagnostic.ts';
 import { LONGEST_TIMER_MS } from '../model/duration.ts';
-import { hasChanges } from '../model/plan.ts';
+import { differsFromSpec, hasChanges } from '../model/plan.ts';
 import type { Round, RoundOutcome } from '../model/round.ts';
 import { monotonicNow } from '../platform/machine.ts';
 import { withoutAlways } from './always.ts';
@@ -74,10 +74,10 @@ async function attemptRound(context: Context, request: ReconcileRequest, number:
 async function runRound(context: Context, request: ReconcileRequest): Promise<RoundResult> {
   const { target, exclude = [], allow, maxDeletes, failFast } = request;
   const { planned, held } = await planWithoutLock(context, { target, exclude, allow, maxDeletes });
-  const { errors, changes, notices } = planned.plan;
+  const { errors, changes } = planned.plan;
   if (errors.length > 0) return { outcome: outcomeOfErrors(errors) };
   if (!hasChanges(planned.plan)) {
-    return { outcome: held.length > 0 || notices.some(({ kind }) => kind === 'drift') ? 'reported' : 'unchanged' };
+    return { outcome: held.length > 0 || differsFromSpec(planned.plan) ? 'reported' : 'unchanged' };
   }
   if (!allow) return { outcome: 'reported' };
 

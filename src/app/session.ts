@@ -166,8 +166,10 @@ function writerFor(
       }
       if (isMarked) return state.commit(edits);
       isMarked = true;
-      const header = { ...state.current.header, project: markForState(specFile, location), stage: location.stage };
-      return state.commit(sameJson(header, state.current.header) ? edits : [{ header }, ...edits]);
+      const edited = edits.find((edit) => 'header' in edit)?.header ?? state.current.header;
+      const header = { ...edited, project: markForState(specFile, location), stage: location.stage };
+      const others = edits.filter((edit) => !('header' in edit));
+      return state.commit(sameJson(header, state.current.header) ? others : [{ header }, ...others]);
     },
   };
 }

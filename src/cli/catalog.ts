@@ -207,7 +207,7 @@ export const COMMANDS: readonly CommandEntry[] = [
       'It runs each *.test.yaml under the paths, or under this folder, with a state of its own. ' +
       'It leaves alone what it did not make. The line "source: ." is a whole test file.',
     options: () => [new Option('--junit <file>', 'also write the results as JUnit XML')],
-    shared: ['--chdir', '--parallelism', '--verbose', '--no-color'],
+    shared: ['--chdir', '--parallelism', '--timeout', '--verbose', '--no-color'],
     examples: ['test', 'test modules/role', 'test role.test.yaml --verbose', 'test --junit report.xml'],
     load: async () => (await import('./commands/test.ts')).testCommand,
   },

@@ -9,7 +9,6 @@ export const COMMAND_HINTS: ReadonlyMap<string, string> = new Map([
   ['fmt', 'A spec is plain YAML, so any YAML formatter will do. "validate" checks it.'],
   ['workspace', 'Declare "stages" in the spec and name one with --stage, or name a state with --state.'],
   ['console', 'Use "eval EXPRESSION".'],
-  ['test', 'Use "validate" to check a spec, and "plan --detailed-exitcode" to check that it is applied.'],
   ['get', NO_SET_UP],
   ['providers', NO_SET_UP],
   ['login', 'Credentials for a remote state come from the usual PG* and AWS_* variables.'],

@@ -12,6 +12,13 @@ export function isGuardedAction(word: unknown): word is GuardedAction {
 export interface Guard {
   readonly maxDeletes?: number;
   readonly allow?: readonly GuardedAction[];
-  /** Where the spec declares it. Absent for one from the command line. */
+  /** Where the spec declares it. Absent for one from the command line or the state. */
   readonly location?: Location;
+  readonly isRecorded?: boolean;
+}
+
+/** The guards of a spec in one, as its state keeps them for a destroy that has no spec. */
+export interface RecordedGuard {
+  readonly max_deletes?: number;
+  readonly allow?: readonly GuardedAction[];
 }

@@ -85,6 +85,11 @@ export function hasChanges(plan: Plan): boolean {
   return plan.changes.length > 0 || plan.deferred.length > 0 || plan.outputs.some((output) => output.changed);
 }
 
+/** Whether something is not as the spec wants it, even if no change can mend that. */
+export function differsFromSpec(plan: Plan): boolean {
+  return hasChanges(plan) || plan.notices.some(({ kind }) => kind === 'drift' || kind === 'expired');
+}
+
 export interface ApplySummary {
   readonly destroy: boolean;
   readonly done: readonly { readonly address: string; readonly action: Action }[];

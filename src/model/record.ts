@@ -1,4 +1,5 @@
 import type { Dict } from './dict.ts';
+import type { RecordedGuard } from './guard.ts';
 import type { Json, JsonObject } from './json.ts';
 
 // These types are the stored format, hence the snake case. An absent optional field means its default.
@@ -133,6 +134,7 @@ export interface ProjectMark {
 export interface StateHeader {
   readonly project?: ProjectMark;
   readonly stage?: string;
+  readonly guard?: RecordedGuard;
 }
 
 export interface State {

@@ -133,3 +133,12 @@ test('guards and forced updates are options too', async () => {
   await project.destroy({ ...yes, maxDeletes: 0, overrideGuard: true });
   expect(p.exists('deleted')).toBe(true);
 });
+
+test('timeout ends a call whose script hangs, and leaves the state unlocked for the next', async () => {
+  const p = new Project({ data: { slow: { read: waitForFile('go') } } });
+  const error = await rejection((await open(p, { timeout: '300ms' })).apply(yes));
+  expect(error).toMatchObject({ code: 'interrupted' });
+  expect(error.errors.at(-1).message).toContain('timed out after 300ms');
+  p.write('go', '');
+  await (await open(p, { timeout: '1h' })).apply(yes);
+});

@@ -86,3 +86,9 @@ test('a broken spec, a held lock and a slow round each cost one round, and SIGTE
   project.spec({ data: { slow: { read: waitForFile('never') } } });
   expect((await reconcile(project, 1, 2, '--timeout', '200ms')).outcomes).toEqual(['error', 'error']);
 });
+
+test('an expired instance that prevent_destroy keeps is reported', async () => {
+  const project = new Project({ resources: { a: file('a', { expires_after: '1ms', prevent_destroy: true }) } });
+  await project.apply();
+  expect((await reconcile(project, 0, 1, '--allow', 'replace')).outcomes).toEqual(['reported']);
+});

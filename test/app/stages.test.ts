@@ -113,3 +113,45 @@ test('validate checks every stage, and completion names them', async () => {
     /no var named "sise"[\s\S]*with an expression[\s\S]*cannot use "path"/,
   );
 });
+
+test('the guards of the last apply hold for a destroy that has no spec', async () => {
+  const project = staged({ stages: { production: { state: 'live.json' } } });
+  project.env.SHELLFORM_STAGE = 'production';
+  await project.apply();
+  // An apply that changes nothing else records them too.
+  project.spec({ ...BASE, stages: STAGES, guard: { allow: ['create', 'replace'] } });
+  project.write('production.yaml', {});
+  await project.apply('--var', 'size=1');
+  project.remove('shellform.yaml');
+  project.calls();
+
+  const refusal = await error(project, 'destroy', '-y', '--state', 'live.json');
+  expect(refusal).toMatch(/max_deletes is 0.*\n.*left this guard in the state[\s\S]*"allow" lacks delete/);
+  expect(project.calls()).toEqual([]);
+  await project.destroy('--state', 'live.json', '--override-guard');
+  expect(project.calls()).toEqual(['delete production-1-none']);
+});
+
+test("another stage's state is neither watched, sent along as an asset, nor overwritten by a plan", async () => {
+  const create = 'ls "$SITE" > "../$SHELLFORM_STAGE.sent"';
+  const spec = {
+    stages: { staging: null, production: { state: 'live.json' } },
+    resources: { web: { create, assets: { SITE: '.' }, watch: '*' } },
+  };
+  const project = new Project(undefined, { 'app/shellform.yaml': spec });
+  for (const stage of ['production', 'staging']) await project.apply('-C', 'app', '--stage', stage);
+  expect(project.read('staging.sent')).toBe('shellform.yaml\n');
+  await project.settled('-C', 'app', '--stage', 'production');
+  expect(await error(project, 'plan', '-C', 'app', '--stage', 'staging', '--out', 'live.json')).toContain(
+    'overwrite the state',
+  );
+});
+
+test('a script may hold the text ${{ stage.name }}, unless its spec has stages', async () => {
+  const resources = { pipeline: { create: "echo '${{ stage.name }}' > pipeline.yml" } };
+  const project = new Project({ resources });
+  await project.apply();
+  expect(project.read('pipeline.yml')).toBe('${{ stage.name }}\n');
+  project.spec({ resources, stages: { staging: null } });
+  expect(await error(project, 'validate')).toContain('Scripts are never expanded');
+});

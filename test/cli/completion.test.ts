@@ -27,6 +27,8 @@ test.each([
   ['completion bash ', []],
   ['plan --parallelism ', []],
   ['plan --target ', []],
+  ['history --s', ['--since', '--stage', '--state']],
+  ['test --ti', ['--timeout']],
   ['plan -f ', 'files'],
   ['plan --var-file=', 'files'],
   ['plan --out ', 'files'],
@@ -43,6 +45,7 @@ test('names come from the spec and the state that the line names, and no script 
   const state = project.read('shellform.state.json');
   expect(await complete(project, 'apply --target ')).toEqual(['data.image', 'db', 'web', 'web[eu]', 'web[us]']);
   expect(await complete(project, 'state rm db ')).toEqual(['db', 'web[eu]', 'web[us]']);
+  expect(await complete(project, 'history w')).toEqual(['web', 'web[eu]', 'web[us]']);
   expect(await complete(project, 'plan --var ')).toEqual(['size=', 'token=']);
   expect(await complete(project, 'plan --var token=q')).toEqual([]);
   expect(await complete(project, 'output ')).toEqual(['size', 'token', 'url']);

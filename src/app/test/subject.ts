@@ -21,7 +21,7 @@ import { findModuleSource } from '../../spec/load/sources.ts';
 import type { GivenVars, TestFile } from '../../spec/test-file/load.ts';
 import { parseLocation } from '../../state/location.ts';
 import type { Context } from '../context.ts';
-import type { LocatedProject } from '../locate.ts';
+import { isNamedAsState, type LocatedProject } from '../locate.ts';
 
 /** One run of one test file. */
 export interface Subject {
@@ -84,6 +84,8 @@ export function loadSubject({ context: { machine }, path, test, folder }: Subjec
     (each) => relative(machine.cwd, resolve(root, each)),
     test.defaults !== undefined,
   );
+  // The project's real states may lie here, and are not part of its assets or watched files.
+  files.disk.hide(isNamedAsState);
   const environment = new Environment(machine.variables, {}, 'test');
   // Taking only the declarations leaves out the spec's own state and stages.
   const configuration = {

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { type Applied, apply, applySaved } from '../../app/apply.ts';
 import { plan } from '../../app/plan.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import { hasChanges } from '../../model/plan.ts';
+import { differsFromSpec } from '../../model/plan.ts';
 import { shellQuote } from '../../model/text.ts';
 import type { CommandContext, Handler } from '../context.ts';
 import type { Flags } from '../flags.ts';
@@ -17,8 +17,7 @@ export const planCommand: Handler = async (context) => {
   }
   view.errors(result.unresolved);
   if (result.unresolved.length > 0) return 1;
-  const differs = hasChanges(result) || result.notices.some(({ kind }) => kind === 'drift' || kind === 'expired');
-  return options.detailedExitcode && differs ? 2 : 0;
+  return options.detailedExitcode && differsFromSpec(result) ? 2 : 0;
 };
 
 export const applyCommand: Handler = async (context, [savedPlan]) => {

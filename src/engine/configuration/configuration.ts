@@ -14,6 +14,8 @@ export interface Configuration {
   /** The root spec's folder, absolute. */
   readonly root: string;
   readonly spec: Spec;
+  /** There is no spec, and an empty one stands in. */
+  readonly isSpecless?: true;
   /** A var that is absent counts as unknown. */
   readonly vars: ReadonlyMap<string, Value>;
   /** What a test file gives to every block, as the call of a module would. */
@@ -54,5 +56,12 @@ export function withoutSpec(root: string, environment: Environment): Configurati
     forget: [],
     assertions: [],
   };
-  return { root, spec: { root: module }, vars: nothing, files: new Files(new Disk(root)), environment };
+  return {
+    root,
+    spec: { root: module },
+    isSpecless: true,
+    vars: nothing,
+    files: new Files(new Disk(root)),
+    environment,
+  };
 }

@@ -1,20 +1,37 @@
-import { type GuardedChange, guardErrors, guardedChanges } from '../../decide/guard.ts';
+import { asRecordedGuard, type GuardedChange, guardErrors, guardedChanges } from '../../decide/guard.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Guard } from '../../model/guard.ts';
+import { sameJson } from '../../model/json.ts';
 import { holdsUnknown } from '../../model/value.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { FieldValue } from '../../spec/fields/field-value.ts';
 import { interpretGuard } from '../../spec/fields/guard.ts';
 import type { Configuration } from '../configuration/configuration.ts';
+import type { Run } from '../run.ts';
 import { scopeBeforeWalk } from '../walk/frame.ts';
 import type { Planned, PlanOptions } from './planned.ts';
 
 /** The guards of the spec and of the request, whether or not `--override-guard` lifts them. */
-export function guardsOf(configuration: Configuration, { guard, overrideGuard }: PlanOptions): Guard[] {
+export function guardsOf({ configuration, state }: Run, { guard, overrideGuard }: PlanOptions): Guard[] {
+  const recorded = configuration.isSpecless && state.current.header?.guard;
+  const own = recorded
+    ? [{ maxDeletes: recorded.max_deletes, allow: recorded.allow, isRecorded: true }]
+    : declaredGuards(configuration, overrideGuard);
+  return guard ? [...own, guard] : own;
+}
+
+/** Keeps the spec's guards in the state, so that a destroy from another folder does not get round them. */
+export async function recordGuards({ configuration, state }: Run): Promise<void> {
+  const { header } = state.current;
+  const guard = asRecordedGuard(declaredGuards(configuration));
+  if (!sameJson(guard, header?.guard)) await state.commit([{ header: { ...header, guard } }]);
+}
+
+function declaredGuards(configuration: Configuration, overrideGuard = false): Guard[] {
   const { spec, environment, isDisposable } = configuration;
   const terms = isDisposable ? [] : [spec.root.guard, spec.stages?.get(environment.stage ?? '')?.guard];
-  const declared = terms.flatMap((term) => {
+  return terms.flatMap((term) => {
     if (!term) return [];
     const value = evaluateTerm(term, scopeBeforeWalk(configuration));
     const field = new FieldValue('guard', value, term, { dir: '.', prefix: '' });
@@ -22,7 +39,6 @@ export function guardsOf(configuration: Configuration, { guard, overrideGuard }:
     // Only a destroy gets this far without all of its vars.
     return overrideGuard ? [] : field.fail('uses a var that has no value', 'Give the var, or pass --override-guard.');
   });
-  return guard ? [...declared, guard] : declared;
 }
 
 /** What the plan is sure to do. The apply checks the rest when it becomes certain. */

@@ -39,7 +39,7 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
   const mistakes = [...(options.destroy ? [] : former.errors), ...checkPatterns(options, root, records)];
   if (mistakes.length > 0) throw new UserError(mistakes);
 
-  const guards = guardsOf(run.configuration, options);
+  const guards = guardsOf(run, options);
   const answers = given ?? { readings: new Map(), data: new Map() };
   const { reader, dataSources, preflight, limiter, executor } = startExecution(run, records, answers);
   const planner = new Planner(run, { reader, dataSources, preflight }, options, records);

@@ -75,13 +75,19 @@ export class CheckedOperations extends Operations {
     await this.#createAgain(desired, links, slot);
   }
 
-  override async update(desired: Desired, links: Links, slot: Slot, record: InstanceRecord): Promise<void> {
+  override async update(
+    desired: Desired,
+    links: Links,
+    slot: Slot,
+    record: InstanceRecord,
+    renews?: boolean,
+  ): Promise<void> {
     const { address } = desired;
     const ledger = this.#ledger;
     if (ledger.imported.has(record.id)) throw new UserError(found.changesImported(address));
     const before = await ask(this.#executor, address, record);
     await this.#protection.beforeUpdate(keepIgnored(desired, record), record, before);
-    await super.update(desired, links, slot, record);
+    await super.update(desired, links, slot, record, renews);
     const updated = this.#store.get(address);
     if (updated && !updated.scripts.delete) ledger.leftBehind.add(identityOf(address, updated));
     if (!updated?.baseline || before?.answer !== 'present' || desired.always) return;
