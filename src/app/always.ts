@@ -1,14 +1,11 @@
 // `always: true` is a change in every plan. `reconcile` and `test` plan without it, to see whether anything else is due.
 
 import { mapValues } from '../model/maps.ts';
-import type { ModuleDeclaration } from '../spec/declarations.ts';
+import { type ModuleDeclaration, modulesIn } from '../spec/declarations.ts';
 import type { LocatedProject } from './locate.ts';
 
-export function hasAlways({ resources, modules }: ModuleDeclaration): boolean {
-  return (
-    [...resources.values()].some(({ fields }) => fields.has('always')) ||
-    [...modules.values()].some(({ module }) => hasAlways(module))
-  );
+export function hasAlways(root: ModuleDeclaration): boolean {
+  return modulesIn(root).some(({ resources }) => [...resources.values()].some(({ fields }) => fields.has('always')));
 }
 
 export function withoutAlways(project: LocatedProject): LocatedProject {

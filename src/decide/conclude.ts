@@ -4,7 +4,7 @@ import type { InstanceRecord, Running, ScriptName, UpdateTarget } from '../model
 import type { MarkedResult } from './facts.ts';
 import { asChanged, asReady, isResultPath, sortedPaths, withResult } from './records.ts';
 
-/** A record as it is stored just before a script starts. It says what is true if nothing more is learned. */
+/** A record as it is stored just before a script starts. It stays that way if the run dies before the script ends. */
 export type Intent = InstanceRecord & { readonly running: Running };
 
 export interface ScriptEnd {

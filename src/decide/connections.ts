@@ -65,7 +65,7 @@ export function newerConnection(
     const isUnanimous = others.every((other) => sameJson(other, successor));
     return isUnanimous && !sameJson(successor, recorded) ? successor : undefined;
   }
-  // An account that is on record already is a neighbour, with a machine or a home folder of its own.
+  // An account that another instance has on record is no successor: it may have its own machine or home folder.
   const isNew = (connection: Connection): boolean =>
     !instances.some((each) => isSameAccount(each.recorded, connection));
   return [defaults, rootDefaults, ...instances.map(({ wanted }) => wanted)]

@@ -33,7 +33,7 @@ export function asRecorded(dependencies: ReadonlySet<string>): readonly string[]
 }
 
 /** Whether a record says the same as `wanted`, but lists module instances one by one, as format 1 did. */
-export function spellsOut(recorded: readonly string[], wanted: ReadonlySet<string>): boolean {
+export function listsEachInstance(recorded: readonly string[], wanted: ReadonlySet<string>): boolean {
   if (!recorded.some((each) => each.includes('].') && !wanted.has(each))) return false;
   const named = new Set(recorded.map((each) => dependencyNames(each).find((name) => wanted.has(name))));
   return !named.has(undefined) && named.size === wanted.size;

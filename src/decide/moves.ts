@@ -69,6 +69,7 @@ function successorsOf(addresses: readonly string[], moves: ReadonlyMap<string, s
   for (const [name, each] of targets) {
     const counts = new Map<string, number>();
     for (const after of each.flatMap(({ names }) => names)) counts.set(after, (counts.get(after) ?? 0) + 1);
+    // A name without module keys stays, or becomes the widest one that takes in no other instance. Else each block is named.
     const choose = ({ names, level }: (typeof each)[number]): string[] => {
       if (level > 0 && names.includes(name)) return [name];
       const exact = names.slice(1, level + 1).filter((after) => counts.get(after) === sizes.get(after));

@@ -22,7 +22,7 @@ export interface RolloutPlan {
   readonly errors: readonly Diagnostic[];
 }
 
-/** Whether its unit must succeed before any other of the rollout starts. */
+/** Whether its last change is incomplete, so that its unit must succeed before any other of the rollout starts. */
 export function isUnfinished(record: InstanceRecord | undefined): boolean {
   return record !== undefined && record.status !== 'ready';
 }
@@ -88,7 +88,7 @@ export function hasFailedTurn({ status, cause }: InstanceRecord): boolean {
   return status === 'ready' && cause !== undefined;
 }
 
-/** The instances whose units go first. A sound one gives way to those that are deleted ahead, which are down. */
+/** The instances whose units go first: unfinished ones, and those deleted ahead. With none deleted ahead, also those whose turn failed. */
 export function firstInLine(records: Records, removed: ReadonlySet<string>, { ahead }: RolloutPlan): string[] {
   return [...unfinishedIn(records, removed), ...(ahead.size > 0 ? ahead : keysWhere(records, hasFailedTurn))];
 }

@@ -67,8 +67,8 @@ export function selectRemoved(
 }
 
 /**
- * A `delete_last` instance may serve what this run leaves out, so it stays, unless a target names it
- * exactly. `isApplied` tells whether the run takes in an instance.
+ * The `delete_last` instances that a partial run keeps, since what it leaves out may still use them. One that a
+ * target names exactly is deleted all the same. `isApplied` tells whether the run takes in an instance.
  */
 export function heldUntilLast(
   removals: ReadonlyMap<string, Removal>,

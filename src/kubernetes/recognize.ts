@@ -1,7 +1,7 @@
 // Tells whether a run has Kubernetes in it. Only such a run loads the rest of this folder.
 import { createHash } from 'node:crypto';
 import type { InstanceRecord } from '../model/record.ts';
-import type { ModuleDeclaration } from '../spec/declarations.ts';
+import { type ModuleDeclaration, modulesIn } from '../spec/declarations.ts';
 
 /** The module's `source`, and the `interpreter` of its resources. */
 export const SOURCE = 'shellform:kubernetes';
@@ -20,11 +20,7 @@ export function isKubernetes({ interpreter }: { readonly interpreter?: readonly 
 }
 
 export function usesKubernetes(root: ModuleDeclaration, records: ReadonlyMap<string, InstanceRecord>): boolean {
-  const modules = new Set([root]);
-  for (const module of modules) {
-    if (module.resources.get('object')?.location.file.name === SOURCE) return true;
-    for (const call of module.modules.values()) modules.add(call.module);
-  }
+  if (modulesIn(root).some(({ resources }) => resources.get('object')?.location.file.name === SOURCE)) return true;
   for (const { settings } of records.values()) if (isKubernetes(settings)) return true;
   return false;
 }

@@ -143,3 +143,10 @@ export interface Spec {
   /** Never empty. */
   readonly stages?: ReadonlyMap<string, StageDeclaration>;
 }
+
+/** A module and all that it calls, however deep, each once. */
+export function modulesIn(root: ModuleDeclaration): ModuleDeclaration[] {
+  const found = new Set([root]);
+  for (const { modules } of found) for (const { module } of modules.values()) found.add(module);
+  return [...found];
+}

@@ -8,7 +8,7 @@ import { isUpdateForced } from '../../decide/forced-update.ts';
 import { guardedChanges } from '../../decide/guard.ts';
 import { asReady, restate } from '../../decide/records.ts';
 import { beyondPlan, foundAfterFailure } from '../../decide/refusals.ts';
-import { afterFailedTurn, hasFailedTurn, heldUp } from '../../decide/rollout.ts';
+import { hasFailedTurn } from '../../decide/rollout.ts';
 import { isCovered } from '../../decide/targeting.ts';
 import { graphFacts } from '../../decide/triggers.ts';
 import { blockOf } from '../../model/address.ts';
@@ -18,11 +18,10 @@ import type { InstanceRecord } from '../../model/record.ts';
 import type { Rollout } from '../../model/rollout.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { DataSources } from '../execution/data-sources.ts';
-import { type ConcurrencyLimiter, type Slot, Stopped } from '../execution/limiter.ts';
+import { Stopped } from '../execution/limiter.ts';
 import type { ObjectReader } from '../execution/object-reader.ts';
 import type { Preflight } from '../execution/preflight.ts';
 import type { Planned } from '../plan/planned.ts';
-import type { Rollouts } from '../rollout/rollouts.ts';
 import { levelsOf } from '../walk/levels.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { recordedValue } from '../walk/values.ts';
@@ -31,23 +30,18 @@ import type { Admissions } from './admissions.ts';
 import type { DeleteScheduler } from './delete-scheduler.ts';
 import type { Operations } from './operations.ts';
 import type { OrphanRemover } from './orphan-remover.ts';
-import type { Progress } from './progress.ts';
-import type { RecordStore } from './record-store.ts';
 import type { RecordedDependencies } from './recorded-dependencies.ts';
+import { awaitTurn, changeInTurn, slotFor, type TurnParts } from './turns.ts';
 
-export interface ApplierParts {
+export interface ApplierParts extends TurnParts {
   readonly reader: ObjectReader;
   readonly dataSources: DataSources;
   readonly preflight: Preflight;
-  readonly limiter: ConcurrencyLimiter;
-  readonly store: RecordStore;
   readonly dependencies: RecordedDependencies;
   readonly operations: Operations;
   readonly deletes: DeleteScheduler;
   readonly admissions: Admissions;
   readonly orphans: OrphanRemover;
-  readonly progress: Progress;
-  readonly rollouts: Rollouts;
 }
 
 /** An instance in the spec, what is known of it now, and what is to be done with it. */
@@ -77,7 +71,7 @@ export class Applier implements InstanceVisitor {
   async visit(node: InstanceNode): Promise<Visited> {
     const { dataSources, store, dependencies, progress } = this.#parts;
     const { address } = node;
-    if (this.#planned.assertions?.open.size) await assertionsFirst();
+    if (this.#planned.assertions?.open.size) await letAssertionsRun();
     const desired = node.evaluate();
     if (node.block.kind === 'data') return { value: await dataSources.valueFor(desired) };
 
@@ -86,9 +80,7 @@ export class Applier implements InstanceVisitor {
     if (moved?.moved_from) await store.put(address, { ...moved, moved_from: undefined });
     await dependencies.preventCycles(blockOf(address), node.upstream.resources);
     const work = await this.#decide(node, desired);
-    if (work?.decision.action === 'wait') await this.#wait(work);
-    else if (work)
-      await (runsScripts(work.decision) || work.decision.adopts ? this.#changeInTurn(work) : this.#keep(work));
+    if (work) await this.#act(work);
 
     const record = store.get(address);
     const blocked = progress.asBlocker(address);
@@ -103,7 +95,7 @@ export class Applier implements InstanceVisitor {
   async expanded(address: string, keys: Keys, rollout?: Rollout): Promise<Effect> {
     if (rollout) this.#parts.rollouts.add(rollout);
     if (!this.#isDeferred(address)) return { pending: this.#planned.shrinking.has(address) };
-    await assertionsFirst();
+    await letAssertionsRun();
     return { pending: true, blocked: await this.#parts.orphans.removeOutside(address, keys) };
   }
 
@@ -164,6 +156,15 @@ export class Applier implements InstanceVisitor {
     return reader.observe(desired, store.get(desired.address), { ...options, postponed: !isUnknown });
   }
 
+  #act(work: Work): Promise<void> {
+    const { desired, decision } = work;
+    if (decision.action === 'wait') return this.#wait(work);
+    // An import changes no object, so it takes no turn in a rollout.
+    if (decision.action === 'import') return this.#change(work);
+    if (!runsScripts(decision)) return this.#keep(work);
+    return changeInTurn(this.#parts, desired, () => this.#change(work));
+  }
+
   /** The object stays as it is. Its record may change. */
   async #keep({ desired, record, observation, links, decision }: Work): Promise<void> {
     const { limiter, store, operations, progress } = this.#parts;
@@ -186,8 +187,8 @@ export class Applier implements InstanceVisitor {
   async #wait({ desired, record, links, decision }: Work): Promise<void> {
     const { operations, progress } = this.#parts;
     const { address } = desired;
-    await this.#awaitTurn(desired);
-    const slot = this.#slotFor(desired);
+    await awaitTurn(this.#parts, desired);
+    const slot = slotFor(this.#parts, desired);
     try {
       await slot.take();
       progress.start(address, 'wait');
@@ -198,17 +199,6 @@ export class Applier implements InstanceVisitor {
     } finally {
       slot.release();
     }
-  }
-
-  /** An import changes no object, so it takes no turn. */
-  async #changeInTurn(work: Work): Promise<void> {
-    const { rollouts, store, progress } = this.#parts;
-    const { address } = work.desired;
-    if (work.decision.action === 'import' || !rollouts.covers(address)) return this.#change(work);
-    await this.#awaitTurn(work.desired);
-    await this.#change(work).catch((error: unknown) => progress.failWith(address, error));
-    const marked = progress.asBlocker(address)?.kind === 'failed' && afterFailedTurn(store.get(address));
-    if (marked) await store.put(address, marked);
   }
 
   /** Imports, creates, updates or replaces the object. All the scripts of a change run in one slot. */
@@ -225,7 +215,7 @@ export class Applier implements InstanceVisitor {
     if (decision.action === 'import') return progress.finish(address, 'import');
     if (decision.action === 'replace') await this.#admitReplacement(desired);
 
-    const slot = this.#slotFor(desired);
+    const slot = slotFor(this.#parts, desired);
     try {
       if (decision.action === 'replace' && (await deletes.delete({ address, action: 'replace', desired }, slot)))
         return;
@@ -241,32 +231,6 @@ export class Applier implements InstanceVisitor {
     } finally {
       slot.release();
     }
-  }
-
-  /** Throws if a rollout that the instance lies in has stopped. */
-  async #awaitTurn({ address, location }: Desired): Promise<void> {
-    const { rollouts, store, progress } = this.#parts;
-    if (!rollouts.covers(address)) return;
-    const blocker = await rollouts.turn(address);
-    // With no failure at all, the run would seem to have succeeded.
-    if (blocker?.kind === 'holds-up-rollout' && blocker.address && progress.failures.length === 0) {
-      progress.fail(address, [{ ...heldUp(address, blocker.address, store.get(blocker.address)), location }]);
-    }
-    this.#skipIf(address, blocker);
-  }
-
-  /** A rollout may stop while an instance that has its turn is waiting for a slot. */
-  #slotFor({ address, settings }: Desired): Slot {
-    const { limiter, rollouts } = this.#parts;
-    const slot = limiter.slot(settings.mutex);
-    if (!rollouts.covers(address)) return slot;
-    return { ...slot, take: () => slot.take().then(() => this.#skipIf(address, rollouts.blockerOf(address))) };
-  }
-
-  #skipIf(address: string, blocker: Blocker | undefined): void {
-    if (!blocker) return;
-    this.#parts.progress.skip(address, blocker);
-    throw new Stopped();
   }
 
   /** Throws, with nothing deleted, if the replacement or a delete that must precede it cannot go through. */
@@ -297,7 +261,7 @@ export class Applier implements InstanceVisitor {
   }
 }
 
-/** An assertion whose values have just become known is checked within this turn, so a false one stops what waits here. */
-function assertionsFirst(): Promise<void> {
+/** Yields to the event loop, so that an assertion whose values have just become known can stop the run first. */
+function letAssertionsRun(): Promise<void> {
   return nextTurn();
 }

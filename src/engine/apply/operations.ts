@@ -50,15 +50,18 @@ export class Operations {
       : newRecord(newId(), desired, links);
     record = renewed(record, this.#store.now());
     let isOurs = earlier?.status === 'tainted';
-    if (scripts.create === undefined) await this.#store.putChanged(address, asChanged(record));
-    for (let count = 1; scripts.create !== undefined; count++) {
-      const call = specCall('create', scripts.create, desired, record);
-      const script = await this.#executor.prepare({ ...call, outputs: isOurs ? record.outputs : undefined });
-      const attempt = await this.#attempt(script, intendCreate(record, isOurs, runningOf(script)));
-      if (attempt.failure === undefined) break;
-      record = this.#store.get(address) ?? record;
-      isOurs ||= showsOwnership(attempt);
-      await this.#retryOrThrow(attempt, count, hintForCreate(record, desired));
+    if (scripts.create === undefined) {
+      await this.#store.putChanged(address, asChanged(record));
+    } else {
+      for (let count = 1; ; count++) {
+        const call = specCall('create', scripts.create, desired, record);
+        const script = await this.#executor.prepare({ ...call, outputs: isOurs ? record.outputs : undefined });
+        const attempt = await this.#attempt(script, intendCreate(record, isOurs, runningOf(script)));
+        if (attempt.failure === undefined) break;
+        record = this.#store.get(address) ?? record;
+        isOurs ||= showsOwnership(attempt);
+        await this.#retryOrThrow(attempt, count, hintForCreate(record, desired));
+      }
     }
     await this.#untilReady(desired, slot);
     await this.#takeBaseline(desired, 'create');
@@ -79,15 +82,18 @@ export class Operations {
       return renews ? renewed(next, this.#store.now()) : next;
     };
     const text = scripts.update ?? scripts.create;
-    if (text === undefined) await this.#store.putChanged(address, asChanged(updated()));
-    for (let count = 1; text !== undefined; count++) {
-      const call = specCall('update', text, desired, record);
-      const script = await this.#executor.prepare({ ...call, previous: before.inputs });
-      const attempt = await this.#attempt(script, intendUpdate(record, updated(), runningOf(script)));
-      if (attempt.failure === undefined) break;
-      record = this.#store.get(address) ?? record;
-      const hint = `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`;
-      await this.#retryOrThrow(attempt, count, hint);
+    if (text === undefined) {
+      await this.#store.putChanged(address, asChanged(updated()));
+    } else {
+      for (let count = 1; ; count++) {
+        const call = specCall('update', text, desired, record);
+        const script = await this.#executor.prepare({ ...call, previous: before.inputs });
+        const attempt = await this.#attempt(script, intendUpdate(record, updated(), runningOf(script)));
+        if (attempt.failure === undefined) break;
+        record = this.#store.get(address) ?? record;
+        const hint = `The next apply updates it again. If it cannot be updated, pass --replace ${shellQuote(address)}.`;
+        await this.#retryOrThrow(attempt, count, hint);
+      }
     }
     await this.#untilReady(desired, slot);
     await this.#takeBaseline(desired, 'update');

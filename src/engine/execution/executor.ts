@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { INTERRUPTED, type ScriptEnd } from '../../decide/conclude.ts';
+import { delayAfter, isRetried } from '../../decide/retry.ts';
 import { type Diagnostic, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { remember } from '../../model/maps.ts';
-import type { Result, Retry } from '../../model/record.ts';
+import type { Result } from '../../model/record.ts';
 import type { Ending, Job, Outcome } from '../../script/runner.ts';
 import type { Run } from '../run.ts';
 import { hiddenInResult } from '../walk/values.ts';
@@ -30,7 +31,6 @@ export interface Attempt extends Prepared, ScriptEnd {
 /** Says what went wrong with a script that exited by itself, if anything. */
 export type Judge = (code: number, outcome: Outcome) => string | undefined;
 
-const LONGEST_DELAY_MS = 60_000;
 const TOKEN_PREFIX = newId();
 let jobs = 0;
 
@@ -104,13 +104,15 @@ export class ScriptExecutor {
   }
 
   /** False, at once, if attempt number `count` is the last. */
-  async waitToRetry(attempt: Attempt, count: number): Promise<boolean> {
+  async waitToRetry({ call, failure: cause, outcome }: Attempt, count: number): Promise<boolean> {
     const { observer, signal } = this.#run;
-    const { address, action: script, settings } = attempt.call;
+    const { address, action: script, settings } = call;
     const { retry } = settings;
-    if (!retry || count >= retry.attempts || signal.aborted || !isRetried(attempt, retry)) return false;
-    const delayMs = delayAfter(count, retry);
-    const [cause, nextAttempt] = [attempt.failure ?? '', count + 1];
+    if (cause === undefined || !retry || count >= retry.attempts || signal.aborted) return false;
+    const ending = asListedExit(outcome.ending, retry.on_exit);
+    const isRepeatable = script === 'read' || Boolean(settings.idempotent);
+    if (!isRetried({ ending, isRepeatable, isUnreadable: outcome.unreadable === true }, retry)) return false;
+    const [delayMs, nextAttempt] = [delayAfter(count, retry), count + 1];
     observer.emit({ type: 'script-retrying', address, script, cause, nextAttempt, attempts: retry.attempts, delayMs });
     return sleep(delayMs, true, { signal }).catch(() => false);
   }
@@ -184,20 +186,4 @@ function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0
     case 'not-started':
       return 'could not start';
   }
-}
-
-/** A script that exits with 0 has done its work, however wrong its result: doing it again could do it twice. */
-function isRetried({ call, failure, outcome: { ending, unreadable } }: Attempt, { on_exit: codes }: Retry): boolean {
-  if (failure === undefined || ending.kind === 'killed') return false;
-  // Another attempt would take the place on record of the one whose result is still to be read.
-  if (unreadable) return false;
-  // It may still be running on the host.
-  if (ending.kind === 'lost' && call.action !== 'read' && !call.settings.idempotent) return false;
-  if (ending.kind !== 'exit') return codes === undefined || asListedExit(ending, codes).kind === 'exit';
-  return ending.code !== 0 && (codes?.includes(ending.code) ?? true);
-}
-
-/** It doubles with each attempt, up to a limit that never shortens the delay asked for. */
-function delayAfter(attempts: number, { delay_ms: first }: Retry): number {
-  return Math.min(first * 2 ** Math.min(attempts - 1, 30), Math.max(LONGEST_DELAY_MS, first));
 }

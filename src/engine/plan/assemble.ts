@@ -8,7 +8,7 @@ import type { Diagnostic } from '../../model/diagnostic.ts';
 import { withoutRepeats } from '../../model/diagnostic.ts';
 import { sortNaturallyBy } from '../../model/natural-order.ts';
 import type { Change, Deferral, Plan, PlannedOutput } from '../../model/plan.ts';
-import type { Claim, Unmatched } from './former-addresses.ts';
+import type { Destination, Unmatched } from './former-addresses.ts';
 import type { PlannedInstance, PlanOptions } from './planned.ts';
 import type { Planner } from './planner.ts';
 import { recordView } from './views.ts';
@@ -19,7 +19,7 @@ export interface Findings {
   readonly records: Records;
   readonly planner: Planner;
   readonly removals: ReadonlyMap<string, Removal>;
-  readonly moves: ReadonlyMap<string, Claim>;
+  readonly moves: ReadonlyMap<string, Destination>;
   readonly unmatched: readonly Unmatched[];
   /** Removed instances that `--target` or `--exclude` leaves on record. */
   readonly leftOut: readonly LeftOut[];

@@ -14,18 +14,18 @@ interface Rule extends Pick<Move, 'key' | 'inside'> {
   readonly to?: BlockDeclaration | ModuleCall;
 }
 
-export interface Claim {
+export interface Destination {
   readonly to: string;
   readonly location: Location;
 }
 
 export interface FormerAddresses {
   /** By the address on record. */
-  readonly moves: Map<string, Claim>;
+  readonly moves: Map<string, Destination>;
   /** By the address after any move. */
   readonly forgotten: Map<string, Location>;
   /** Instances that `moved_from` names by key, by the address on record. Some get no new address. */
-  readonly keyed: Map<string, Claim & { readonly origin: string }>;
+  readonly keyed: Map<string, Destination & { readonly origin: string }>;
   /** The entries of `moved_from` that match no record. */
   readonly unmatched: Unmatched[];
   readonly errors: Diagnostic[];
@@ -46,9 +46,9 @@ export function findFormerAddresses(root: ModuleDeclaration, records: Records): 
     unmatched: [],
     errors: [],
   };
-  const rulebooks = new Map<ModuleDeclaration, Map<string, Rule[]>>();
+  const rulesByModule = new Map<ModuleDeclaration, Map<string, Rule[]>>();
   const rulesIn = (module: ModuleDeclaration): Map<string, Rule[]> =>
-    remember(rulebooks, module, () => indexRules(module));
+    remember(rulesByModule, module, () => indexRules(module));
   if (root.modules.size === 0 && rulesIn(root).size === 0) return found;
   const taken = new Map<string, string>();
   const matched = new Set<Rule>();

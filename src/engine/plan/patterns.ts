@@ -8,14 +8,14 @@ import { declaredAddresses, isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';
 import type { PlanOptions } from './planned.ts';
 
-type Flags = Pick<PlanOptions, 'targets' | 'excludes' | 'replace' | 'update'>;
+type Patterns = Pick<PlanOptions, 'targets' | 'excludes' | 'replace' | 'update'>;
 
 /**
  * A mistyped `--exclude` would change what it was meant to spare, so an address that names nothing is
  * an error. Keys can be checked only with the `instances` of a finished walk.
  */
 export function checkPatterns(
-  flags: Flags,
+  flags: Patterns,
   root: ModuleDeclaration,
   records: Records,
   instances?: Walk['instances'],

@@ -1,7 +1,7 @@
 import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
 import { mayKeepObject } from '../../decide/connections.ts';
 import { type Decision, decide, isPending, isRemade, runsScripts } from '../../decide/decide.ts';
-import { asRecorded, spellsOut } from '../../decide/dependencies.ts';
+import { asRecorded, listsEachInstance } from '../../decide/dependencies.ts';
 import { lacksBaseline } from '../../decide/drift.ts';
 import { certainly, type Observation } from '../../decide/facts.ts';
 import { isUpdateForced } from '../../decide/forced-update.ts';
@@ -158,7 +158,7 @@ export class Planner implements InstanceVisitor {
     for (const source of triggerSourcesOf(address)) coming.set(source, coming.get(source) || isCertain);
   }
 
-  /** As when a table's database is renamed: the old one is deleted first, and the new one is yet to be made. */
+  /** Whether a removed dependency is deleted first and may take the object along, as a renamed database takes its tables. */
   #losesDependency({ address, upstream }: InstanceNode): boolean {
     if (!upstream.pending) return false;
     const { root } = this.#run.configuration.spec;
@@ -170,14 +170,15 @@ export class Planner implements InstanceVisitor {
     });
   }
 
-  /** A shorter way to say the same is no change to plan, but the apply stores it. */
+  /** Shortens the dependencies of a format 1 record. The plan shows no change for that, but the apply stores it. */
   #shortenDependencies({ address, upstream }: InstanceNode): void {
     const record = this.#records.get(address);
-    if (!record || upstream.pending || upstream.deferred || !spellsOut(record.dependencies, upstream.resources)) return;
+    if (!record || upstream.pending || upstream.deferred || !listsEachInstance(record.dependencies, upstream.resources))
+      return;
     this.#records.set(address, { ...record, dependencies: asRecorded(upstream.resources) });
   }
 
-  /** A first baseline is no change to plan, but the apply stores it. */
+  /** A record with no baseline takes this reading as one. The plan shows no change for that, but the apply stores it. */
   #acceptFirstReading(desired: Desired, { reading }: Observation): InstanceRecord | undefined {
     const record = this.#records.get(desired.address);
     if (!record || reading?.answer !== 'present' || !lacksBaseline(record, desired)) return record;

@@ -4,7 +4,7 @@ import { isCovered, isTargeted, type Selection } from '../../decide/targeting.ts
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
-import type { Assertion, ModuleCall, ModuleDeclaration } from '../../spec/declarations.ts';
+import { type Assertion, type ModuleCall, type ModuleDeclaration, modulesIn } from '../../spec/declarations.ts';
 import { checkAssertion } from '../../spec/evaluate/assertion.ts';
 import type { Run } from '../run.ts';
 import type { Frame } from './frame.ts';
@@ -66,8 +66,8 @@ export async function walkAssertions(
   return found;
 }
 
-function hasAssertions({ assertions, modules }: ModuleDeclaration): boolean {
-  return assertions.length > 0 || [...modules.values()].some((call) => hasAssertions(call.module));
+function hasAssertions(root: ModuleDeclaration): boolean {
+  return modulesIn(root).some(({ assertions }) => assertions.length > 0);
 }
 
 /** For a run with `--target` or `--exclude`: checks what it left out against the records, and reads data sources. */

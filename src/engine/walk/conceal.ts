@@ -6,10 +6,10 @@ import { type InstanceRecord, type Settings, secretReferencesOf } from '../../mo
 import type { Run } from '../run.ts';
 import { hiddenInRecord } from './values.ts';
 
-type Context = Pick<Run, 'observer' | 'machine'>;
+type RunParts = Pick<Run, 'observer' | 'machine'>;
 
 /** Call for each record when a state is opened. */
-export function concealRecord(context: Context, record: InstanceRecord): void {
+export function concealRecord(context: RunParts, record: InstanceRecord): void {
   conceal(context, hiddenInRecord(record), record.settings);
   // An update that was cut off keeps its new inputs and settings apart.
   const target = record.running?.target;
@@ -29,7 +29,7 @@ export function resourceConcealer(run: Run, records: Records): (desired: Desired
   };
 }
 
-function conceal({ observer, machine }: Context, texts: readonly string[], settings: Settings): void {
+function conceal({ observer, machine }: RunParts, texts: readonly string[], settings: Settings): void {
   // Every script inherits the environment, not only those that name one of its variables as a secret.
   const inherited = secretReferencesOf(settings).flatMap(
     (each) => ('env' in each && own(machine.variables, each.env)) || [],

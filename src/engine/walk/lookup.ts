@@ -1,7 +1,7 @@
 // Finds declarations in a spec, without evaluating anything.
 import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
-import type { BlockDeclaration, ModuleCall, ModuleDeclaration } from '../../spec/declarations.ts';
+import { type BlockDeclaration, type ModuleCall, type ModuleDeclaration, modulesIn } from '../../spec/declarations.ts';
 
 /** The module call behind each module step of an address; undefined from the first that is not declared. */
 export function callsTo(root: ModuleDeclaration, modules: readonly Step[]): (ModuleCall | undefined)[] {
@@ -37,9 +37,8 @@ export function* declaredAddresses(module: ModuleDeclaration, prefix = ''): Gene
   }
 }
 
-export function allGenerated({ resources, modules }: ModuleDeclaration): string[] {
-  const nested = [...modules.values()].flatMap((call) => allGenerated(call.module));
-  return [...[...resources.values()].flatMap((block) => block.generates), ...nested];
+export function allGenerated(root: ModuleDeclaration): string[] {
+  return modulesIn(root).flatMap(({ resources }) => [...resources.values()].flatMap(({ generates }) => generates));
 }
 
 export function localAddress(declaration: BlockDeclaration | ModuleCall): string {
