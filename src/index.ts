@@ -14,7 +14,7 @@ import { GUARDED_ACTIONS, isGuardedAction } from './model/guard.ts';
 import { isJsonObject, parseJson } from './model/json.ts';
 import { didYouMean } from './model/suggest.ts';
 import { type Machine, machineIn } from './platform/machine.ts';
-import { createDisplay, type Display } from './render/display.ts';
+import { Display } from './render/display.ts';
 
 export const openProject: typeof Api.openProject = async (options = {}) => {
   let machine: Machine;
@@ -72,7 +72,7 @@ class Call {
 
   constructor(command: string, options: Api.ProjectOptions, machine: Machine) {
     this.#options = options;
-    this.#display = createDisplay({
+    this.#display = new Display({
       stdout: memoryStream((text) => this.#receive(text)),
       stderr: memoryStream(() => undefined),
       environment: {},

@@ -1,6 +1,6 @@
 // app/ has one function for each thing that a user does. Each takes a Context, reports progress to its view, and
 // gives a typed result or throws a UserError. None prints, exits or reads `process`, so many can run at once.
-import { type Diagnostic, errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import { type Diagnostic, errorMessage, isSystemError, UserError } from '../model/diagnostic.ts';
 import type { Observer } from '../model/events.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
@@ -64,7 +64,7 @@ export function passphraseOf({ machine }: Context): string | undefined {
 /** What to tell the user about anything that was thrown. */
 export function explain(error: unknown, variables: Variables): readonly Diagnostic[] {
   if (error instanceof UserError) return error.diagnostics;
-  if (/^E[A-Z]+$/.test(errorCode(error) ?? '')) return [{ message: `The system refused: ${errorMessage(error)}.` }];
+  if (isSystemError(error)) return [{ message: `The system refused: ${errorMessage(error)}.` }];
   const trace = variables.SHELLFORM_DEBUG && error instanceof Error ? `\n${error.stack}` : '';
   const hint = 'All that ran is on record. Please report this, with the output of a run under SHELLFORM_DEBUG=1.';
   return [{ code: 'internal', message: `shellform has a bug: ${errorMessage(error)}${trace}`, hint }];

@@ -7,6 +7,7 @@ import type { Dict } from '../model/dict.ts';
 import type { RecordedOutput } from '../model/record.ts';
 import { resolvePath } from '../platform/machine.ts';
 import type { ShellformSource } from '../spec/fields/other-outputs.ts';
+import { PassphraseError } from '../state/errors.ts';
 import { parseLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { locateState } from './locate.ts';
@@ -31,8 +32,9 @@ export async function readOtherOutputs(
     if ('dir' in source) checkStage(location, state);
     return state.outputs;
   } catch (error) {
+    if (!(error instanceof PassphraseError)) throw error;
     const hint = `Give that state's passphrase under "shellform", as in "passphrase: {env: NAME}".`;
-    throw mapDiagnostics(error, (each) => (each.hint?.includes('PASSPHRASE') ? { ...each, hint } : each));
+    throw mapDiagnostics(error, (each) => ({ ...each, hint }));
   }
 }
 

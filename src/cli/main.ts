@@ -3,7 +3,7 @@ import { CommanderError } from 'commander';
 import { explain } from '../app/context.ts';
 import { Deadline } from '../app/deadline.ts';
 import { machineIn } from '../platform/machine.ts';
-import { createDisplay, type Display, type DisplayOptions } from '../render/display.ts';
+import { Display, type DisplayOptions } from '../render/display.ts';
 import { nameOf } from './catalog.ts';
 import type { CommandContext } from './context.ts';
 import { fromTerraformSpelling } from './flags.ts';
@@ -75,7 +75,7 @@ function displayFor({ entry, flags, args }: Invocation): Display {
   const command = nameOf(entry);
   let format: DisplayOptions['format'] = flags.markdown ? 'markdown' : 'text';
   if (flags.json) format = entry.streams ? 'events' : 'json';
-  return createDisplay({
+  return new Display({
     stdout: process.stdout,
     stderr: process.stderr,
     environment: { ...process.env, PWD: resolve(flags.chdir ?? '.') },

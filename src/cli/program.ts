@@ -1,7 +1,7 @@
 import { Command, CommanderError, Help, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { createDisplay } from '../render/display.ts';
+import { Display } from '../render/display.ts';
 import { COMMANDS, type CommandEntry, GROUPS, nameOf, VERSION } from './catalog.ts';
 import { type Flags, sharedOptions } from './flags.ts';
 import { explainUsage, missingValue, unknownCommand, unknownFlag } from './usage.ts';
@@ -138,7 +138,7 @@ function optionsToShow(command: Command, shared: readonly string[]): Option[] {
 function refuse(command: Command, diagnostic: Diagnostic): never {
   const { stdout, stderr, env: environment } = process;
   const { color } = command.optsWithGlobals<Flags>();
-  const display = createDisplay({
+  const display = new Display({
     stdout,
     stderr,
     environment,

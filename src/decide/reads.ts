@@ -7,8 +7,8 @@ import type { Observation, Reading } from './facts.ts';
 import { isKnown } from './inputs.ts';
 import { recipeFor } from './scripts.ts';
 
-export const DEFAULT_GONE_ON: GoneOn = [44];
-const STALE = 45;
+export const READ_EXIT_CODES = { present: 0, gone: 44, stale: 45 } as const;
+export const DEFAULT_GONE_ON: GoneOn = [READ_EXIT_CODES.gone];
 
 export interface ReadPolicy {
   /** False with `--no-refresh`. */
@@ -89,5 +89,5 @@ function lookForImport(
 export function answerOf(code: number, isEmpty: boolean, goneOn = DEFAULT_GONE_ON): Reading['answer'] | undefined {
   if (code === 0) return isEmpty && goneOn.includes('empty') ? 'gone' : 'present';
   if (goneOn.includes(code)) return 'gone';
-  return code === STALE ? 'stale' : undefined;
+  return code === READ_EXIT_CODES.stale ? 'stale' : undefined;
 }

@@ -4,7 +4,8 @@ import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { InstanceRecord, Settings } from '../model/record.ts';
 import { listSome, shellQuote } from '../model/text.ts';
-import { CRD, contains, identityOf, isPermanent } from './objects/identity.ts';
+import { mayHaveObject } from './objects/delete.ts';
+import { CRD, contains, identityOf } from './objects/identity.ts';
 import { textAt } from './objects/json.ts';
 import { parseManifest } from './objects/manifest.ts';
 
@@ -23,9 +24,8 @@ export function containerError(
   staying: () => Staying[],
 ): Diagnostic | undefined {
   const container = identityOf(record.inputs.environment);
-  const { phase } = record.outputs;
-  if ((container.type !== 'Namespace' && container.type !== CRD) || isPermanent(container)) return undefined;
-  if (phase === 'unsent' || phase === 'adopting') return undefined;
+  if (container.type !== 'Namespace' && container.type !== CRD) return undefined;
+  if (!mayHaveObject(container, record.outputs)) return undefined;
   const neighbours = staying().filter((each) => isSameCluster(record, each));
   // Another instance takes the container over, so the delete will spare it.
   if (neighbours.some((each) => environmentOf(each).OBJECT === container.label)) return undefined;

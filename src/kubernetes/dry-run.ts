@@ -4,22 +4,22 @@ import { Refusal } from './api/channel.ts';
 import type { Api } from './api/clusters.ts';
 import { bodyFor, leftOverStrategy } from './objects/body.ts';
 import { Endpoint } from './objects/endpoint.ts';
-import { ignoredPaths, type Task } from './objects/task.ts';
+import { ignoredPaths, type ObjectScript } from './objects/script.ts';
 
 /** A 403 may be about this user or about a ServiceAccount that the apply will bring. Only these judge the manifest. */
 const DENIED_BY_POLICY = /denied (the )?request|violates PodSecurity/;
 
 /** Why the server would reject the change. Undefined if it would not, or cannot tell yet. */
-export async function rejectionOf(api: Api, task: Task, { action }: Change): Promise<string | undefined> {
+export async function rejectionOf(api: Api, script: ObjectScript, { action }: Change): Promise<string | undefined> {
   // With no context there is no cluster to ask, and no need for a proxy.
   if (!(await api.cluster.server())) return undefined;
-  const manifest = task.manifest();
-  const served = await api.discovery.find(String(manifest.apiVersion), task.identity.kind, task);
+  const manifest = script.manifest();
+  const served = await api.discovery.find(String(manifest.apiVersion), script.identity.kind, script);
   if (!served) return undefined;
-  const endpoint = new Endpoint(api, task.identity, task, served);
-  const live = ignoredPaths(task).length > 0 ? await endpoint.get('whole') : undefined;
+  const endpoint = new Endpoint(api, script.identity, script, served);
+  const live = ignoredPaths(script).length > 0 ? await endpoint.get('whole') : undefined;
   try {
-    await endpoint.write({ verb: 'apply', body: bodyFor(endpoint, task, live), dryRun: true, metadataOnly: true });
+    await endpoint.write({ verb: 'apply', body: bodyFor(endpoint, script, live), dryRun: true, metadataOnly: true });
     return undefined;
   } catch (error) {
     if (!(error instanceof Refusal) || leftOverStrategy(error, manifest)) return undefined;

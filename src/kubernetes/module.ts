@@ -183,7 +183,7 @@ export class KubernetesModule implements NativeModule {
       const signal = AbortSignal.any([this.#stop, AbortSignal.timeout(DRY_RUN_MS)]);
       return this.#clusters.use(job, async (api) => {
         if (this.#unavailable.has(api)) return undefined;
-        return rejectionOf(api, this.#runner.quietTask(job, signal), change).catch(
+        return rejectionOf(api, this.#runner.quietScript(job, signal), change).catch(
           () => void this.#unavailable.add(api),
         );
       });

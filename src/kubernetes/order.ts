@@ -1,5 +1,5 @@
 // The order in which one module call applies its objects. docs/kubernetes.md gives the rules in words.
-import { JOB, ROLLOUTS } from './objects/identity.ts';
+import { JOB, POD_CONTROLLERS } from './objects/identity.ts';
 
 export interface Orderable {
   readonly type: string;
@@ -57,7 +57,7 @@ export function turnsOf<T extends Orderable>(objects: readonly T[]): Map<T, Turn
     first += 2;
   }
   // A Job may wait for a webhook configuration, so only the custom resources wait for Jobs.
-  const readyBy = ({ type }: T): number => starts.get(ROLLOUTS.includes(type) ? 'services' : 'custom') ?? 0;
+  const readyBy = ({ type }: T): number => starts.get(POD_CONTROLLERS.includes(type) ? 'services' : 'custom') ?? 0;
   return new Map(
     Array.from(steps, ([object, step]) => [
       object,

@@ -1,6 +1,7 @@
 // Runs the module's three scripts, `apply_object`, `read_object` and `delete_object`, in this process.
 import { writeFileSync } from 'node:fs';
-import { type Diagnostic, diagnosticsOf, errorCode, errorMessage } from '../model/diagnostic.ts';
+import { READ_EXIT_CODES } from '../decide/reads.ts';
+import { type Diagnostic, diagnosticsOf, errorMessage, isSystemError } from '../model/diagnostic.ts';
 import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { holdsUnknown, isMap, toJson } from '../model/value.ts';
@@ -21,7 +22,7 @@ import { objectAt } from './objects/json.ts';
 import { parseManifest } from './objects/manifest.ts';
 import { ownerOf } from './objects/ownership.ts';
 import { readObject } from './objects/read.ts';
-import { type Found, find, type Task } from './objects/task.ts';
+import { type Found, find, type ObjectScript } from './objects/script.ts';
 
 export interface RunnerOptions {
   readonly clusters: Clusters;
@@ -37,8 +38,6 @@ export interface RunnerOptions {
   /** Throws a Failure if deleting this object would take another one along. */
   checkDelete(job: Job): void;
 }
-
-const EXIT_CODES = { present: 0, gone: 44, stale: 45 } as const;
 
 export class ObjectRunner {
   readonly #options: RunnerOptions;
@@ -58,7 +57,7 @@ export class ObjectRunner {
     if (this.#isKilled) return { ...NOTHING_WRITTEN, ending: INTERRUPTED, release: () => undefined };
     let outputs: JsonObject = {};
     let file: string | undefined;
-    const output: Task['output'] = (more, manner) => {
+    const output: ObjectScript['output'] = (more, manner) => {
       outputs = { ...outputs, ...more };
       if (manner === 'durably') file = this.#keep(job, outputs);
     };
@@ -71,9 +70,9 @@ export class ObjectRunner {
     return { ending, result, answered, flaw: undefined, release };
   }
 
-  /** A task that is never retried, and whose log and result go nowhere. */
-  quietTask(job: Job, signal: AbortSignal): Task {
-    return { ...this.#taskFor(job, signal, () => undefined), stop: AbortSignal.abort(), log: () => undefined };
+  /** A script that is never retried, and whose log and result go nowhere. */
+  quietScript(job: Job, signal: AbortSignal): ObjectScript {
+    return { ...this.#scriptFor(job, signal, () => undefined), stop: AbortSignal.abort(), log: () => undefined };
   }
 
   killAll(): void {
@@ -85,19 +84,19 @@ export class ObjectRunner {
     this.#folder?.close(this.#unreleased.size > 0);
   }
 
-  async #execute(job: NativeJob, output: Task['output']): Promise<Ending> {
+  async #execute(job: NativeJob, output: ObjectScript['output']): Promise<Ending> {
     const controller = new AbortController();
     const timer = startTimeout(job, () => controller.abort());
-    const task = this.#taskFor(job, controller.signal, output);
+    const script = this.#scriptFor(job, controller.signal, output);
     this.#running.add(controller);
     try {
-      return { kind: 'exit', code: await this.#dispatch(task) };
+      return { kind: 'exit', code: await this.#dispatch(script) };
     } catch (error) {
       if (controller.signal.aborted) return { kind: this.#isKilled ? 'killed' : 'timeout' };
-      const isExpected = error instanceof Failure || /^E[A-Z]+$/.test(errorCode(error) ?? '');
+      const isExpected = error instanceof Failure || isSystemError(error);
       const problems: readonly Diagnostic[] = isExpected ? [{ message: errorMessage(error) }] : diagnosticsOf(error);
       if (job.dryRun && problems[0]) return { kind: 'not-started', problem: problems[0] };
-      for (const { message, hint } of problems) task.log(hint ? `${message}\n${hint}` : message);
+      for (const { message, hint } of problems) script.log(hint ? `${message}\n${hint}` : message);
       return { kind: 'exit', code: 1 };
     } finally {
       clearTimeout(timer);
@@ -105,22 +104,22 @@ export class ObjectRunner {
     }
   }
 
-  async #dispatch(task: Task): Promise<number> {
+  async #dispatch(script: ObjectScript): Promise<number> {
     const { clusters, checkDelete } = this.#options;
-    const { job } = task;
+    const { job } = script;
     // Before a replacement. Its delete needs the same kubectl and the same cluster, and fails first without them.
     if (job.dryRun) return 0;
     const wasJustApplied = this.#justApplied.delete(job.address);
     if (job.action === 'read') {
       return wasJustApplied
         ? 0
-        : EXIT_CODES[await this.#withObject(task, (api, found) => readObject(api, task, found))];
+        : READ_EXIT_CODES[await this.#withObject(script, (api, found) => readObject(api, script, found))];
     }
     if (job.action !== 'delete') {
-      await clusters.use(job, (api) => applyObject(api, task));
+      await clusters.use(job, (api) => applyObject(api, script));
       this.#justApplied.add(job.address);
-    } else if (mayHaveObject(task)) {
-      await this.#withObject(task, async (_, found) => found && deleteObject(task, found, () => checkDelete(job)));
+    } else if (mayHaveObject(script.identity, job.outputs)) {
+      await this.#withObject(script, async (_, found) => found && deleteObject(script, found, () => checkDelete(job)));
     }
     return 0;
   }
@@ -129,29 +128,29 @@ export class ObjectRunner {
    * Looks for a recorded object. If its kubeconfig no longer leads to its cluster, and a dependency may have made a new
    * one, the spec's kubeconfig says where the object belongs now. That cluster must answer before it counts as gone.
    */
-  async #withObject<T>(task: Task, use: (api: Api, found: Found | undefined) => Promise<T>): Promise<T> {
+  async #withObject<T>(script: ObjectScript, use: (api: Api, found: Found | undefined) => Promise<T>): Promise<T> {
     const { clusters, declared } = this.#options;
-    const { job } = task;
+    const { job } = script;
     let hasLooked = false;
     try {
       return await clusters.use(job, async (api) => {
-        const found = await find(api, task);
+        const found = await find(api, script);
         hasLooked = true;
         return use(api, found);
       });
     } catch (error) {
-      if (hasLooked || !task.mayHaveNewCluster || !(error instanceof Failure)) throw error;
+      if (hasLooked || !script.mayHaveNewCluster || !(error instanceof Failure)) throw error;
     }
     const wanted = declared.get(job.address)?.desired.inputs.environment;
     const kubeconfig = typeof wanted === 'object' ? wanted.KUBECONFIG : undefined;
     const environment = { ...job.environment, ...(typeof kubeconfig === 'string' && { KUBECONFIG: kubeconfig }) };
     return clusters.use({ ...job, environment }, async (api) => {
-      const found = await find(api, task, true);
+      const found = await find(api, script, true);
       return use(api, ownerOf(found?.live) === job.id ? found : undefined);
     });
   }
 
-  #taskFor(job: NativeJob, signal: AbortSignal, output: Task['output']): Task {
+  #scriptFor(job: NativeJob, signal: AbortSignal, output: ObjectScript['output']): ObjectScript {
     const { records, stop, hasNewerDependency, onSent } = this.#options;
     const { address } = job;
     const paths = [

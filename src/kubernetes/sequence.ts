@@ -1,40 +1,40 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Blocker } from '../decide/blockers.ts';
-import { remember } from '../model/maps.ts';
+import { append } from '../model/maps.ts';
 import { type Orderable, turnsOf } from './order.ts';
 
 /** Undefined if all went well. */
-type Progress = Promise<Blocker | undefined>;
+type Outcome = Promise<Blocker | undefined>;
 
 export interface Entry extends Orderable {
   /** Settles once the server has the object, or it has turned out to need no change. */
-  readonly sent: Progress;
-  readonly finished: Progress;
+  readonly sent: Outcome;
+  readonly finished: Outcome;
 }
 
 /** Starts the instances of one module call step by step. It orders those that have arrived in the same turn. */
 export class Sequence {
   #arrived: Entry[] = [];
-  #starts: Promise<Map<Entry, Progress>> | undefined;
+  #starts: Promise<Map<Entry, Outcome>> | undefined;
 
   /** Settles when the entry may start, or gives what stands in its way. */
-  async turn(entry: Entry): Progress {
+  async turn(entry: Entry): Outcome {
     this.#arrived.push(entry);
     this.#starts ??= nextTurn().then(() => this.#schedule());
     return (await this.#starts).get(entry);
   }
 
-  #schedule(): Map<Entry, Progress> {
+  #schedule(): Map<Entry, Outcome> {
     const turns = [...turnsOf(this.#arrived)];
     [this.#arrived, this.#starts] = [[], undefined];
     const byStep = new Map<number, Entry[]>();
     for (const [entry, { step }] of turns.sort((left, right) => left[1].step - right[1].step)) {
-      remember(byStep, step, () => []).push(entry);
+      append(byStep, step, entry);
     }
     const awaited = turns.filter(([, { readyBy }]) => Number.isFinite(readyBy));
     awaited.sort((left, right) => right[1].readyBy - left[1].readyBy);
-    const starts = new Map<Entry, Progress>();
-    let before: Progress[] = [];
+    const starts = new Map<Entry, Outcome>();
+    let before: Outcome[] = [];
     for (const [step, entries] of byStep) {
       for (let last = awaited.at(-1); last && last[1].readyBy <= step; last = awaited.at(-1)) {
         before.push(last[0].finished);

@@ -86,6 +86,10 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
 
+export function isSystemError(error: unknown): boolean {
+  return /^E[A-Z]+$/.test(errorCode(error) ?? '');
+}
+
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
 
 /** Far above real use. Past one, shellform refuses at once rather than run out of memory. */
 export const LIMITS = {

@@ -1,4 +1,4 @@
-export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+export function append<Key, T>(lists: Map<Key, T[]>, key: Key, item: T): void {
   const list = lists.get(key);
   if (list) list.push(item);
   else lists.set(key, [item]);

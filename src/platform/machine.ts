@@ -30,7 +30,7 @@ const TIMER: Machine['timer'] = {
 };
 
 /** This machine. `dir` and `variables` stand in for the process's own, which stay as they are. */
-export function localMachine(dir = '.', variables: Variables = process.env): Machine {
+function localMachine(dir = '.', variables: Variables = process.env): Machine {
   return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, timer: TIMER, exists: existsSync };
 }
 

@@ -6,7 +6,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 /** A path in a built-in module, such as `shellform:file/read.sh`. It is the same wherever shellform is installed. */
 const BUILT_IN_PATH = /^shellform:(?=[a-z]+(?:\/|$))/;
 
-export function isBuiltInPath(path: string): boolean {
+function isBuiltInPath(path: string): boolean {
   return BUILT_IN_PATH.test(path);
 }
 

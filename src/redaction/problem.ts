@@ -21,6 +21,10 @@ export interface Problem {
   readonly log: LogEnd | undefined;
 }
 
+export function isError({ severity }: Problem): boolean {
+  return severity === 'error';
+}
+
 export function toProblem(
   severity: Severity,
   diagnostic: Diagnostic,

@@ -7,7 +7,7 @@ import type { Round } from '../model/round.ts';
 import type { Value } from '../model/value.ts';
 import type { LogFolder } from '../platform/log-files.ts';
 import type { MaskedPlan, MaskedSummary } from '../redaction/plan.ts';
-import type { Problem, Severity } from '../redaction/problem.ts';
+import { isError, type Problem, type Severity } from '../redaction/problem.ts';
 import { type MaskedEvent, Redactor } from '../redaction/redactor.ts';
 import { GitHubStep } from './github.ts';
 import { FORMAT_VERSION, jsonText, NO_PLAN, planJson, problemJson, summaryJson } from './json/documents.ts';
@@ -40,39 +40,11 @@ export interface DisplayOptions {
   readonly tasksOf?: string;
 }
 
-/** All that shellform prints goes through here. Each method passes its input through the Redactor first. */
-export interface Display extends Observer {
-  /** With its warnings and errors, but not its `unresolved`. */
-  plan(plan: Plan): Promise<void>;
-  /** It prints nothing. */
-  storedPlan(plan: Plan): Json;
-  /** The end of a round of `reconcile`. */
-  round(round: Round): void;
-  /** With its failures. */
-  summary(summary: ApplySummary): void;
-  errors(diagnostics: readonly Diagnostic[]): void;
-  /** Masks a diagnostic for a report that goes to a file. It prints nothing. */
-  masked(severity: Severity, diagnostic: Diagnostic): Problem;
-  /** A line for people: on standard output in text format, else on standard error. */
-  message(text: string): void;
-  /** `bare` prints a string as it is, and anything else like `text`. */
-  value(value: Value, style: 'bare' | 'text' | 'json'): void;
-  /** To standard output, unmasked and unchanged. */
-  raw(text: string): void;
-  /** For a command with many runs: forgets this run's secrets, plan and problems, so that memory stays flat. */
-  nextRun(): void;
-  /** Flushes everything. Rejects with a UserError if standard output lost text, as on a full disk. */
-  close(): Promise<void>;
-}
-
 /** The saved logs of so many failed runs of one command stay on disk. */
 const MOST_LOG_FOLDERS = 20;
 
-export function createDisplay(options: DisplayOptions): Display {
-  return new RunDisplay(options);
-}
-
-class RunDisplay implements Display {
+/** All that shellform prints goes through here. Each method passes its input through the Redactor first. */
+export class Display implements Observer {
   readonly #options: DisplayOptions;
   #redactor: Redactor;
   readonly #screen: Screen;
@@ -114,6 +86,7 @@ class RunDisplay implements Display {
     this.#redactor.emit(event);
   }
 
+  /** With its warnings and errors, but not its `unresolved`. */
   async plan(unmasked: Plan): Promise<void> {
     const plan = this.#redactor.plan(unmasked);
     this.#progress.stop?.();
@@ -128,10 +101,12 @@ class RunDisplay implements Display {
     for (const problem of [...plan.warnings, ...plan.errors]) this.#announce(problem);
   }
 
+  /** It prints nothing. */
   storedPlan(plan: Plan): Json {
     return this.#redactor.storedPlan(plan);
   }
 
+  /** The end of a round of `reconcile`. */
   round(round: Round): void {
     const { number, outcome, elapsedMs, nextInMs } = round;
     this.#progress.stop?.();
@@ -140,6 +115,7 @@ class RunDisplay implements Display {
     else this.#screen.paragraph(this.#people, roundText(round));
   }
 
+  /** With its failures. */
   summary(unmasked: ApplySummary): void {
     const summary = this.#redactor.summary(unmasked);
     this.#progress.stop?.();
@@ -153,14 +129,17 @@ class RunDisplay implements Display {
     for (const diagnostic of diagnostics) this.#announce(this.#redactor.problem('error', diagnostic));
   }
 
+  /** Masks a diagnostic for a report that goes to a file. It prints nothing. */
   masked(severity: Severity, diagnostic: Diagnostic): Problem {
     return this.#redactor.problem(severity, diagnostic);
   }
 
+  /** A line for people: on standard output in text format, else on standard error. */
   message(text: string): void {
     this.#say(this.#people, this.#redactor.text(text));
   }
 
+  /** `bare` prints a string as it is, and anything else like `text`. */
   value(value: Value, style: 'bare' | 'text' | 'json'): void {
     const { out } = this.#screen;
     const json = this.#redactor.value(value);
@@ -170,11 +149,13 @@ class RunDisplay implements Display {
     else this.#screen.write(out, `${out.stream.isTTY ? printable(json) : json}\n`);
   }
 
+  /** To standard output, unmasked and unchanged. */
   raw(text: string): void {
     this.#answered = true;
     this.#screen.write(this.#screen.out, text);
   }
 
+  /** For a command with many runs: forgets this run's secrets, plan and problems, so that memory stays flat. */
   nextRun(): void {
     const { logFolder } = this.#redactor;
     if (!logFolder.isEmpty && this.#earlierLogs.push(logFolder) > MOST_LOG_FOLDERS) this.#earlierLogs.shift()?.remove();
@@ -183,6 +164,7 @@ class RunDisplay implements Display {
     this.#redactor = this.#newRedactor();
   }
 
+  /** Flushes everything. Rejects with a UserError if standard output lost text, as on a full disk. */
   async close(): Promise<void> {
     const { out, err } = this.#screen;
     this.#progress.stop?.();
@@ -265,8 +247,4 @@ class RunDisplay implements Display {
 
 function hasEntries(plan: MaskedPlan): boolean {
   return plan.hasChanges || plan.notices.length + plan.skipped.length + plan.laterReads.length > 0;
-}
-
-function isError(problem: Problem): boolean {
-  return problem.severity === 'error';
 }

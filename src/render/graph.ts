@@ -1,10 +1,5 @@
+import type { BlockGraph } from '../engine/graph.ts';
 import { oneLine } from './printable.ts';
-
-export interface Graph {
-  readonly nodes: readonly { readonly id: string; readonly kind: 'resource' | 'data' | 'module' }[];
-  /** `from` depends on `to`. */
-  readonly edges: readonly { readonly from: string; readonly to: string }[];
-}
 
 const SHAPES = {
   resource: { dot: 'box', open: '[', close: ']' },
@@ -13,11 +8,11 @@ const SHAPES = {
 } as const;
 
 /** Each arrow points at a dependency, as in `terraform graph`. */
-export function renderGraph(graph: Graph, format: 'mermaid' | 'dot'): string {
+export function renderGraph(graph: BlockGraph, format: 'mermaid' | 'dot'): string {
   return `${(format === 'dot' ? dot(graph) : mermaid(graph)).join('\n')}\n`;
 }
 
-function dot({ nodes, edges }: Graph): string[] {
+function dot({ nodes, edges }: BlockGraph): string[] {
   const quote = (id: string): string => `"${oneLine(id).replace(/["\\]/g, '\\$&')}"`;
   return [
     'digraph shellform {',
@@ -28,7 +23,7 @@ function dot({ nodes, edges }: Graph): string[] {
   ];
 }
 
-function mermaid({ nodes, edges }: Graph): string[] {
+function mermaid({ nodes, edges }: BlockGraph): string[] {
   // Numbered, since a name such as `end` or `a--b` is Mermaid syntax.
   const names = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
   const label = (id: string): string => oneLine(id).replace(/["#&<>`]/g, (found) => `#${found.charCodeAt(0)};`);

@@ -1,6 +1,6 @@
 // The results of `shellform test` as JUnit XML: a suite for each file, and a case for each of its parts.
 import { Chalk } from 'chalk';
-import type { Problem } from '../redaction/problem.ts';
+import { isError, type Problem } from '../redaction/problem.ts';
 import { problemText, problemTitle } from './text/problem.ts';
 
 export interface JunitCase {
@@ -54,10 +54,6 @@ function totals(cases: readonly JunitCase[]): string {
   const skipped = cases.filter((each) => each.skipped).length;
   const time = seconds(cases.reduce((sum, { elapsedMs }) => sum + elapsedMs, 0));
   return `tests="${cases.length}" failures="${failures}" errors="0" skipped="${skipped}" time="${time}"`;
-}
-
-function isError({ severity }: Problem): boolean {
-  return severity === 'error';
 }
 
 function seconds(ms: number): string {

@@ -87,10 +87,10 @@ export interface Job {
  * Where a job with a `recordedConnection` ran, if the spec's route did not prove to lead to the machine on record:
  * on the `recorded` route, since the spec's leads elsewhere, or on the spec's all the same (`unproven`).
  */
-export type Machine = 'recorded' | 'unproven';
+export type RouteTaken = 'recorded' | 'unproven';
 
 export type Ending =
-  | { readonly kind: 'exit'; readonly code: number; readonly machine?: Machine }
+  | { readonly kind: 'exit'; readonly code: number; readonly machine?: RouteTaken }
   | { readonly kind: 'signal'; readonly signal: string }
   | { readonly kind: 'timeout' }
   /** shellform killed it, after a second interrupt. */

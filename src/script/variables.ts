@@ -1,3 +1,4 @@
+import { READ_EXIT_CODES } from '../decide/reads.ts';
 import { UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import { jsonToText } from '../model/value.ts';
@@ -45,8 +46,8 @@ export function variablesOf(job: Job): Map<string, Variable> {
     .set('SHELLFORM_ID', job.id)
     .set('SHELLFORM_KEY', checked('for_each', 'key', job.key ?? null))
     .set('SHELLFORM_DIR', job.specDir)
-    .set('SHELLFORM_GONE', '44')
-    .set('SHELLFORM_STALE', '45');
+    .set('SHELLFORM_GONE', String(READ_EXIT_CODES.gone))
+    .set('SHELLFORM_STALE', String(READ_EXIT_CODES.stale));
 
   let room = TOTAL_BYTES;
   for (const entry of variables) room -= sizeOf(entry);

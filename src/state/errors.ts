@@ -26,6 +26,13 @@ export class NewerFormatError extends UserError {
   }
 }
 
+/** The passphrase is missing or wrong. */
+export class PassphraseError extends UserError {
+  constructor(message: string, hint: string) {
+    super({ code: 'state_unreadable', message, hint });
+  }
+}
+
 /** What a store throws once this run no longer holds the lock. */
 export class LockLostError extends Error {
   constructor(reason = 'its lock was taken away, as force-unlock does') {

@@ -1,9 +1,8 @@
 import { UserError } from '../model/diagnostic.ts';
+import { MIB } from '../model/limits.ts';
 import type { State, StateEdit } from '../model/record.ts';
 import { Packer } from './format/shared-values.ts';
 import type { StateLocation } from './location.ts';
-
-const MIB = 2 ** 20;
 
 /** Scripts that are running when a state reaches its limit still get their results stored, so there is room above. */
 export const SIZE_LIMITS: Record<StateLocation['kind'], number> = {

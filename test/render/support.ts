@@ -1,6 +1,6 @@
 import { Writable } from 'node:stream';
 import { onTestFinished, vi } from 'vitest';
-import { createDisplay } from '../../src/render/display.ts';
+import { Display } from '../../src/render/display.ts';
 import { temporaryFolder } from '../support/project.ts';
 
 /** A stream that remembers what was written to it. */
@@ -17,7 +17,7 @@ export function recorder(properties = {}) {
 
 /** A display on recorded streams, with a temporary folder of its own. */
 export function open({ secrets = [], stdout = recorder(), stderr = recorder(), ...options } = {}) {
-  const display = createDisplay({
+  const display = new Display({
     stdout,
     stderr,
     environment: {},

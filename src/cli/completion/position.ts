@@ -1,5 +1,6 @@
 // Works out what the word under the cursor is for.
 import type { Command, Option } from 'commander';
+import { append } from '../../model/maps.ts';
 import { fromTerraformSpelling } from '../flags.ts';
 
 export interface Position {
@@ -23,10 +24,7 @@ export function findPosition(program: Command, words: readonly string[]): Positi
     return options.find(({ required, long, short }) => required && [long, short].includes(flag));
   };
   const values = new Map<string, string[]>();
-  const give = ({ long = '' }: Option, value: string): void => {
-    values.set(long, [...(values.get(long) ?? []), value]);
-  };
-
+  const give = ({ long = '' }: Option, value: string): void => append(values, long, value);
   let operands = 0;
   let waiting: Option | undefined;
   for (const word of words.slice(0, -1)) {

@@ -5,6 +5,7 @@ import {
   answerOf,
   DEFAULT_GONE_ON,
   nextRead,
+  READ_EXIT_CODES,
   type ReadAnswers,
   type ReadConditions,
   type ReadRequest,
@@ -101,7 +102,8 @@ function hintAfter(action: string, answer: Reading['answer'] | undefined): strin
 }
 
 function hintFor({ address, isRecorded, desired, settings }: ScriptCall): string {
-  const gone = (settings.gone_on ?? DEFAULT_GONE_ON).includes(44) ? 'exit "$SHELLFORM_GONE"' : 'answer as gone_on says';
+  const usesGoneCode = (settings.gone_on ?? DEFAULT_GONE_ON).includes(READ_EXIT_CODES.gone);
+  const gone = usesGoneCode ? 'exit "$SHELLFORM_GONE"' : 'answer as gone_on says';
   const nothing = 'Nothing was changed on its account.';
   if (!isRecorded) {
     return `${nothing} For an object that is missing, read must ${gone}. --no-refresh plans without reading.`;

@@ -41,7 +41,7 @@ export class Discovery {
   async findAny(group: string, kind: string, likely: string | undefined, caller: Caller): Promise<Served | undefined> {
     const found = await this.find(likely ?? (group ? `${group}/v1` : 'v1'), kind, caller);
     if (found) return found;
-    const groups = parse(await this.#cluster.send({ verb: 'get', path: '/apis' }, caller));
+    const groups = parseReply(await this.#cluster.send({ verb: 'get', path: '/apis' }, caller));
     if (groups?.kind !== 'APIGroupList') throw new Failure('The server does not answer as a Kubernetes API server.');
     const versions = itemsAt(
       itemsAt(groups, 'groups').find(({ name }) => name === group),
@@ -60,7 +60,7 @@ export class Discovery {
 
   async #document(path: string, caller: Caller): Promise<JsonObject | undefined> {
     const document = remember(this.#documents, path, () =>
-      this.#cluster.send({ verb: 'get', path }, caller).then(parse),
+      this.#cluster.send({ verb: 'get', path }, caller).then(parseReply),
     );
     try {
       return await document;
@@ -75,12 +75,12 @@ export class Discovery {
   }
 }
 
-export function baseOf(apiVersion: string): string {
+function baseOf(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
 }
 
 /** Undefined for a 404. */
-export function parse({ status, text }: Reply): JsonObject | undefined {
+export function parseReply({ status, text }: Reply): JsonObject | undefined {
   if (status === 404) return undefined;
   const body = tryParseJson(text);
   if (isJsonObject(body)) return body;

@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint.ts';
 import { keepIgnored } from './ignored.ts';
 import { at, objectAt, textAt } from './json.ts';
 import { asSent } from './manifest.ts';
-import { ignoredPaths, type Task } from './task.ts';
+import { ignoredPaths, type ObjectScript } from './script.ts';
 
 /** The server filled in `rollingUpdate` for the old strategy. Nobody owns it, so no apply removes it. */
 const LEFT_OVER_STRATEGY = /spec\.(strategy|updateStrategy)\.rollingUpdate: (Forbidden|Invalid value)/;
@@ -17,10 +17,10 @@ export function leftOverStrategy(error: unknown, manifest: JsonObject): string |
 }
 
 /** `live` is the whole object, if there is one. Values that are taken from it must still be current on arrival. */
-export function bodyFor(endpoint: Endpoint, task: Task, live: JsonObject | undefined): JsonObject {
-  const paths = ignoredPaths(task);
-  if (!live || paths.length === 0) return asSent(task.manifest(), endpoint.namespace, task.job.id);
-  const body = asSent(keepIgnored(task.manifest(), live, paths), endpoint.namespace, task.job.id);
+export function bodyFor(endpoint: Endpoint, script: ObjectScript, live: JsonObject | undefined): JsonObject {
+  const paths = ignoredPaths(script);
+  if (!live || paths.length === 0) return asSent(script.manifest(), endpoint.namespace, script.job.id);
+  const body = asSent(keepIgnored(script.manifest(), live, paths), endpoint.namespace, script.job.id);
   const resourceVersion = textAt(live, 'metadata', 'resourceVersion') ?? '';
   return { ...body, metadata: { ...objectAt(body, 'metadata'), resourceVersion } };
 }

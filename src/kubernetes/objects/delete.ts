@@ -1,20 +1,24 @@
 import type { JsonObject } from '../../model/json.ts';
-import { isPermanent } from './identity.ts';
+import { type Identity, isPermanent } from './identity.ts';
 import { at, textAt } from './json.ts';
 import { ownerOf } from './ownership.ts';
-import type { Found, Task } from './task.ts';
+import type { Found, ObjectScript } from './script.ts';
 
-/** False if the instance never came to own an object, so that the cluster need not be asked. */
-export function mayHaveObject({ job, identity }: Task): boolean {
-  return job.outputs?.phase !== 'unsent' && job.outputs?.phase !== 'adopting' && !isPermanent(identity);
+/** False if the instance on record never came to own an object, or has one that cannot be deleted. */
+export function mayHaveObject(identity: Identity, outputs: JsonObject | undefined): boolean {
+  return outputs?.phase !== 'unsent' && outputs?.phase !== 'adopting' && !isPermanent(identity);
 }
 
 /** The `delete` script. `beforeDelete` may still refuse. It ends once the object's finalizers have let it go. */
-export async function deleteObject(task: Task, { endpoint, live }: Found, beforeDelete: () => void): Promise<void> {
-  const { job, identity } = task;
+export async function deleteObject(
+  script: ObjectScript,
+  { endpoint, live }: Found,
+  beforeDelete: () => void,
+): Promise<void> {
+  const { job, identity } = script;
   const owner = ownerOf(live);
   if (owner ? owner !== job.id : job.outputs?.phase !== 'applied') {
-    return task.log(`${identity.label} stays, since it is now someone else's.`);
+    return script.log(`${identity.label} stays, since it is now someone else's.`);
   }
   beforeDelete();
   const uid = textAt(live, 'metadata', 'uid') ?? '';
@@ -28,9 +32,9 @@ export async function deleteObject(task: Task, { endpoint, live }: Found, before
     if (!isOurs(now)) return;
     const finalizers = String(at(now, 'metadata', 'finalizers') ?? '');
     if (count === 0 || finalizers !== lastFinalizers) {
-      task.log(`Waiting for ${identity.label} to go${finalizers && `. Its finalizers are ${finalizers}`}`);
+      script.log(`Waiting for ${identity.label} to go${finalizers && `. Its finalizers are ${finalizers}`}`);
     }
     lastFinalizers = finalizers;
-    await task.whileIdle(() => endpoint.pause(count));
+    await script.whileIdle(() => endpoint.pause(count));
   }
 }

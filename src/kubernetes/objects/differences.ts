@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject, sameJson, stringifyJson } fro
 import { counterpartOf } from './ignored.ts';
 import { at, objectAt, textAt, without } from './json.ts';
 
-export interface Difference {
+export interface FieldDifference {
   /** Such as `spec.template.spec.containers[web].image`. */
   readonly path: string;
   readonly wanted: Json | undefined;
@@ -14,8 +14,8 @@ export interface Difference {
  * Compares a live object with what an apply would make of it. With `isWhole` false, `wanted` is only the manifest,
  * so whatever it does not set is no difference.
  */
-export function differences(wanted: JsonObject, found: JsonObject, isWhole: boolean): Difference[] {
-  const compare = (path: string, left: Json | undefined, right: Json | undefined): Difference[] => {
+export function differences(wanted: JsonObject, found: JsonObject, isWhole: boolean): FieldDifference[] {
+  const compare = (path: string, left: Json | undefined, right: Json | undefined): FieldDifference[] => {
     if (!isWhole && (left ?? null) === null) return [];
     if (isJsonObject(left ?? {}) && isJsonObject(right ?? {})) {
       const keys = keysOfBoth(objectAt(left), objectAt(right));
@@ -40,7 +40,7 @@ function comparable(object: JsonObject): JsonObject {
 }
 
 /** The result of a `read` that found drift. It gives values only where `mayShow` allows. */
-export function describeDrift(all: readonly Difference[], mayShow: (path: string) => boolean): JsonObject {
+export function describeDrift(all: readonly FieldDifference[], mayShow: (path: string) => boolean): JsonObject {
   if (all.length === 0) return {};
   const shown = all.filter(({ path }) => mayShow(path));
   const side = (name: 'wanted' | 'found'): string =>

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { Failure, messageOf, Refusal, type Reply, type Request } from '../api/channel.ts';
 import type { Caller } from '../api/cluster.ts';
 import type { Api } from '../api/clusters.ts';
-import { parse, type Served } from '../api/discovery.ts';
+import { parseReply, type Served } from '../api/discovery.ts';
 import type { Identity } from './identity.ts';
 
 /** A new kind or version is served a moment after its CRD is established. */
@@ -58,7 +58,7 @@ export class Endpoint {
   /** Undefined only if the API server itself says that there is no such object, or no such kind. */
   async get(part: 'metadata' | 'whole'): Promise<JsonObject | undefined> {
     const reply = await this.#send({ verb: 'get', metadataOnly: part === 'metadata' });
-    if (reply.status !== 404 || /" not found/.test(messageOf(reply))) return parse(reply);
+    if (reply.status !== 404 || /" not found/.test(messageOf(reply))) return parseReply(reply);
     // The path itself is unknown: a CRD has changed, or a gateway has answered in the server's place.
     const { api, identity, caller, served } = this;
     api.discovery.forget(served);
@@ -70,7 +70,7 @@ export class Endpoint {
   async write(request: Omit<Request, 'path'>): Promise<JsonObject> {
     const reply = await this.#send(request);
     if (!request.dryRun) for (const warning of reply.warnings ?? []) this.caller.log(`Warning: ${warning}`);
-    const object = parse(reply);
+    const object = parseReply(reply);
     if (!object) throw new Refusal(reply);
     return object;
   }

@@ -15,7 +15,7 @@ export interface Identity {
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 export const JOB = 'Job.batch';
-export const ROLLOUTS: readonly string[] = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
+export const POD_CONTROLLERS: readonly string[] = ['Deployment.apps', 'StatefulSet.apps', 'DaemonSet.apps'];
 
 export function identityOf(environment: Dict<unknown> = {}): Identity {
   const label = String(environment.OBJECT);

@@ -1,6 +1,6 @@
 // What an object's status says about whether it is ready.
 import type { JsonObject } from '../../model/json.ts';
-import { CRD, JOB } from './identity.ts';
+import { CRD, JOB, POD_CONTROLLERS } from './identity.ts';
 import { at, itemsAt } from './json.ts';
 
 /** `silent`: a custom resource that has no `Ready` condition, or none yet. */
@@ -31,9 +31,9 @@ export function readinessOf(type: string, live: JsonObject): Readiness {
       return waiting(`it is ${phase}`);
   }
   const generation = Number(at(live, 'metadata', 'generation'));
-  if (/^(Deployment|StatefulSet|DaemonSet)\.apps$/.test(type)) {
+  if (POD_CONTROLLERS.includes(type)) {
     if (count(live, 'observedGeneration') < generation) return waiting('its controller has not seen the change');
-    if (condition('Progressing')?.reason !== 'ProgressDeadlineExceeded') return rolloutOf(type, live);
+    if (condition('Progressing')?.reason !== 'ProgressDeadlineExceeded') return podsReadiness(type, live);
     return { state: 'failed', why: 'it exceeded its progress deadline' };
   }
   const ready = condition('Ready');
@@ -49,7 +49,7 @@ function count(live: JsonObject, name: string): number {
   return Number(at(live, 'status', name) ?? 0);
 }
 
-function rolloutOf(type: string, live: JsonObject): Readiness {
+function podsReadiness(type: string, live: JsonObject): Readiness {
   const short = (name: string, wanted: number, what: string): Readiness | undefined =>
     count(live, name) < wanted ? waiting(`${count(live, name)} of ${wanted} pods are ${what}`) : undefined;
   if (type === 'DaemonSet.apps') {

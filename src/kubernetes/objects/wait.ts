@@ -1,9 +1,9 @@
 import { type JsonObject, tryParseJson } from '../../model/json.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import { Failure } from '../api/channel.ts';
-import { parse } from '../api/discovery.ts';
+import { parseReply } from '../api/discovery.ts';
 import type { Endpoint } from './endpoint.ts';
-import { JOB, ROLLOUTS } from './identity.ts';
+import { JOB, POD_CONTROLLERS } from './identity.ts';
 import { at, itemsAt, objectAt, textAt } from './json.ts';
 import { expiresWhenFinished } from './manifest.ts';
 import { describeCondition, readinessOf } from './readiness.ts';
@@ -16,7 +16,7 @@ const EVENTS_SHOWN = 5;
 /** If it fails or is cut off, the log says why the object is not ready. */
 export async function waitUntilReady(endpoint: Endpoint, applied: JsonObject): Promise<void> {
   const { identity, caller } = endpoint;
-  const subject = ROLLOUTS.includes(identity.type)
+  const subject = POD_CONTROLLERS.includes(identity.type)
     ? `${identity.kind.toLowerCase()} "${identity.name}"`
     : identity.label;
   const began = monotonicNow();
@@ -48,7 +48,7 @@ export async function waitUntilReady(endpoint: Endpoint, applied: JsonObject): P
 async function promisesReady(endpoint: Endpoint): Promise<boolean> {
   const name = encodeURIComponent(`${endpoint.served.plural}.${endpoint.identity.group}`);
   const reply = await endpoint.lookUp(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${name}`);
-  return itemsAt(reply && parse(reply), 'spec', 'versions')
+  return itemsAt(reply && parseReply(reply), 'spec', 'versions')
     .flatMap((version) => itemsAt(version, 'additionalPrinterColumns'))
     .some(({ jsonPath }) => /conditions.*type *== *["']Ready["']/.test(String(jsonPath)));
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { type Diagnostic, type Location, withoutRepeats } from '../../model/diagnostic.ts';
-import { remember } from '../../model/maps.ts';
+import { append, remember } from '../../model/maps.ts';
 import type { Variables } from '../../platform/machine.ts';
 import { sortProblems } from '../../spec/check/problems.ts';
 import type { WrittenScript } from '../../spec/written-scripts.ts';
@@ -19,7 +19,7 @@ export interface LintResult {
 }
 
 /** A text to check, in a file of this name, and the places where it is written. */
-interface Unit {
+interface ScriptFile {
   readonly name: string;
   readonly dialect: string;
   readonly text: string;
@@ -53,11 +53,11 @@ export async function lintScripts(
       cancelSignal: signal,
     });
     const warnings: Diagnostic[] = bash.failed ? [couldNotRun('bash', bash)] : [];
-    const byDialect = new Map<string, Unit[]>();
+    const byDialect = new Map<string, ScriptFile[]>();
     for (const unit of units) {
       const errors = syntaxErrors(unit, join(cwd, `${unit.name}.errors`));
       warnings.push(...errors);
-      if (errors.length === 0) remember(byDialect, unit.dialect, () => []).push(unit);
+      if (errors.length === 0) append(byDialect, unit.dialect, unit);
     }
     const found = await shellcheck(byDialect, cwd, variables, signal);
     return { warnings: sortProblems(withoutRepeats([...warnings, ...(found ?? [])])), isComplete: found !== undefined };
@@ -66,8 +66,8 @@ export async function lintScripts(
   }
 }
 
-function distinctUnits(scripts: readonly WrittenScript[]): Unit[] {
-  const units = new Map<string, Unit>();
+function distinctUnits(scripts: readonly WrittenScript[]): ScriptFile[] {
+  const units = new Map<string, ScriptFile>();
   for (const script of scripts) {
     const { text } = script;
     const command = interpreterOf({ interpreter: script.interpreter, script: text });
@@ -82,14 +82,14 @@ function distinctUnits(scripts: readonly WrittenScript[]): Unit[] {
     const unit = remember(
       units,
       `${dialect}\0${epilogue}\0${text}`,
-      (): Unit => ({ name: String(units.size), dialect, text, epilogue, uses: [] }),
+      (): ScriptFile => ({ name: String(units.size), dialect, text, epilogue, uses: [] }),
     );
     unit.uses.push(script);
   }
   return [...units.values()];
 }
 
-function syntaxErrors({ text, uses }: Unit, file: string): Diagnostic[] {
+function syntaxErrors({ text, uses }: ScriptFile, file: string): Diagnostic[] {
   const [, line, message] = (existsSync(file) && /^\d+: line (\d+): (.*)/m.exec(readFileSync(file, 'utf8'))) || [];
   if (message === undefined) return [];
   // bash counts from the start of the script, which would mislead beside a line of the spec.
@@ -110,7 +110,7 @@ function wholeLine(script: WrittenScript, text: string, line: number): Location 
 
 /** Undefined if it is not on PATH. */
 async function shellcheck(
-  byDialect: ReadonlyMap<string, readonly Unit[]>,
+  byDialect: ReadonlyMap<string, readonly ScriptFile[]>,
   cwd: string,
   env: Variables,
   cancelSignal: AbortSignal,
@@ -127,8 +127,7 @@ async function shellcheck(
       // It exits with 1 if it finds something.
       if ((result.exitCode ?? 2) > 1 || !result.stdout.startsWith('{')) return [couldNotRun('ShellCheck', result)];
       const byFile = new Map<string, Comment[]>();
-      for (const comment of JSON.parse(result.stdout).comments as Comment[])
-        remember(byFile, comment.file, () => []).push(comment);
+      for (const comment of JSON.parse(result.stdout).comments as Comment[]) append(byFile, comment.file, comment);
       for (const { name, uses } of units) {
         const comments = byFile.get(name) ?? [];
         for (const script of uses) {

@@ -1,6 +1,7 @@
 import type { Reference, Root } from '../../expr/expression.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import { mapDict } from '../../model/dict.ts';
+import { remember } from '../../model/maps.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import type { ModuleDeclaration, Need } from '../declarations.ts';
 import { hintForName } from '../fields/hints.ts';
@@ -43,9 +44,7 @@ export function namesOf(module: ModuleDeclaration): Names {
         },
       ]),
     );
-  const names = namesByModule.get(module) ?? namesBy(named);
-  namesByModule.set(module, names);
-  return names;
+  return remember(namesByModule, module, () => namesBy(named));
 }
 
 export function namesBy(named: (section: Section) => ReadonlyMap<string, Named>): Names {

@@ -4,9 +4,9 @@ import { LIMITS } from '../../model/limits.ts';
 import { listSome } from '../../model/text.ts';
 import { isList, isMap, Sensitive, UNKNOWN, type Unknown, type Value, type ValueMap } from '../../model/value.ts';
 import type { Repeatable, Term } from '../declarations.ts';
-import { FieldValue } from '../fields/field-value.ts';
+import type { FieldValue } from '../fields/field-value.ts';
 import { asText } from '../fields/scalars.ts';
-import { evaluateTerm, referencesOf } from './terms.ts';
+import { evaluateField, referencesOf } from './terms.ts';
 
 export interface Instance {
   readonly key: string | undefined;
@@ -26,7 +26,10 @@ export function expand({ forEach, keyBy, enabled }: Repeatable, scope: Scope): r
     if (on !== true) return on === UNKNOWN ? UNKNOWN : [];
   }
   if (!forEach) return SINGLE;
-  const instances = instancesOf(evaluate('for_each', forEach, scope), keyBy && evaluate('key_by', keyBy, scope));
+  const instances = instancesOf(
+    evaluateField('for_each', forEach, scope),
+    keyBy && evaluateField('key_by', keyBy, scope),
+  );
   if (instances === UNKNOWN) return UNKNOWN;
   if (!filters) return instances;
   const answers = instances.map((instance) => isEnabled(enabled, withEach(scope, instance)));
@@ -44,12 +47,8 @@ export function withEach(scope: Scope, { each }: Instance): Scope {
   };
 }
 
-function evaluate(name: string, term: Term, scope: Scope): FieldValue {
-  return new FieldValue(name, evaluateTerm(term, scope), term, { dir: scope.dir, prefix: '' });
-}
-
 function isEnabled(term: Term, scope: Scope): boolean | Unknown {
-  const field = evaluate('enabled', term, scope);
+  const field = evaluateField('enabled', term, scope);
   return field.plain === UNKNOWN ? UNKNOWN : field.boolean();
 }
 

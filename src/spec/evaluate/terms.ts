@@ -1,9 +1,15 @@
 import type { Expression, Reference, Scope } from '../../expr/expression.ts';
 import { type MapEntry, sortedMap, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Term } from '../declarations.ts';
+import { FieldValue } from '../fields/field-value.ts';
 
 export function evaluateTerm(term: Term, scope: Scope): Value {
   return evaluateWith(term, (expression) => expression.evaluate(scope));
+}
+
+/** For a field that stands alone, such as `for_each`. Its errors name it, and point at its term. */
+export function evaluateField(name: string, term: Term, scope: Scope): FieldValue {
+  return new FieldValue(name, evaluateTerm(term, scope), term, { dir: scope.dir, prefix: '' });
 }
 
 /** What is known of a term before anything is evaluated: each expression is unknown. */

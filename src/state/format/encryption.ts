@@ -1,7 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto';
-import { UserError } from '../../model/diagnostic.ts';
 import { fields, text } from '../../model/shape.ts';
-import { DamagedError, NewerFormatError } from '../errors.ts';
+import { DamagedError, NewerFormatError, PassphraseError } from '../errors.ts';
 
 export type Purpose = 'state' | 'plan' | 'history';
 
@@ -120,19 +119,14 @@ export async function unsealBytes(
   const envelope = parseEnvelope(stored, name);
   if (!envelope) return { plain: stored };
   if (!passphrase) {
-    throw new UserError({
-      code: 'state_unreadable',
-      message: `${name} is encrypted.`,
-      hint: 'Set SHELLFORM_PASSPHRASE to its passphrase.',
-    });
+    throw new PassphraseError(`${name} is encrypted.`, 'Set SHELLFORM_PASSPHRASE to its passphrase.');
   }
   const key = await keyFor(passphrase, envelope.salt);
   if (key.check !== envelope.key_check) {
-    throw new UserError({
-      code: 'state_unreadable',
-      message: `The passphrase does not decrypt ${name.replace(/^The /, 'the ')}.`,
-      hint: 'Check SHELLFORM_PASSPHRASE. If it is right, the salt or key_check was altered. Nothing was changed.',
-    });
+    throw new PassphraseError(
+      `The passphrase does not decrypt ${name.replace(/^The /, 'the ')}.`,
+      'Check SHELLFORM_PASSPHRASE. If it is right, the salt or key_check was altered. Nothing was changed.',
+    );
   }
   const plain = decrypt(envelope.ciphertext, key, purpose);
   if (plain === undefined) {

@@ -2,7 +2,7 @@
 import { UserError } from '../../../model/diagnostic.ts';
 import { formatDuration } from '../../../model/duration.ts';
 
-interface Cause {
+interface LoginCause {
   readonly pattern?: RegExp;
   readonly hint: string;
   /** Set for the causes that callers tell apart. */
@@ -17,10 +17,10 @@ interface Cause {
 export class LoginError extends UserError {
   /** What went wrong, mostly in ssh's own words. */
   readonly reason: string;
-  override readonly cause: Cause;
+  override readonly cause: LoginCause;
   readonly stderr: string;
 
-  constructor(host: string, reason: string, cause: Cause, stderr = '') {
+  constructor(host: string, reason: string, cause: LoginCause, stderr = '') {
     super({ message: `cannot connect to ${host}: ${reason}`, hint: cause.hint });
     this.reason = reason;
     this.cause = cause;
@@ -31,7 +31,7 @@ export class LoginError extends UserError {
 const BOOT_MS = 120_000;
 
 // The first match counts: a jump host's refusal is followed by "Connection closed".
-const CAUSES: readonly Cause[] = [
+const CAUSES: readonly LoginCause[] = [
   { pattern: /ssh: (command )?not found/, hint: 'Install the OpenSSH client.' },
   {
     kind: 'changed-key',
@@ -68,7 +68,9 @@ const CAUSES: readonly Cause[] = [
   },
 ];
 
-const OTHER: Cause = { hint: 'Check that `ssh HOST sh -c true` works, with the same settings and without a prompt.' };
+const OTHER: LoginCause = {
+  hint: 'Check that `ssh HOST sh -c true` works, with the same settings and without a prompt.',
+};
 
 /** ssh exited before a shell answered. */
 export function failedLogin(host: string, stderr: string): LoginError {

@@ -25,7 +25,7 @@ export function greeting(token: string): string {
 }
 
 /** Has the shell write the mark `over` to the result as it exits, however little of the program reaches it. */
-export function farewell(token: string): string {
+export function exitTrap(token: string): string {
   return `trap ${shellQuote(`echo ${shellQuote(`${markOf(token)}over`)}`)} EXIT\n`;
 }
 

@@ -10,7 +10,7 @@ import { GRACE_MS, startTimeout } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED } from '../transport.ts';
 import { SshClient } from './client.ts';
 import { failedLogin, silentLogin } from './failures.ts';
-import { farewell, greeting, programFor } from './program.ts';
+import { exitTrap, greeting, programFor } from './program.ts';
 import { planUpload, readPart, type Upload } from './upload.ts';
 
 /** How long ssh may take to authenticate, which can involve a person. It is also sshd's default LoginGraceTime. */
@@ -89,7 +89,7 @@ export class SshSession {
     this.#log = log;
     try {
       // Sent before the ledger names this session, since a later run waits for that mark.
-      this.#client.send(farewell(this.#job.token));
+      this.#client.send(exitTrap(this.#job.token));
       beforeStart(() => {
         folder.addSupervisor(this.#client.pid);
         folder.assign(this.#client.pid, this.#job);
@@ -138,24 +138,21 @@ export class SshSession {
 
   async #greet(): Promise<void> {
     const { host, socket, answerMs } = this.#options;
-    const isInterrupted = (): boolean => this.#context.signal.aborted || this.#context.kill.aborted;
-    const isOver = (): boolean => this.#hasAny('ready') || isInterrupted();
+    const isOver = (): boolean => this.#hasAny('ready') || this.#isInterrupted;
     this.#client.send(greeting(this.#job.token));
     const authenticated = await this.#waitFor(() => isOver() || !socket || existsSync(socket), AUTHENTICATION_MS);
     if (!authenticated) throw silentLogin(host, this.#loginOutput, AUTHENTICATION_MS);
     if (!(await this.#waitFor(isOver, answerMs))) throw silentLogin(host, this.#loginOutput, answerMs);
-    if (isInterrupted()) throw new UserError(INTERRUPTED.problem);
+    if (this.#isInterrupted) throw new UserError(INTERRUPTED.problem);
     if (!this.#hasAny('ready')) throw failedLogin(host, this.#loginOutput);
   }
 
   /** Throws a UserError unless all has arrived. The host starts no script before the word `go`. */
   async #upload({ parts }: Upload, { assets }: Invocation, startMs: number): Promise<void> {
-    const { signal, kill } = this.#context;
     const { host } = this.#options;
-    const isInterrupted = (): boolean => signal.aborted || kill.aborted;
     const until = async (isDone: () => boolean, limitMs: number): Promise<void> => {
-      const inTime = await this.#waitFor(() => isDone() || isInterrupted() || this.#hasAny('refused'), limitMs);
-      if (isInterrupted()) throw new UserError(INTERRUPTED.problem);
+      const inTime = await this.#waitFor(() => isDone() || this.#isInterrupted || this.#hasAny('refused'), limitMs);
+      if (this.#isInterrupted) throw new UserError(INTERRUPTED.problem);
       if (this.#hasAny('refused')) throw new UserError(assetsNotWritten(host, this.#loginOutput));
       if (inTime && !this.#hasExited) return;
       throw new UserError({ message: `the connection to ${host} was lost while its assets were sent` });
@@ -237,6 +234,10 @@ export class SshSession {
     if (this.#timedOut) return { kind: 'timeout' };
     if (status === 'unknown') return RESULT_REMOVED;
     return this.#client.received().isComplete ? endingOf(Number(status), remarked !== undefined) : lost;
+  }
+
+  get #isInterrupted(): boolean {
+    return this.#context.signal.aborted || this.#context.kill.aborted;
   }
 
   #hasAny(...marks: string[]): boolean {

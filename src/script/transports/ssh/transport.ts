@@ -1,9 +1,10 @@
 import { isSameRoute } from '../../../decide/connections.ts';
 import { UserError } from '../../../model/diagnostic.ts';
 import { stringifyJson } from '../../../model/json.ts';
+import { remember } from '../../../model/maps.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
-import type { Ending, Job, Login, Machine } from '../../runner.ts';
+import type { Ending, Job, Login, RouteTaken } from '../../runner.ts';
 import type { Context, Transport } from '../transport.ts';
 import { overruledOptions } from './arguments.ts';
 import { LoginError } from './failures.ts';
@@ -96,16 +97,11 @@ export class SshTransport implements Transport {
 
   #withKeyOf(recorded: Login, newer: Login): Promise<Login> {
     const pair = stringifyJson([recorded, newer]);
-    const checked = this.#checkedConnections.get(pair) ?? withRecordedHostKey(newer, recorded, this.#context);
-    this.#checkedConnections.set(pair, checked);
-    return checked;
+    return remember(this.#checkedConnections, pair, () => withRecordedHostKey(newer, recorded, this.#context));
   }
 
   #hostFor(connection: Login): SshHost {
-    const key = stringifyJson(connection);
-    const host = this.#hosts.get(key) ?? new SshHost(connection, this.#context);
-    this.#hosts.set(key, host);
-    return host;
+    return remember(this.#hosts, stringifyJson(connection), () => new SshHost(connection, this.#context));
   }
 
   #noteOnce(message: string): void {
@@ -114,7 +110,7 @@ export class SshTransport implements Transport {
   }
 }
 
-function ranOn(machine: Machine, ending: Ending): Ending {
+function ranOn(machine: RouteTaken, ending: Ending): Ending {
   return ending.kind === 'exit' ? { ...ending, machine } : ending;
 }
 

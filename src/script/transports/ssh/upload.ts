@@ -7,7 +7,7 @@ import { append } from '../../../model/maps.ts';
 import { shellQuote } from '../../../model/text.ts';
 import type { Invocation } from '../../invocation.ts';
 
-interface SourceFile {
+interface FileToSend {
   readonly path: string;
   readonly size: number;
 }
@@ -16,7 +16,7 @@ export interface Upload {
   /** Shell commands that receive the parts and make the copies, in the private folder. */
   readonly commands: readonly string[];
   /** The files whose bytes make up each part. */
-  readonly parts: readonly (readonly SourceFile[])[];
+  readonly parts: readonly (readonly FileToSend[])[];
 }
 
 /** Each part costs a round trip, so files under this size share one, which the host then cuts up. */
@@ -32,9 +32,9 @@ const BUFFER_BYTES = 1024 * 1024;
 export function planUpload(assets: Invocation['assets']): Upload | undefined {
   if (assets.size === 0) return undefined;
   const [folders, commands]: [string[], string[]] = [[], []];
-  const parts: SourceFile[][] = [];
+  const parts: FileToSend[][] = [];
   const byMode = new Map<string, string[]>();
-  let shared = { files: [] as SourceFile[], cuts: [] as string[], size: 0 };
+  let shared = { files: [] as FileToSend[], cuts: [] as string[], size: 0 };
   const endSharedPart = (): void => {
     if (shared.size === 0) return;
     parts.push(shared.files);
@@ -80,7 +80,7 @@ function inBatches(command: string, words: readonly string[]): string[] {
 }
 
 /** The bytes of a part. Every piece lies in the same buffer, so use each before asking for the next. */
-export async function* readPart(files: readonly SourceFile[]): AsyncGenerator<Buffer> {
+export async function* readPart(files: readonly FileToSend[]): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   for (const { path, size } of files) {
     const unreadable = (error: unknown): never => {

@@ -68,7 +68,7 @@ async function acquire(
   const { default: lockfile } = await import('proper-lockfile');
   try {
     // proper-lockfile takes, watches and releases the lock, through our own mkdir and rmdir. Its takeover by age is
-    // off: that can let two runs win, and takes the lock from a suspended run. The build removeLocks out its exit hook,
+    // off: that can let two runs win, and takes the lock from a suspended run. The build leaves out its exit hook,
     // which would install signal handlers for the life of the process.
     const unlock = await lockfile.lock(holderFile, {
       lockfilePath: holderFile,

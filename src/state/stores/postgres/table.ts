@@ -16,7 +16,7 @@ export interface Table {
   readonly sql: string;
 }
 
-interface Findings {
+interface Schemas {
   readonly role: string;
   readonly path: string;
   /** Whether anyone has set search_path: the role, the database, the server or the connection. */
@@ -26,7 +26,7 @@ interface Findings {
   readonly holders: { readonly schema: string; readonly usable: boolean }[];
 }
 
-const FINDINGS = `
+const SCHEMAS = `
   SELECT current_user AS role, setting AS path, source <> 'default' AS chosen, current_schema() AS current, (
     SELECT coalesce(json_agg(json_build_object('schema', nspname, 'usable', has_schema_privilege(n.oid, 'USAGE'))), '[]')
     FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE relname = '${TABLE_NAME}'
@@ -35,7 +35,7 @@ const FINDINGS = `
 
 /** The first such table on the role's search_path, or else where the first write will create it. */
 export async function findTable(connection: Connection): Promise<Table> {
-  const [{ role, path, chosen, current, holders }] = (await connection.query(FINDINGS)) as [Findings];
+  const [{ role, path, chosen, current, holders }] = (await connection.query(SCHEMAS)) as [Schemas];
   const onPath = schemasOn(path, role).flatMap((schema) => holders.filter((each) => each.schema === schema));
   // A role that nobody gave a schema or a search_path has probably been left out of the one that holds the state.
   const isStray = !chosen && current !== role;

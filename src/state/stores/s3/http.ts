@@ -6,6 +6,7 @@ import https from 'node:https';
 import { checkServerIdentity } from 'node:tls';
 import { errorCode } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/dict.ts';
+import { remember } from '../../../model/maps.ts';
 import type { Variables } from '../../../platform/machine.ts';
 import { reasonOf } from '../../errors.ts';
 import { proxyFor } from './proxy.ts';
@@ -43,9 +44,7 @@ export class HttpClient {
 
   /** Throws if the proxy's setting is not valid. */
   agentFor(url: URL): Promise<http.Agent> {
-    const agent = this.#agents.get(url.origin) ?? this.#newAgent(url);
-    this.#agents.set(url.origin, agent);
-    return agent;
+    return remember(this.#agents, url.origin, () => this.#newAgent(url));
   }
 
   /** Rejects if no whole answer comes in time. The error keeps the `code` of its cause. */

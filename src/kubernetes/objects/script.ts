@@ -10,7 +10,7 @@ import { likelyApiVersion } from './manifest.ts';
 import { ownerOf } from './ownership.ts';
 
 /** One run of one of the module's scripts. */
-export interface Task extends Caller {
+export interface ObjectScript extends Caller {
   readonly job: Job;
   readonly identity: Identity;
   /** The spec gives the kubeconfig, and a resource that the module depends on has changed since the last apply. */
@@ -32,23 +32,23 @@ export interface Found {
   readonly live: JsonObject;
 }
 
-export function ignoredPaths({ job }: Task): string[] {
+export function ignoredPaths({ job }: ObjectScript): string[] {
   return JSON.parse(job.environment.IGNORE_FIELDS ?? '[]');
 }
 
 /** Finds the object in any version. Throws if kubectl leads to another cluster, unless `anywhere` is set. */
-export async function find(api: Api, task: Task, anywhere = false): Promise<Found | undefined> {
-  const likely = likelyApiVersion(task.job.files.MANIFEST ?? '');
-  const endpoint = await Endpoint.inAnyVersion(api, task.identity, task, likely);
+export async function find(api: Api, script: ObjectScript, anywhere = false): Promise<Found | undefined> {
+  const likely = likelyApiVersion(script.job.files.MANIFEST ?? '');
+  const endpoint = await Endpoint.inAnyVersion(api, script.identity, script, likely);
   const live = await endpoint?.get('metadata');
-  if (!anywhere) await checkCluster(api, task, live);
+  if (!anywhere) await checkCluster(api, script, live);
   return endpoint && live && { endpoint, live };
 }
 
 /** What another cluster says of an object is no answer. The instance's own object proves that only the URL is new. */
 export async function checkCluster(
   { cluster }: Api,
-  { job, identity }: Task,
+  { job, identity }: ObjectScript,
   live: JsonObject | undefined,
 ): Promise<void> {
   const recorded = textAt(job.outputs, 'server');
