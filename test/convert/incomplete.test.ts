@@ -119,10 +119,10 @@ test('an object whose delete could not be given its old values is not adopted', 
 test('checks that a spec cannot state are listed, and the rest converts', async () => {
   const project = new Terraform(`variable "n" {
       default = 1
-      validation { condition = var.n > 0 }
+      validation { condition = bcrypt(var.n) != "" }
     }
     check "health" {}
-    ${resource('a', '"true ${var.n}"', undefined, 'lifecycle {\nprecondition { condition = true }\n}')}`);
+    ${resource('a', '"true ${var.n}"', undefined, 'lifecycle {\npostcondition { condition = true }\n}')}`);
   const printed = await project.refuses();
   for (const line of [3, 5, 8]) expect(printed).toContain(`main.tf:${line}:`);
   expect(await project.actions()).toEqual({ a: 'create' });

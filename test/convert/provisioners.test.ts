@@ -166,7 +166,7 @@ test('such a hash may come from a local, which is itself left out', async () => 
   expect(await project.actions()).toEqual({ a: 'replace' });
 });
 
-test('remote provisioners become a connection, files and one script', async () => {
+test('remote provisioners become a connection, assets and one script', async () => {
   const project = new Terraform({
     'app.conf': 'port = 1\n',
     'main.tf': `${variable('host', 'web.invalid')}${variable('release', 'v1')}
@@ -195,10 +195,10 @@ test('remote provisioners become a connection, files and one script', async () =
       jump: 'guest@gate.invalid:2222',
     },
     environment: { VAR_RELEASE: '${{ vars.release }}' },
-    files: { VAR_FILE_APP_CONF: "${{ file('../app.conf') }}" },
-    ignore_changes: ['environment.VAR_RELEASE', 'files.VAR_FILE_APP_CONF'],
+    assets: { VAR_UPLOAD_APP_CONF: '../app.conf' },
+    ignore_changes: ['environment.VAR_RELEASE', 'assets.VAR_UPLOAD_APP_CONF'],
     interpreter: ['/bin/sh', '-c'],
-    create: `(\ncat "$VAR_FILE_APP_CONF" >'/etc/app conf'\n)\n[ $? -eq 0 ] || exit 1\n(\neval "cd /srv\ndeploy \${VAR_RELEASE}\n"\n)\n`,
+    create: `(\ncat "$VAR_UPLOAD_APP_CONF" >'/etc/app conf'\n)\n[ $? -eq 0 ] || exit 1\n(\neval "cd /srv\ndeploy \${VAR_RELEASE}\n"\n)\n`,
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { startSshd } from '../support/services/sshd.ts';
 import { Terraform } from './support.ts';
@@ -88,4 +88,97 @@ test('provisioners on two machines become resources that run in the order that O
   await project.settled();
   await project.apply('--var', 'release=v2');
   expect(project.calls()).toEqual(expected);
+});
+
+test('uploads of folders and binary files leave on the host what OpenTofu leaves', async () => {
+  const { sshd, connection } = await startHost();
+  const uploads = [
+    ['"site"', 'new'],
+    ['"site"', 'a'],
+    ['"site/"', 'b'],
+    ['var.folder', 'c'],
+    ['var.contents', 'd'],
+    ['"${var.folder}/"', 'e'],
+    ['"data.bin"', 'copy.bin'],
+    ['var.file', 'a/other name'],
+    ['"data.bin"', 'b/'],
+  ];
+  const project = new Terraform({
+    'site/.hidden': 'a\r\n',
+    'site/deep/run': '#!/bin/sh\n',
+    'main.tf': `variable "folder" { default = "site" }
+      variable "contents" { default = "site/" }
+      variable "file" { default = "data.bin" }
+      resource "terraform_data" "a" {
+        ${connection()}
+        provisioner "remote-exec" { inline = ["mkdir up && cd up && mkdir a b c d e"] }
+        ${uploads.map(([from, to]) => `provisioner "file" {\nsource = ${from}\ndestination = "up/${to}"\n}\n`).join('')}
+      }`,
+  });
+  writeFileSync(project.path('data.bin'), Buffer.from([0xff, 0, 13, 10]));
+  chmodSync(project.path('site/deep/run'), 0o700);
+  symlinkSync('deep', project.path('site/link'));
+  project.env = sshd.env;
+  const takeUploaded = async () => {
+    const listing = `cd "$1"; find up -exec ls -ld {} + | cut -c1-10 | sort; find up -type f -exec cksum {} + | sort; rm -r up`;
+    return (await project.shell(listing, sshd.dir)).stdout;
+  };
+  await project.tofuApply();
+  const expected = await takeUploaded();
+  expect(expected).toContain('up/a/site/.hidden');
+
+  await project.ok('convert', '.', '--out', 'out');
+  // Terraform uploads nothing again when a source changes.
+  project.write('site/later', '');
+  await project.settled('-C', 'out');
+  project.remove('site/later');
+  await project.apply('-C', 'out', '--replace', 'a');
+  expect(await takeUploaded()).toBe(expected);
+});
+
+test('a private key that is given as text logs in, and stands in neither the spec nor the state', async () => {
+  const { sshd, connection } = await startHost();
+  const key = readFileSync(sshd.path('id'), 'utf8');
+  const project = new Terraform({
+    'terraform.tfvars.json': JSON.stringify({ login: key }),
+    'main.tf': `variable "login" {}
+      resource "terraform_data" "a" {
+        for_each = toset(["x"])
+        ${connection('var.login')}
+        provisioner "remote-exec" { inline = ["echo in >> seen"] }
+      }`,
+  });
+  project.env = sshd.env;
+  await project.tofuApply();
+  await project.converts();
+  const values = ['--var-file', 'shellform.sensitive.yaml'];
+  await project.settled(...values);
+  await project.apply(...values, '--replace', 'a');
+  expect(readFileSync(sshd.path('seen'), 'utf8')).toBe('in\nin\n');
+  expect(project.read('shellform.yaml') + project.read('shellform.state.json')).not.toContain(key.split('\n')[2]);
+});
+
+test('an instance that leaves for_each still has the key for its delete', async () => {
+  const { sshd, connection } = await startHost();
+  const key = readFileSync(sshd.path('id'), 'utf8');
+  const project = new Terraform({
+    'terraform.tfvars.json': JSON.stringify({ login: key }),
+    'main.tf': `variable "login" {}
+      variable "names" { default = ["x"] }
+      resource "terraform_data" "a" {
+        for_each         = toset(var.names)
+        triggers_replace = { key = var.login }
+        ${connection('self.triggers_replace.key')}
+        provisioner "remote-exec" {
+          when   = destroy
+          inline = ["echo gone \${each.key} >> seen"]
+        }
+      }`,
+  });
+  project.env = sshd.env;
+  await project.tofuApply();
+  await project.converts();
+  expect(project.read('shellform.yaml')).not.toContain(key.split('\n')[2]);
+  await project.apply('--var-file', 'shellform.sensitive.yaml', '--var', 'names=[]');
+  expect(readFileSync(sshd.path('seen'), 'utf8')).toBe('gone x\n');
 });

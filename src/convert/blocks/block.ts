@@ -36,6 +36,8 @@ export interface BlockConversion {
   readonly fields: Fields;
   /** Values that its scripts get as `secrets`, so that no state holds them. */
   readonly privateValues?: ReadonlyMap<string, Cel>;
+  /** The text of the key that its connection logs in with. */
+  readonly privateKey?: Cel;
   attribute(self: Cel, name: string): Cel | undefined;
   /** The attribute in Terraform's state that holds its outputs. */
   readonly outputs?: string;

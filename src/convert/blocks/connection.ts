@@ -1,12 +1,10 @@
 import type { Json } from '../../model/json.ts';
 import { choose, constant, isPresent, object, resolved, valueToday } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
-import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import { asTexts, expressible } from '../scripts/inputs.ts';
-import { translate } from '../translate/expression.ts';
 import { allowOnly, argument, mayBeBlank, orDefault } from './arguments.ts';
 import type { BlockContext } from './block.ts';
 
@@ -20,10 +18,16 @@ const LEFT_TO_OPENSSH = ['password', 'certificate', 'host_key']
   .flatMap((name) => [name, `bastion_${name}`])
   .concat('bastion_private_key');
 
+export interface ConvertedConnection {
+  readonly settings: Cel;
+  /** The text of a key that is not read from a file. */
+  readonly privateKey?: Cel;
+}
+
 export function convertConnection(
   block: HclBlock,
   { scope, findings, title }: Pick<BlockContext, 'scope' | 'findings' | 'title'>,
-): Cel {
+): ConvertedConnection {
   const { attributes, location } = block;
   allowOnly(block, [...CONVERTED, ...NEEDLESS, ...LEFT_TO_OPENSSH, 'target_platform']);
   const get = (name: string): Cel | undefined => argument(block, name, scope);
@@ -45,6 +49,17 @@ export function convertConnection(
     });
   }
 
+  const key = get('private_key');
+  const keyPath = key && resolved(key).source;
+  const hasKey = today('private_key') !== null && today('private_key') !== '';
+  if (key && !hasKey) {
+    findings.warn({
+      message: `The private_key of ${title} has no value now, so its connection is converted without one.`,
+      hint: 'To use a key later, set identity_file or private_key under connection.',
+      location,
+    });
+  }
+
   const user = orDefault(get('user'), constant('root'));
   const [port, bastion] = [get('port'), get('bastion_host')];
   const bastionPort = orDefault(get('bastion_port'), orDefault(port, constant(22)));
@@ -54,20 +69,13 @@ export function convertConnection(
     host: get('host') ?? refuse('its connection has no host', location),
     user,
     port,
-    identity_file: identityFile(block, scope),
+    // A connection expands ~ by itself.
+    identity_file: keyPath && scope.files.locate(keyPath, (underHome) => underHome),
     jump: jump && mayBeBlank(bastion) ? choose(isPresent(bastion), jump, constant(null)) : jump,
   });
-  return expressible(
-    asTexts(object(new Map(entries.filter((entry): entry is [string, Cel] => entry[1] !== undefined)))),
-  );
-}
-
-function identityFile({ attributes }: HclBlock, scope: TerraformScope): Cel | undefined {
-  const key = attributes.get('private_key');
-  if (!key) return undefined;
-  const hint = 'shellform takes the path of a key, as in private_key = file("…"), or uses an SSH agent.';
-  const path =
-    resolved(translate(key, scope)).source ?? refuse('its private_key is not read from a file', key.location, hint);
-  // A connection expands ~ by itself.
-  return scope.files.locate(path, (underHome) => underHome);
+  const given = entries.filter((entry): entry is [string, Cel] => entry[1] !== undefined);
+  return {
+    settings: expressible(asTexts(object(new Map(given)))),
+    privateKey: key && hasKey && !keyPath ? expressible(key) : undefined,
+  };
 }

@@ -1,5 +1,5 @@
 import type { BlockKind } from '../../model/address.ts';
-import { field, index, named } from '../cel/build.ts';
+import { field, index, list, named } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
 import { ConversionFindings } from '../diagnostics/findings.ts';
@@ -10,8 +10,9 @@ import { ScriptInputs } from '../scripts/inputs.ts';
 import { ScriptWriter } from '../scripts/script.ts';
 import { referencesOf } from '../terraform/references.ts';
 import type { BlockContext, BlockConversion } from './block.ts';
+import { conditionsIn, convertConditions } from './conditions.ts';
 import { convertExternal } from './external.ts';
-import { readLifecycle, reportConditions } from './lifecycle.ts';
+import { readLifecycle } from './lifecycle.ts';
 import { isDestroy, splitByMachine } from './machines.ts';
 import { convertProvisioned } from './provisioned.ts';
 import { hasKeys, type Repetition, readRepetition } from './repetition.ts';
@@ -66,8 +67,9 @@ export function convertBlock(source: HclBlock, outer: ModuleContext): ConvertedB
   const convert = CONVERTERS.get(`${source.type} ${source.labels[0]}`) ?? refuse('it belongs to another provider');
   const repetition = readRepetition(source, outer.scope);
   const { scope } = repetition;
-  const ownLifecycle = readLifecycle(source, scope, outer.nameOf);
   const findings = new ConversionFindings();
+  const ownLifecycle = readLifecycle(source, scope, outer.nameOf, findings);
+  const assertions = convertConditions(blocksOf(source, 'lifecycle').flatMap(conditionsIn), title, scope, findings);
   const blocks = splitByMachine(source);
   const mayUseAlways =
     convert === convertProvisioned &&
@@ -105,12 +107,12 @@ export function convertBlock(source: HclBlock, outer: ModuleContext): ConvertedB
           ...repetition.fields,
           ...conversion.fields,
           ['environment', environment.toCel()],
+          ['assert', previous || assertions.length === 0 ? undefined : list(assertions)],
           ['replace_triggered_by', lifecycle.replacedBy],
           ['prevent_destroy', lifecycle.preventsDestroy || undefined],
         ]),
     });
   }
-  for (const each of blocksOf(source, 'lifecycle')) reportConditions(each, title, findings);
   if (parts.length > 1)
     findings.remark(
       `${title} runs on several machines, so it became ${parts.map(({ name }) => name).join(', then ')}.`,

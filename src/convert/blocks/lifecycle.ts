@@ -1,8 +1,9 @@
 import type { Location } from '../../model/diagnostic.ts';
 import { constant, field, index, list } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
+import { loop } from '../cel/loops.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
+import { ANY, type Cel, handleIn, itemType, listType, type Type } from '../cel/types.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, type Expr, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
@@ -27,17 +28,12 @@ function itemsOf(expr: Expr | undefined): readonly Expr[] {
   return expr?.items ?? [];
 }
 
-export function reportConditions(body: HclBlock, title: string, findings: ConversionFindings): void {
-  for (const { type, location } of body.blocks.filter(({ type }) => type.endsWith('condition'))) {
-    findings.problem({ message: `The ${type} of ${title} is not converted.`, hint: 'Check it in a script.', location });
-  }
-}
-
 /** `nameOf` gives the name in the spec of a resource that is converted. */
 export function readLifecycle(
   block: HclBlock,
   scope: TerraformScope,
   nameOf: (address: string) => string | undefined,
+  findings: ConversionFindings,
 ): LifecycleBlock {
   const [lifecycle] = blocksOf(block, 'lifecycle');
   const names = ['prevent_destroy', 'create_before_destroy', 'ignore_changes', 'replace_triggered_by'];
@@ -62,11 +58,22 @@ export function readLifecycle(
   const extraTriggers = new Map<string, Cel>();
   for (const item of itemsOf(triggers)) {
     const [type, name, ...rest] = pathOf(item);
-    const target =
-      nameOf(`${type}.${name}`) ??
-      refuse(`its replace_triggered_by names ${type}.${name}, which stays with Terraform`, item.location);
-    if (rest.length === 0) replacedBy.push(target);
-    else extraTriggers.set([target, ...rest.filter(Boolean)].join('_'), watched(translate(item, scope)));
+    const target = nameOf(`${type}.${name}`);
+    const key = [target ?? `${type}_${name}`, ...rest.filter(Boolean)].join('_');
+    if (target !== undefined && rest.length === 0) {
+      replacedBy.push(target);
+      continue;
+    }
+    const value = translate(item, scope);
+    const isWhole = target === undefined && handleIn(value.type);
+    extraTriggers.set(key, isWhole ? idsOf(value) : watched(value));
+    if (isWhole) {
+      findings.warn({
+        message: `This replace_triggered_by now follows only the id of ${type}.${name}, which stays in Terraform.`,
+        hint: 'An update in place there no longer causes a replacement. Add the attributes that matter to "triggers".',
+        location: item.location,
+      });
+    }
   }
 
   return {
@@ -81,6 +88,17 @@ export function readLifecycle(
         ? [...(all ?? refuse(`it ignores changes to ${argument}, whose keys are computed`, ignored?.location))]
         : paths.flatMap(([name, key]) => (name === argument && key !== undefined ? [key] : [])),
   };
+}
+
+/** Its other attributes also change when Terraform merely refreshes it, which must replace nothing. */
+function idsOf(resource: Cel): Cel {
+  const idOf = (instance: Cel): Cel => index(instance, constant('id'));
+  if (resource.type.kind === 'handle') return idOf(resource);
+  const names: [string, Type][] = [
+    ['key', ANY],
+    ['item', itemType(resource.type)],
+  ];
+  return loop(resource, 'transformList', names, (_key, item) => [idOf(item)], listType);
 }
 
 /** An instance has a new id when it is replaced, and another environment when it is updated. */

@@ -9,9 +9,9 @@ import { hasKeys } from './repetition.ts';
  * A secret cannot be an expression, but it can name an output of a data source, and the result of a data source is
  * never stored. So a block's private values go through a data source that only repeats them.
  */
-export function secretSource(values: ReadonlyMap<string, Cel>, repetition: Repetition): Fields {
+export function secretSource(values: ReadonlyMap<string, Cel>, repetition?: Repetition): Fields {
   return new Map<string, unknown>([
-    ...repetition.fields,
+    ...(repetition?.fields ?? []),
     ['sensitive', true],
     ['environment', new Map([['VALUES', asTexts(object(values))]])],
     ['interpreter', SH],
@@ -20,8 +20,8 @@ export function secretSource(values: ReadonlyMap<string, Cel>, repetition: Repet
 }
 
 /** The reference to one output of the data source `name`, which repeats as its block does. */
-export function secretReference(name: string, key: string, { kind }: Repetition): Fields {
-  const instance = hasKeys(kind) ? '[${{ each.key }}]' : '';
+export function secretReference(name: string, key: string, repetition?: Repetition): Fields {
+  const instance = repetition && hasKeys(repetition.kind) ? '[${{ each.key }}]' : '';
   return new Map([
     ['from', `data.${name}${instance}`],
     ['key', key],

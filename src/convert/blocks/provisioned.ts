@@ -29,9 +29,9 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
   const input = given && asData(given);
   if (input) environment.add({ ...input, unconverted: undefined, origin: ['input'] }, 'input');
 
-  const files = environment.sibling();
+  const [files, assets] = [environment.sibling(), environment.sibling()];
   const inner = bind(scope, [['self', selfOf(triggersName, triggers, input)]]);
-  const { steps, connection } = readProvisioners(block, { ...context, scope: inner, files });
+  const { steps, connection } = readProvisioners(block, { ...context, scope: inner, files, assets });
   const { scripts, interpreter, directory } = joinSteps(steps, environment, writer, isPrivate);
   const deletion = steps.filter(({ action }) => action === 'delete');
   if (lifecycle.createsBeforeDestroy && deletion.length > 0) {
@@ -49,6 +49,7 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
   );
   environment.withhold(secrets.map(({ name }) => name));
   const ignored = inputs.filter((each) => !secrets.includes(each) && isIgnored(each, triggers, lifecycle));
+  const uploads = [...assets.entries().keys()].map((name) => `assets.${name}`);
   const deleteComputes =
     environment.hasComputedNames() ||
     (directory && directory.constant === undefined) ||
@@ -65,12 +66,14 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
       ['always', triggers.always || undefined],
       ['triggers', triggers.field],
       ['files', files.toCel()],
-      ['connection', connection],
+      ['assets', assets.toCel()],
+      ['connection', connection?.settings],
       ['interpreter', interpreter],
       ['working_directory', connection ? undefined : workingDirectory(directory, scope)],
-      ['ignore_changes', triggers.always ? [] : [...triggers.ignored, ...ignored.map(({ path }) => path)]],
+      ['ignore_changes', triggers.always ? [] : [...triggers.ignored, ...ignored.map(({ path }) => path), ...uploads]],
     ]),
     privateValues: new Map(secrets.map(({ name, value }) => [name, value])),
+    privateKey: connection?.privateKey,
     attribute(instance, name) {
       if (name === 'id') return field(instance, 'id', STRING);
       if (name === triggersName) return triggers.of(instance);

@@ -1,26 +1,23 @@
-import { constant, fixedText, list, method, resolved, typed } from '../cel/build.ts';
+import { constant, fixedText, list, method, resolved } from '../cel/build.ts';
 import { asData, concatenate, partsOf } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
-import type { ScriptInputs } from '../scripts/inputs.ts';
 import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';
 import type { ProvisionerStep } from '../scripts/steps.ts';
 import { allowOnly, argument, required } from './arguments.ts';
 import type { BlockContext } from './block.ts';
-import { convertConnection } from './connection.ts';
+import { type ConvertedConnection, convertConnection } from './connection.ts';
 import { connectionOf, isDestroy } from './machines.ts';
+import { type UploadContext, uploadScript } from './upload.ts';
 
 export interface Provisioners {
   readonly steps: readonly ProvisionerStep[];
-  readonly connection?: Cel;
+  readonly connection?: ConvertedConnection;
 }
 
-interface ProvisionerContext extends Pick<BlockContext, 'scope' | 'writer' | 'isPrivate' | 'findings' | 'title'> {
-  /** Takes the contents that `file` provisioners upload. */
-  readonly files: ScriptInputs;
-}
+type ProvisionerContext = UploadContext & Pick<BlockContext, 'title'>;
 
 type Command = Pick<ProvisionerStep, 'text' | 'location'> & Partial<ProvisionerStep>;
 
@@ -89,17 +86,7 @@ function asProgram(text: Cel, writer: ScriptWriter): Pick<Command, 'text' | 'int
   return { text: constant(commands.join('\n')), interpreter: SH };
 }
 
-function upload(block: HclBlock, { scope, writer, files, isPrivate }: ProvisionerContext): Command[] {
+function upload(block: HclBlock, context: ProvisionerContext): Command[] {
   allowOnly(block, [...COMMON, 'source', 'content', 'destination']);
-  const source = argument(block, 'source', scope);
-  const content = source ? scope.files.content(source, true) : required(block, 'content', scope)[0];
-  if (source && (fixedText(source) === undefined ? scope.files.isFolderToday(source) : !content.file)) {
-    refuse('its source is a folder, or is not there', undefined, 'A file provisioner converts for one text file.');
-  }
-  const [destination, location] = required(block, 'destination', scope);
-  const target = writer.word(destination).replace(/^(['"])~\//, '~/$1');
-  if (isPrivate(content))
-    return [{ text: constant(`printf %s ${writer.word(typed(content, STRING), 'content')} >${target}`), location }];
-  const name = files.add(content, `file_${fixedText(destination)?.split('/').at(-1) ?? 'content'}`);
-  return [{ text: constant(`cat "$${name}" >${target}`), location }];
+  return [{ text: constant(uploadScript(block, context)), location: block.location }];
 }

@@ -4,7 +4,7 @@ import { kindOfPath, readBytesIfPresent } from '../../platform/files.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr } from '../hcl/syntax.ts';
 import { call, choose, constant, fixedText, method, named, resolved, valueToday } from './build.ts';
-import { concatenate } from './coerce.ts';
+import { concatenate, partsOf } from './coerce.ts';
 import type { Cel } from './types.ts';
 import { BOOL, STRING } from './types.ts';
 
@@ -79,10 +79,10 @@ export class PathTranslator {
     return { ...call('file', STRING, located), file, source: path };
   }
 
-  /** Whether a path that comes from a var names a folder, given the value that the var has now. */
-  isFolderToday(path: Cel): boolean {
-    const value = valueToday(path);
-    return typeof value === 'string' && kindOfPath(this.absolute(value)) === 'folder';
+  /** What lies at a path, given the values that the vars have now. */
+  kindToday(path: Cel): ReturnType<typeof kindOfPath> {
+    const parts = partsOf(resolved(path)).map(valueToday);
+    return parts.every((part) => typeof part === 'string') ? kindOfPath(this.absolute(parts.join(''))) : undefined;
   }
 
   fromSpec(absolute: string): string {

@@ -25,10 +25,7 @@ export function passVars(
       fallback = undefined;
     }
     // A null gives a var its default, where Terraform keeps the null.
-    declared.set(
-      name,
-      declareVariable(variable, value && variable.mayBeNull ? constant(null) : fallback, parent.context.findings),
-    );
+    declared.set(name, declareVariable(variable, value && variable.mayBeNull ? constant(null) : fallback));
     passed.set(name, value);
   }
   for (const [name, added] of used.added) {

@@ -1,15 +1,16 @@
 import { relative, resolve } from 'node:path';
 import { type Diagnostic, type Location, lineAndColumn } from '../../model/diagnostic.ts';
 import { stringifyJson } from '../../model/json.ts';
+import { conditionsIn, convertConditions } from '../blocks/conditions.ts';
 import type { SpecBlock } from '../blocks/convert-block.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
-import { reportConditions } from '../blocks/lifecycle.ts';
+import { isDestroy } from '../blocks/machines.ts';
 import { secretReference, secretSource } from '../blocks/private-values.ts';
 import { field, named, referencesIn } from '../cel/build.ts';
 import { RUN_SCRIPT, RUN_SOURCE } from '../cel/current-run.ts';
 import type { Cel } from '../cel/types.ts';
 import type { OrRefusal } from '../diagnostics/refusal.ts';
-import { type HclBlock, wordOf } from '../hcl/syntax.ts';
+import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
 import { type Fields, isCel, type SpecSection } from '../output/spec-text.ts';
 import { SH } from '../scripts/script.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
@@ -18,9 +19,10 @@ import { passVars } from './call-vars.ts';
 import type { ConversionContext } from './context.ts';
 import type { ConvertedCall, ModuleConverter } from './converter.ts';
 import type { TerraformOutputs } from './live.ts';
-import { type ConvertedVariable, description, type UsedVars } from './vars.ts';
+import { type ConvertedVariable, description, otherValidations, type UsedVars } from './vars.ts';
 
-const FIELD_ORDER = `for_each enabled depends_on connection triggers replace_triggered_by environment files secrets
+const FIELD_ORDER =
+  `for_each enabled depends_on assert connection triggers replace_triggered_by environment files assets secrets
   ignore_changes replace_on always prevent_destroy interpreter working_directory capture gone_on mutex
   create read update delete`.split(/\s+/);
 
@@ -28,7 +30,7 @@ const FIELD_ORDER = `for_each enabled depends_on connection triggers replace_tri
 const KNOWN_BLOCKS =
   'resource data module variable locals output provider terraform moved import removed ephemeral'.split(' ');
 
-const SECTIONS = ['vars', 'locals', 'defaults', 'data', 'resources', 'modules', 'outputs'] as const;
+const SECTIONS = ['vars', 'locals', 'assert', 'defaults', 'data', 'resources', 'modules', 'outputs'] as const;
 type Sections = Record<(typeof SECTIONS)[number], SpecSection>;
 
 /** The sections of one spec, and the vars that they use. Whoever calls the module fills in `vars`. */
@@ -45,12 +47,19 @@ export interface DraftTarget {
 export function draftSpec(converter: ModuleConverter, target: DraftTarget): DraftSpec {
   const { module, context, needed, added } = converter;
   const sections = Object.fromEntries(
-    SECTIONS.map((name): [string, SpecSection] => [name, { entries: new Map(), omissions: [] }]),
+    SECTIONS.map((name): [string, SpecSection] => [
+      name,
+      { entries: new Map(), omissions: [], isList: name === 'assert' },
+    ]),
   ) as Sections;
   const unlessRefused = <T>(section: SpecSection, title: string, result: OrRefusal<T>): T | undefined => {
     if ('value' in result) return result.value;
     section.omissions.push(omission(title, result.refusal, context));
     return undefined;
+  };
+  const addAssertions = (blocks: readonly HclBlock[], title: string): void => {
+    for (const assertion of convertConditions(blocks, title, converter.scope, context.findings))
+      sections.assert.entries.set(assertion.code, assertion);
   };
 
   for (const [address, source] of [...module.resources].filter(([, block]) => isConvertible(block))) {
@@ -69,14 +78,22 @@ export function draftSpec(converter: ModuleConverter, target: DraftTarget): Draf
   for (const [name, source] of [...module.outputs].filter(([name]) => needed.has(`output.${name}`))) {
     const value = unlessRefused(sections.outputs, `output.${name}`, converter.output(name));
     if (value) sections.outputs.entries.set(name, outputEntry(value, source));
-    reportConditions(source, `output.${name}`, context.findings);
+    addAssertions(conditionsIn(source), `output.${name}`);
   }
   for (const { type, location } of module.blocks.filter((block) => !KNOWN_BLOCKS.includes(block.type)))
     unlessRefused(sections.resources, `The ${type} block`, {
       refusal: { message: 'a spec has nothing like it', location },
     });
 
-  const used = addUsedLocals(sections, converter);
+  // The validation of a var that is used may itself use further vars.
+  const unchecked = new Map(module.variables);
+  let used = addUsedLocals(sections, converter);
+  for (let before = -1; used.size > before; used = addUsedLocals(sections, converter)) {
+    before = used.size;
+    for (const [name, source] of unchecked)
+      if (used.has(field(named('vars'), name).code) && unchecked.delete(name))
+        addAssertions(otherValidations(source), `var.${name}`);
+  }
   if (codeIn(sections).some((code) => code.includes(`data.${RUN_SOURCE}.`)))
     sections.data.entries.set(RUN_SOURCE, new Map(Object.entries({ interpreter: SH, read: RUN_SCRIPT })));
   hoistDefaults(sections);
@@ -100,7 +117,7 @@ function holdsScripts(module: TerraformModule | undefined): boolean {
 }
 
 function blockFields(block: SpecBlock, converter: ModuleConverter, data: SpecSection): Fields {
-  const { privateValues, repetition } = block;
+  const { privateValues, privateKey, repetition } = block;
   const fields = block.fields().set('depends_on', dependencies(block.source, converter));
   if (privateValues?.size) {
     const source = converter.newName('data', `${block.name}_secrets`);
@@ -109,6 +126,24 @@ function blockFields(block: SpecBlock, converter: ModuleConverter, data: SpecSec
       'secrets',
       new Map([...privateValues.keys()].map((key) => [key, secretReference(source, key, repetition)])),
     );
+  }
+  if (privateKey) {
+    const source = converter.newName('data', `${block.name}_key`);
+    // An instance that has left the spec still needs the key for its delete, so the source must outlast it.
+    const needsOutlast = blocksOf(block.source, 'provisioner').some(isDestroy);
+    const isShared = needsOutlast && !/\beach\./.test(privateKey.code);
+    if (needsOutlast && !isShared) {
+      converter.context.findings.warn({
+        message: `Each instance of ${block.name} has its own private key, which is not recorded.`,
+        hint: 'Destroy an instance with --target before you remove it from for_each.',
+        location: block.source.location,
+      });
+    }
+    const repeats = isShared ? undefined : repetition;
+    data.entries.set(source, secretSource(new Map([['private_key', privateKey]]), repeats));
+    const { entries = [] } = fields.get('connection') as Cel;
+    const reference = secretReference(source, 'private_key', repeats);
+    fields.set('connection', new Map<string, unknown>([...entries, ['private_key', reference]]));
   }
   return new Map(FIELD_ORDER.map((name) => [name, fields.get(name)]));
 }

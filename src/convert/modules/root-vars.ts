@@ -46,7 +46,7 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
     if (value === undefined) lacks(name, variable.source.location);
     vars.entries.set(
       name,
-      declareVariable(variable, value === undefined ? undefined : place(name, value, variable.isSensitive), findings),
+      declareVariable(variable, value === undefined ? undefined : place(name, value, variable.isSensitive)),
     );
   }
 

@@ -2,7 +2,6 @@ import { constant, field, named, object } from '../cel/build.ts';
 import { asData, coerce, orElse } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, BOOL, itemType, NUMBER, type Type } from '../cel/types.ts';
-import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { blocksOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { declaredType, defaultOf, fixedValue } from '../terraform/variables.ts';
@@ -45,9 +44,7 @@ export function readVariable(
     source.labels[0] ?? '',
     isVague && actual && actual.type !== ANY ? actual.type : type,
   );
-  const allowed = blocksOf(source, 'validation')
-    .map((block) => allowedValues(source, block))
-    .find(Boolean);
+  const allowed = choices(source);
   const sources = allowed ? [allowed] : actual && [actual];
   const varies = isRootVar && !allowed && type !== NUMBER && type !== BOOL;
   return {
@@ -81,7 +78,6 @@ export function declaration(fallback: Cel | undefined, more: Fields): unknown {
 export function declareVariable(
   { source, isSensitive, needsType }: ConvertedVariable,
   fallback: Cel | undefined,
-  findings: ConversionFindings,
 ): unknown {
   const type = TYPE_NAMES[declaredType(source).kind];
   return declaration(
@@ -89,7 +85,7 @@ export function declareVariable(
     new Map<string, unknown>([
       ['description', description(source)],
       ['type', !fallback || fallback.constant === null || needsType ? type : undefined],
-      ['enum', choices(source, findings)],
+      ['enum', choices(source)],
       ['sensitive', isSensitive || undefined],
     ]),
   );
@@ -110,12 +106,16 @@ function allowedValues(variable: HclBlock, validation: HclBlock): Cel | undefine
     : undefined;
 }
 
-function choices(source: HclBlock, findings: ConversionFindings): Cel | undefined {
-  const validations = blocksOf(source, 'validation');
-  const converted = validations.find((block) => allowedValues(source, block));
-  for (const { location } of validations.filter((block) => block !== converted)) {
-    const message = `A validation of var.${source.labels[0]} is not converted.`;
-    findings.problem({ message, hint: 'A var checks only "type" and "enum".', location });
-  }
-  return converted && allowedValues(source, converted);
+function enumValidation(source: HclBlock): HclBlock | undefined {
+  return blocksOf(source, 'validation').find((block) => allowedValues(source, block));
+}
+
+function choices(source: HclBlock): Cel | undefined {
+  const validation = enumValidation(source);
+  return validation && allowedValues(source, validation);
+}
+
+/** The validations that `enum` does not state. */
+export function otherValidations(source: HclBlock): HclBlock[] {
+  return blocksOf(source, 'validation').filter((block) => block !== enumValidation(source));
 }

@@ -20,6 +20,8 @@ export interface SpecSection {
   readonly entries: Fields;
   /** What would have stood here, and why it does not. */
   readonly omissions: string[];
+  /** The keys of its entries are not written. */
+  readonly isList?: boolean;
 }
 
 export function isCel(value: unknown): value is Cel {
@@ -50,16 +52,21 @@ export function specText(header: readonly string[], sections: Readonly<Record<st
   // An empty file is an error, so that a file cut short does not delete everything.
   if (filled.every(([, { entries }]) => entries.size === 0))
     filled.push(['resources', { entries: new Map(), omissions: [] }]);
-  const texts = filled.map(([name, { entries, omissions }], at) => {
+  const texts = filled.map(([name, { entries, omissions, isList }], at) => {
     const comments = omissions.map((line) => `# ${line.replace(/\s+/g, ' ')}\n`).join('');
     const isPlaceholder = name === 'resources' && at === filled.length - 1 && omissions.length === 0;
-    return comments + (entries.size > 0 || isPlaceholder ? sectionText(name, entries) : '');
+    return (
+      comments +
+      (entries.size > 0 || isPlaceholder
+        ? sectionText(name, isList ? [...entries.values()].map(toYaml) : toYaml(entries))
+        : '')
+    );
   });
   return [header.map((line) => `# ${line}\n`).join(''), ...texts].join('\n');
 }
 
-function sectionText(name: string, entries: Fields): string {
-  const document = new Document(new Map([[name, toYaml(entries)]]), { aliasDuplicateObjects: false });
+function sectionText(name: string, content: unknown): string {
+  const document = new Document(new Map([[name, content]]), { aliasDuplicateObjects: false });
   visit(document, (key, node, path) => {
     if (isCollection(node) && fitsOneLine(node, path.length)) node.flow = true;
     if (isScalar(node) && key === 'value' && needsEscapes(node.value)) node.type = 'BLOCK_LITERAL';

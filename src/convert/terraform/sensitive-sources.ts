@@ -31,6 +31,7 @@ export class SensitiveSources {
       if (output?.kind === 'literal') this.follow(module, block, output, [], name);
       for (const expr of [block.attributes.get('sensitive_environment'), ...calls])
         this.follow(module, block, expr, [], name);
+      for (const key of privateKeysIn(block)) this.follow(module, block, key, [], `${name}_private_key`);
     }
     for (const child of module.children.values()) this.search(child);
   }
@@ -51,7 +52,10 @@ export class SensitiveSources {
       this.follow(module, undefined, module.locals.get(first), [...rest, ...path], first);
     else if (root === 'each' && first === 'value')
       this.follow(module, owner, owner?.attributes.get('for_each'), [undefined, ...rest, ...path], name);
-    else if (root !== undefined) return;
+    else if (root === 'self' && first) {
+      const argument = owner?.attributes.get(first === 'output' ? 'input' : first);
+      this.follow(module, owner, argument, [...rest, ...path], name);
+    } else if (root !== undefined) return;
     else if (expr.kind === 'literal') {
       if (expr.value !== null && expr.value !== '' && typeof expr.value !== 'boolean') this.literals.set(expr, name);
     } else if (expr.kind === 'object') {
@@ -83,6 +87,11 @@ export class SensitiveSources {
     for (let at = module; at.caller; at = at.caller.module) id += `/${at.caller.block.labels[0]}`;
     return seen.size < seen.add(id).size;
   }
+}
+
+function privateKeysIn(block: HclBlock): Expr[] {
+  const own = block.type === 'connection' ? block.attributes.get('private_key') : undefined;
+  return own ? [own] : block.blocks.flatMap(privateKeysIn);
 }
 
 /** The parts of an expression that may be the secret in its value. */
