@@ -42,7 +42,7 @@ export const onFirstUse = {
     const root = import.meta.dirname;
     const callers = [join(root, 'src'), dirname(require.resolve('commander'))];
     bundler.onResolve(
-      { filter: /^(tinyglobby|picomatch|re2js|node:child_process|node:readline)$/ },
+      { filter: /^(execa|tinyglobby|picomatch|re2js|node:child_process|node:module|node:readline)$/ },
       ({ path, importer }) =>
         callers.some((folder) => importer.startsWith(folder)) ? { path, namespace: 'on-first-use' } : undefined,
     );

@@ -18,6 +18,15 @@ test("passes on shellform's environment, less its passphrases and an outer run's
   expect(await workspace.captureSecret('env | grep SHELLFORM_', dir)).toBe('SHELLFORM_VAR_a=outer');
 });
 
+test.each([undefined, 'C.UTF-8'])(
+  'sends a launcher text of several bytes a character, with LC_ALL=%s',
+  async (LC_ALL) => {
+    const { run } = await openRig({ environment: { LANG: 'C.UTF-8', LC_ALL } });
+    for (const TEXT of ['日本 🙂', 'é\x01\x7f\\'])
+      expect((await run('printf %s "$TEXT"', { environment: { TEXT } })).log).toBe(TEXT);
+  },
+);
+
 test('is not swayed by what the environment tells shells to do', async () => {
   const startUp = join(temporaryFolder(), 'start-up');
   writeFileSync(startUp, 'echo sourced');

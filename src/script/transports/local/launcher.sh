@@ -39,7 +39,18 @@ shellform_exec() {
     exec ${shellform_detach:+"$shellform_detach"} "$@" 6>&- 8>&- 9>&-
 }
 
-# Takes names in the folder rather than paths, since bash reads its commands a byte at a time.
+# A shell reads its commands a byte at a time, which is a large part of the cost of a short script. So each
+# script's commands follow a line that gives their length in bytes, and bash 5 takes them in one read. An older
+# shell, or one whose locale counts characters, passes over that line. What was cut short is never run.
+case $LC_ALL:$BASH_VERSION in
+  C:[5-9].*) shellform_read() {
+    TMOUT=0 read -rN "$1" shellform_commands || exit
+    eval "$shellform_commands"
+  } ;;
+  *) shellform_read() { :; } ;;
+esac
+
+# Takes names in the folder of the log.
 shellform_run() {
   shellform_inputs=$shellform_folder/$1
   $shellform_monitor

@@ -1,8 +1,10 @@
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { errorMessage } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/dict.ts';
 import { shellQuote } from '../../../model/text.ts';
@@ -10,6 +12,8 @@ import { Exhausted } from '../../capacity.ts';
 import type { Sink } from '../../log.ts';
 import program from './launcher.sh?raw';
 import { LogPipe } from './log-pipe.ts';
+
+type Shell = ChildProcessByStdio<Writable, Readable, null>;
 
 export interface LauncherReport {
   /** As the shell gave it. Undefined if the launcher died first. */
@@ -25,7 +29,7 @@ const TRAILING_LOG_MS = 100;
 
 /** A long-lived shell that starts scripts one at a time. launcher.sh is its other half. */
 export class Launcher {
-  readonly #shell: ReturnType<typeof startShell>;
+  readonly #shell: Shell;
   #pipe: LogPipe | undefined;
   #dead = false;
   #usable = true;
@@ -33,30 +37,29 @@ export class Launcher {
   #onLine: ((line: string) => void) | undefined;
   #onDeath: (() => void) | undefined;
 
-  private constructor(logPath: string, environment: Dict<string>) {
-    this.#shell = startShell(logPath, environment);
-    const died = (): void => {
+  private constructor(shell: Shell) {
+    this.#shell = shell;
+    shell.on('exit', () => {
       this.#dead = true;
       this.#usable = false;
       // What it printed last may not have been read yet.
       if (this.#onDeath) setTimeout(() => this.#onDeath?.(), 20);
-    };
-    this.#shell.on('exit', died);
-    this.#shell.then(died);
-    createInterface(this.#shell.stdout).on('line', (line) => this.#onLine?.(line));
+    });
+    // These pipes fail only if the shell has died, which its exit tells.
+    shell.stdin.on('error', () => undefined);
+    createInterface(shell.stdout)
+      .on('line', (line) => this.#onLine?.(line))
+      .on('error', () => undefined);
   }
 
   static async start(logPath: string, environment: Dict<string>): Promise<Launcher> {
     let launcher: Launcher | undefined;
     try {
-      launcher = new Launcher(logPath, environment);
+      launcher = new Launcher(await startShell(logPath, environment));
       const placeholders = ['UID', 'EUID'].filter((name) => environment[name] === undefined);
       const forget = placeholders.map((name) => `unset ${name}\n`).join('');
       const { status, messages } = await launcher.#send(`${program}${forget}echo ended 0\n`);
-      if (status === undefined) {
-        launcher.close();
-        throw new Error(messages || (await launcher.#shell).originalMessage || 'it exited');
-      }
+      if (status === undefined) throw new Error(messages || 'it exited');
       launcher.#pipe = new LogPipe(logPath);
       return launcher;
     } catch (error) {
@@ -90,7 +93,8 @@ export class Launcher {
     pipe.sink = sink;
     this.#busy = true;
     const names = paths.map((path) => shellQuote(basename(path)));
-    const report = await this.#send(`${definition}shellform_run ${names.join(' ')}\n`, started);
+    const commands = `${definition}shellform_run ${names.join(' ')}\n`;
+    const report = await this.#send(`shellform_read ${Buffer.byteLength(commands)}\n${commands}`, started);
     this.#busy = false;
     const deadline = performance.now() + TRAILING_LOG_MS;
     while (!pipe.drain() && this.#usable) {
@@ -128,18 +132,18 @@ export class Launcher {
   }
 }
 
-function startShell(logPath: string, environment: Dict<string>) {
+/** Not through execa: loading it and setting up its streams would take a tenth of a small apply. */
+async function startShell(logPath: string, environment: Dict<string>): Promise<Shell> {
   const folders = ['/bin', ...(environment.PATH ?? '').split(delimiter).filter((folder) => folder.startsWith('/'))];
   const bash = folders.map((folder) => join(folder, 'bash')).find((path) => existsSync(path));
   // With -p, bash passes on BASH_ENV and exported functions without obeying them.
-  return execa(bash ?? '/bin/sh', [bash ? '-ps' : '-s', logPath], {
+  const shell = spawn(bash ?? '/bin/sh', [bash ? '-ps' : '-s', logPath], {
     // bash makes these two read-only unless it inherits them, and jobs may set them.
     env: { UID: '', EUID: '', ...environment },
-    extendEnv: false,
     cwd: '/',
     detached: true,
-    stderr: 'ignore',
-    buffer: false,
-    reject: false,
+    stdio: ['pipe', 'pipe', 'ignore'],
   });
+  await once(shell, 'spawn');
+  return shell;
 }
