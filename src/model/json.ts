@@ -55,11 +55,13 @@ function write(data: unknown, step: string, margin: string): string {
   }
   const object = data as Dict<unknown>;
   const colon = step ? ': ' : ':';
-  const members = Object.keys(object)
-    .filter((key) => object[key] !== undefined)
-    .sort()
-    .map((key) => JSON.stringify(key) + colon + write(object[key], step, inner));
-  return members.length === 0 ? '{}' : `{${inner}${members.join(`,${inner}`)}${margin}}`;
+  let members = '';
+  for (const key of Object.keys(object).sort()) {
+    const value = object[key];
+    if (value !== undefined)
+      members += `${members && ','}${inner}${JSON.stringify(key)}${colon}${write(value, step, inner)}`;
+  }
+  return members === '' ? '{}' : `{${members}${margin}}`;
 }
 
 const MANY_MEMBERS = 32;

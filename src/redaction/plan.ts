@@ -42,9 +42,10 @@ export function maskPlan(
     state: plan.state && masker.text(plan.state),
     hasChanges: hasChanges(plan),
     changes: changes.map(({ before, after, drift, ...change }) => ({
-      ...change,
       instance: new Comparison(before ?? undefined, after ?? undefined, masker),
       drift: drift && new Comparison(drift.before, drift.after, masker),
+      // Last, because on Node 20 an object that starts with a spread and then grows takes several times the memory.
+      ...change,
     })),
     notices: notices.map(({ message, difference, ...notice }) => ({
       ...notice,

@@ -40,6 +40,12 @@ function secrecyAcross(record: InstanceRecord | undefined, desired: Desired | un
 
 /** Instances share their watched files, which may be many, and are never sensitive. */
 const watchViews = new WeakMap<object, ValueMap>();
+/** The same goes for the scripts of a block. */
+const scriptViews = new WeakMap<Scripts, ValueMap>();
+
+function viewOfScripts(scripts: Scripts): ValueMap {
+  return new Map(SCRIPT_NAMES.flatMap((name) => (scripts[name] === undefined ? [] : [[name, scripts[name]]])));
+}
 
 function viewOf(
   { inputs, scripts, settings, dependencies, unknownSettings = [] }: Subject,
@@ -62,10 +68,8 @@ function viewOf(
       );
     else if (values) section(kind, Object.entries(values));
   }
-  section(
-    'scripts',
-    SCRIPT_NAMES.map((name) => [name, scripts[name]]),
-  );
+  const scriptsView = remember(scriptViews, scripts, () => viewOfScripts(scripts));
+  if (scriptsView.size > 0) view.set('scripts', scriptsView);
   section('settings', [
     ...Object.entries(settings).map(
       ([name, value]) => [name, value === undefined ? value : settingValue(value)] as const,

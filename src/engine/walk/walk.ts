@@ -20,6 +20,7 @@ import { rolloutOf } from '../../spec/evaluate/rollout.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
+import { mapConcurrently } from './concurrently.ts';
 import { Frame, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
 import { nativeInstance, visitInTurn } from './native.ts';
@@ -46,6 +47,8 @@ export interface Expansion {
 
 /** Module instances entered in one turn of the event loop, so that the count of instances keeps up with them. */
 const MODULES_PER_TURN = 16;
+/** Instances of one block that an apply has under way. Each holds some KiB while it waits for a slot. */
+const INSTANCES_AT_ONCE = 1000;
 
 /**
  * Evaluates the nodes of a spec (vars, locals, blocks, module calls and outputs) on demand, each once and after
@@ -241,8 +244,12 @@ export class Walk {
       if (arrivesTogether) await Promise.all(this.#arriving.get(frame.prefix) ?? []);
       const { address, upstream, instances } = expansion;
       if (!this.#closed) this.wholeBlocks.add(address);
-      const visited = await Promise.all(
-        Array.from(instances?.values() ?? [], (each) => this.instance(frame, block, expansion, each)),
+      // The instances of a rollout or a native module wait for each other, so all of them must be under way.
+      const isIndependent = this.#options.applying && !block.rollout && !this.#nativeOf(block);
+      const visited = await mapConcurrently(
+        [...(instances?.values() ?? [])],
+        isIndependent ? INSTANCES_AT_ONCE : Number.POSITIVE_INFINITY,
+        (each) => this.instance(frame, block, expansion, each),
       );
       const values = visited.map(({ value }) => value);
       const value = instances ? valueOfInstances(block, [...instances.keys()], values) : UNKNOWN;

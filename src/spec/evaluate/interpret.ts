@@ -39,9 +39,11 @@ export function interpret(block: BlockDeclaration, values: readonly FieldValue[]
   return new Interpreter(block, values, context).desired();
 }
 
-const FIELDS = { resource: evaluatedFields('resource'), data: evaluatedFields('data') };
+const fieldList = (kind: BlockDeclaration['kind']): { name: string; field: EvaluatedField }[] =>
+  Array.from(evaluatedFields(kind), ([name, field]) => ({ name, field }));
+const FIELD_LISTS = { resource: fieldList('resource'), data: fieldList('data') };
 const DEFAULT_OPTIONS = Object.fromEntries(
-  [...FIELDS.resource].flatMap(([name, field]) =>
+  FIELD_LISTS.resource.flatMap(({ name, field }) =>
     field.kind === 'option' ? [[field.key ?? name, field.default]] : [],
   ),
 );
@@ -86,8 +88,7 @@ class Interpreter {
 
   desired(): Desired {
     if (this.#context.dir !== '.') this.#settings.dir = this.#context.dir;
-    for (const [name, field] of FIELDS[this.#block.kind]) {
-      if (!this.#layers.has(name)) continue;
+    for (const { name, field } of FIELD_LISTS[this.#block.kind].filter(({ name }) => this.#layers.has(name))) {
       const layers = this.#layersInEffect(name, field);
       const result = this.#attempt(() => this.#read(name, field, layers));
       const key = field.key ?? name;

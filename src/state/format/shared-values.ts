@@ -30,6 +30,7 @@ export class Packer {
   #fresh: [string, SharedValue][] = [];
 
   pack(record: InstanceRecord): object {
+    if (!this.#holdsLargePart(record)) return record;
     const { value, shared } = this.#split(record, RESULT_FIELDS);
     return shared ? { ...value, shared } : record;
   }
@@ -39,6 +40,17 @@ export class Packer {
     const fresh = this.#fresh;
     this.#fresh = [];
     return fresh;
+  }
+
+  /** Most records hold none, and finding that out costs far less than splitting them. */
+  #holdsLargePart(item: unknown): boolean {
+    if (typeof item === 'string') return item.length >= LONG_TEXT;
+    if (typeof item !== 'object' || item === null) return false;
+    if (this.#byObject.has(item)) return true;
+    let count = 0;
+    for (const key in item)
+      if (++count >= MANY_ENTRIES || this.#holdsLargePart(item[key as keyof typeof item])) return true;
+    return false;
   }
 
   #split(map: object, kept = NO_FIELDS): { value: object; shared?: References } {
