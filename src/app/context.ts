@@ -6,7 +6,7 @@ import type { Json, JsonObject } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
 import type { Machine, Variables } from '../platform/machine.ts';
 import type { openWorkspace } from '../script/workspace.ts';
-import type { openState } from '../state/session.ts';
+import type { openState } from '../state/open.ts';
 
 /** Which project and state to use, and how. Each is named after its flag. */
 export interface ProjectOptions {

@@ -13,9 +13,10 @@ import { UserError } from '../model/diagnostic.ts';
 import { keysWhere } from '../model/maps.ts';
 import type { ProjectMark, State } from '../model/record.ts';
 import { listSome, shellQuote } from '../model/text.ts';
-import { checkoutOf, realPath } from '../platform/checkout.ts';
+import { checkoutOf } from '../platform/checkout.ts';
 import { readText } from '../platform/disk.ts';
-import type { ModuleDeclaration } from '../spec/declarations.ts';
+import { realPath } from '../platform/files.ts';
+import { type ModuleDeclaration, modulesIn } from '../spec/declarations.ts';
 import type { StateLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { type LocatedProject, STATE_SUFFIX } from './locate.ts';
@@ -247,9 +248,10 @@ function likenessOf(root: ModuleDeclaration, { resources }: State): 'close' | 'l
   return isLoose ? 'loose' : 'none';
 }
 
-function scriptsIn({ resources, modules }: ModuleDeclaration): string[] {
-  const own = [...resources.values()].flatMap(({ scripts }) => Object.values(scripts));
-  return [...own, ...[...modules.values()].flatMap((call) => scriptsIn(call.module))];
+function scriptsIn(root: ModuleDeclaration): string[] {
+  return modulesIn(root).flatMap(({ resources }) =>
+    [...resources.values()].flatMap(({ scripts }) => Object.values(scripts)),
+  );
 }
 
 function wrongProject(here: Standpoint, location: StateLocation, owner: string): UserError {

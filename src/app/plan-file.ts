@@ -12,7 +12,7 @@ import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Dict } from '../model/dict.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Value } from '../model/value.ts';
-import { realPath } from '../platform/checkout.ts';
+import { realPath } from '../platform/files.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
 import { parseLocation } from '../state/location.ts';
 import { type Context, passphraseOf } from './context.ts';

@@ -63,7 +63,7 @@ export function checkStage(location: StagedLocation, state: State): void {
   throw new UserError({
     code: 'wrong_project',
     message: `The state ${display} has records but no stage, so it may not be that of "${stage}".`,
-    hint: isSpecless ? 'Leave out --stage.' : `If it is, run "${claimCommand(stage)}" with this run's other flags.`,
+    hint: isSpecless ? 'Leave out --stage.' : `If it is, run "${claimCommandLine(stage)}" with this run's other flags.`,
   });
 }
 
@@ -74,11 +74,11 @@ export function otherStage({ stage, display }: StagedLocation, recorded: string)
     message: `The state ${display} belongs to the stage "${recorded}", but ${run}.`,
     hint:
       `Give each stage a state of its own, and name the right one. ` +
-      `If "${recorded}" has left the spec for good, take its state over with "${claimCommand(stage)}".`,
+      `If "${recorded}" has left the spec for good, take its state over with "${claimCommandLine(stage)}".`,
   });
 }
 
-export function claimCommand(stage: string | undefined): string {
+export function claimCommandLine(stage: string | undefined): string {
   return `shellform state claim${stage === undefined ? '' : ` --stage ${shellQuote(stage)}`}`;
 }
 
@@ -95,7 +95,7 @@ export async function checkNothingPassedOver(
 ): Promise<void> {
   const { stage } = location;
   if (stage === undefined || location.mayLackStage || state.header?.stage !== undefined || hasRecords(state)) return;
-  const startEmpty = `To start "${stage}" with nothing, run "${claimCommand(stage)} --empty".`;
+  const startEmpty = `To start "${stage}" with nothing, run "${claimCommandLine(stage)} --empty".`;
   for (const former of location.formerLocations?.() ?? []) {
     const found = await peek(former).catch((error: unknown) => {
       if (!(error instanceof UserError)) throw error;
@@ -106,7 +106,7 @@ export async function checkNothingPassedOver(
     throw new UserError({
       code: 'wrong_project',
       message: `The stage "${stage}" has no state yet, but ${former.display} has records that may be its own.`,
-      hint: `If they are, run "${claimCommand(stage)}". If they are another stage's, claim them for that one. ${startEmpty}`,
+      hint: `If they are, run "${claimCommandLine(stage)}". If they are another stage's, claim them for that one. ${startEmpty}`,
     });
   }
 }

@@ -4,7 +4,7 @@ import type { State } from '../model/record.ts';
 import { snapshotPieces } from '../state/format/snapshot.ts';
 import { readSnapshot } from '../state/load.ts';
 import type { StateLocation } from '../state/location.ts';
-import { forceUnlock } from '../state/session.ts';
+import { forceUnlock } from '../state/open.ts';
 import { type Context, passphraseOf } from './context.ts';
 import { noteDifferences } from './history-notes.ts';
 import { locateState } from './locate.ts';

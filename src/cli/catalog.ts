@@ -279,7 +279,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--empty', 'start the stage with nothing, and leave the earlier state alone')],
     shared: LOCKED,
     examples: ['state claim --stage production', 'state claim --stage staging --empty'],
-    load: async () => (await import('./commands/claim.ts')).claimCommand,
+    load: async () => (await import('./commands/state.ts')).claimCommand,
   },
   {
     usage: 'state rekey',

@@ -45,6 +45,8 @@ export interface Diagnostic {
   readonly address?: string;
   /** The script run whose log explains it. */
   readonly job?: number;
+  /** That script could not be started, so it is not at fault. */
+  readonly notStarted?: true;
 }
 
 export function codeOf({ code, job, location }: Diagnostic): ErrorCode {

@@ -1,6 +1,6 @@
 // Reads .git directly: git may not be installed, and starting it would slow every run.
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 
 export interface Checkout {
   /** Absolute. */
@@ -49,13 +49,4 @@ function foldersOf(git: string): { own: string; shared: string } {
   const link = statSync(git).isFile() ? readFileSync(git, 'utf8').replace('gitdir:', '').trim() : git;
   const own = resolve(dirname(git), link);
   return { own, shared: own.replace(/\/worktrees\/[^/]+$/, '') };
-}
-
-/** Without symbolic links. The last parts of the path need not exist. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
 }

@@ -49,11 +49,6 @@ export function listFolder(dir: string, cwd: string, location?: Location): strin
   }
 }
 
-/** Without symbolic links, as far as it exists. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
-}
-
 /** What is at this path. A symbolic link counts as its target, or as `other` if it has none. */
 export function kindOfPath(path: string): 'file' | 'folder' | 'other' | undefined {
   try {
@@ -69,4 +64,13 @@ export function writeFreshFile(path: string, text: string, mode: number): void {
   mkdirSync(dirname(path), { recursive: true });
   rmSync(path, { force: true });
   writeFileSync(path, text, { flag: 'wx', mode });
+}
+
+/** Without symbolic links. The last parts of the path need not exist. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
 }

@@ -1,4 +1,5 @@
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
+import type { StateLocation } from './location.ts';
 
 /** Stored bytes that no passphrase or retry will make readable. */
 export class DamagedError extends UserError {
@@ -50,4 +51,24 @@ export function writeFailure(stateName: string, error: unknown): UserError {
     code: 'state_unwritable',
     message: `The state ${stateName} can no longer be written: ${reasonOf(error)}.`,
   });
+}
+
+const WHAT_TO_CHECK: Record<StateLocation['kind'], string> = {
+  file: 'It must be a file that you can read, in a folder where you can write. `plan --no-lock` only reads.',
+  postgres: 'Check that the server is up, and the URL and the PG* variables, as psql would take them.',
+  s3: 'Check the bucket, the AWS credentials and their rights, AWS_REGION and AWS_ENDPOINT_URL.',
+};
+
+/** Turns the failure of a disk or a server into an error for the user, which would otherwise count as a bug. */
+export async function withStoreErrors<T>(verb: string, location: StateLocation, action: () => Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError({
+      code: verb === 'open' || verb === 'read' ? 'state_unreadable' : 'state_unwritable',
+      message: `Cannot ${verb} the state ${location.display}: ${reasonOf(error)}.`,
+      hint: WHAT_TO_CHECK[location.kind],
+    });
+  }
 }

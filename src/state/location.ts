@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
-import { realPath } from '../platform/checkout.ts';
+import { realPath } from '../platform/files.ts';
 import { resolvePath, type Variables } from '../platform/machine.ts';
 import { parsePostgresUrl } from './stores/postgres/url.ts';
 import { parseS3Url } from './stores/s3/url.ts';

@@ -1,20 +1,17 @@
-// Opens a state for one run: takes the lock, reads, accepts commits, and releases the lock again.
-import { UserError } from '../model/diagnostic.ts';
 import type { PastRun, RunHistory, RunOrigin } from '../model/history.ts';
 import type { State, StateEdit, StateWriter } from '../model/record.ts';
 import type { Variables } from '../platform/machine.ts';
 import { CommitQueue } from './commit-queue.ts';
-import { DamagedError, NewerFormatError, reasonOf, writeFailure } from './errors.ts';
+import { reasonOf, withStoreErrors } from './errors.ts';
 import { type Key, keyFor } from './format/encryption.ts';
 import { HistoryRecorder } from './history/recorder.ts';
-import { type LoadedState, loadState, NO_STATE } from './load.ts';
+import { type LoadedState, NO_STATE } from './load.ts';
 import type { StateLocation } from './location.ts';
-import { acquireLock, type LockOptions } from './lock.ts';
+import type { LockOptions } from './lock.ts';
 import { PartWriter } from './part-writer.ts';
 import { rescue } from './rescue.ts';
 import { SIZE_LIMITS, SizeGuard } from './size.ts';
-import { openStore } from './stores/open.ts';
-import { damagedPart, type OutageWatcher, type Store, type StoredBytes } from './stores/store.ts';
+import { damagedPart, type Store, type StoredBytes } from './stores/store.ts';
 
 export interface OpenOptions extends LockOptions {
   /** `peek` takes no lock, and `lock` never writes. */
@@ -53,56 +50,6 @@ export interface StateSession extends StateWriter {
   close(): Promise<void>;
 }
 
-export async function openState(location: StateLocation, options: OpenOptions): Promise<StateSession> {
-  const { access, passphrase } = options;
-  const name = location.display;
-  let session: Session | undefined;
-  const watcher: OutageWatcher = {
-    onOutage: (message) => options.emit({ type: 'note', message }),
-    mayGiveUp: () => options.signal.aborted && !session?.hasWorkToSave,
-  };
-  const store = await explained('open', location, () => openStore(location, options.environment, watcher));
-  try {
-    const failed = new AbortController();
-    const onLost = (error: Error): void => {
-      if (failed.signal.aborted) return;
-      failed.abort(writeFailure(name, error));
-      // The run's own error comes only when its scripts have ended, which may be much later.
-      warn(options, failed.signal.reason.message, 'Nothing new starts. Scripts that are running get to finish.');
-    };
-    if (access !== 'peek') await explained('lock', location, () => acquireLock(store, options, onLost));
-    if (access === 'write') await explained('write', location, async () => store.checkWritable?.());
-    const stored = await explained('read', location, () => store.read(options.discardDamaged));
-    const found = await loadState(store, stored, passphrase).catch((error: unknown) => {
-      if (options.discardDamaged && (error instanceof DamagedError || error instanceof NewerFormatError))
-        return undefined;
-      throw error;
-    });
-    if (passphrase && found?.exists && !found.key) {
-      warn(
-        options,
-        `The state ${name} is not encrypted, though SHELLFORM_PASSPHRASE is set.`,
-        'The next change encrypts it. If it was encrypted before, someone has replaced it: check it first.',
-      );
-    }
-    const key = found?.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
-    session = new Session(location, options, { store, stored, found, key, failed });
-    if (access === 'write') await session.history.keepUnfinished();
-    return session;
-  } catch (error) {
-    await store.close().catch(() => undefined);
-    throw error;
-  }
-}
-
-/** Describes the holder that was cleared. Undefined if the state was not locked. */
-export function forceUnlock(location: StateLocation, variables: Variables): Promise<string | undefined> {
-  return explained('unlock', location, async () => {
-    const store = await openStore(location, variables);
-    return store.forceUnlock().finally(() => store.close());
-  });
-}
-
 interface Opened {
   readonly store: Store;
   readonly stored: StoredBytes;
@@ -112,7 +59,7 @@ interface Opened {
   readonly failed: AbortController;
 }
 
-class Session implements StateSession {
+export class Session implements StateSession {
   readonly identity: string;
   readonly current: State;
   readonly exists: boolean;
@@ -182,7 +129,7 @@ class Session implements StateSession {
   async replace(state: State): Promise<void> {
     const damaged = this.#damaged;
     if (damaged) {
-      const kept = await explained('replace', this.#location, () => setAside(this.#store, damaged));
+      const kept = await withStoreErrors('replace', this.#location, () => setAside(this.#store, damaged));
       const message = `What was there is kept, as it was, in ${kept.join(' and ')}.`;
       if (kept.length > 0) warn(this.#options, message, 'Remove it when you no longer need it.');
       this.#damaged = undefined;
@@ -194,7 +141,7 @@ class Session implements StateSession {
   async rekey(passphrase: string | undefined): Promise<void> {
     const queue = this.#writableQueue();
     const key = passphrase ? await keyFor(passphrase) : undefined;
-    await explained('rekey', this.#location, () => this.history.addKey(key));
+    await withStoreErrors('rekey', this.#location, () => this.history.addKey(key));
     await queue.rekey(key);
     this.#wasPlain = false;
     await this.history.dropOtherKeys(passphrase);
@@ -239,7 +186,7 @@ class Session implements StateSession {
   }
 }
 
-function warn(options: OpenOptions, message: string, hint: string): void {
+export function warn(options: OpenOptions, message: string, hint: string): void {
   options.emit({ type: 'warning', diagnostic: { message, hint } });
 }
 
@@ -254,24 +201,4 @@ async function setAside(store: Store, stored: StoredBytes): Promise<string[]> {
   }
   await store.clearJournal();
   return kept;
-}
-
-const WHAT_TO_CHECK: Record<StateLocation['kind'], string> = {
-  file: 'It must be a file that you can read, in a folder where you can write. `plan --no-lock` only reads.',
-  postgres: 'Check that the server is up, and the URL and the PG* variables, as psql would take them.',
-  s3: 'Check the bucket, the AWS credentials and their rights, AWS_REGION and AWS_ENDPOINT_URL.',
-};
-
-/** Turns the failure of a disk or a server into an error for the user, which would otherwise count as a bug. */
-async function explained<T>(verb: string, location: StateLocation, action: () => Promise<T>): Promise<T> {
-  try {
-    return await action();
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    throw new UserError({
-      code: verb === 'open' || verb === 'read' ? 'state_unreadable' : 'state_unwritable',
-      message: `Cannot ${verb} the state ${location.display}: ${reasonOf(error)}.`,
-      hint: WHAT_TO_CHECK[location.kind],
-    });
-  }
 }

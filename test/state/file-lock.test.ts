@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 import { execa } from 'execa';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { newHolder } from '../../src/state/holder.ts';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { temporaryFolder } from '../support/project.ts';
 import { put, refusal, TestState } from './support.ts';
 

@@ -1,7 +1,7 @@
 // A run in a process of its own. For each line on its input it tries the lock and prints how that went.
 import { createInterface } from 'node:readline';
 import { parseLocation } from '../../src/state/location.ts';
-import { openState } from '../../src/state/session.ts';
+import { openState } from '../../src/state/open.ts';
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => console.log(signal));
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import pg from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { Project, temporaryFolder, until, waitForFile } from '../support/project.ts';
 import { makeCertificate } from '../support/services/certificate.ts';
 import { startPgBouncer } from '../support/services/pgbouncer.ts';

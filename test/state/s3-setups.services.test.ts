@@ -1,7 +1,7 @@
 // Other S3 servers, bucket policies, proxies and outages, imitated in front of MinIO.
 import { AwsV4Signer } from 'aws4fetch';
 import { describe, expect, test } from 'vitest';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { S3Client } from '../../src/state/stores/s3/client.ts';
 import { Project, temporaryFolder } from '../support/project.ts';
 import { makeCertificate } from '../support/services/certificate.ts';

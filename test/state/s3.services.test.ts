@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { S3Client } from '../../src/state/stores/s3/client.ts';
 import { Project, until } from '../support/project.ts';
 import { startInterceptor } from '../support/services/http-proxy.ts';

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, syml
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { unseal } from '../../src/state/format/encryption.ts';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { temporaryFolder } from '../support/project.ts';
 import { addressesOf, filesIn, parseState, put, record, refusal, TestState } from './support.ts';
 

@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import { UserError } from '../../src/model/diagnostic.ts';
 import { decodeSnapshot, encodeSnapshot } from '../../src/state/format/snapshot.ts';
 import { parseLocation } from '../../src/state/location.ts';
-import { openState } from '../../src/state/session.ts';
+import { openState } from '../../src/state/open.ts';
 import { temporaryFolder } from '../support/project.ts';
 
 export function record(text = '') {

@@ -2,7 +2,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
 import { unseal } from '../../src/state/format/encryption.ts';
-import { forceUnlock } from '../../src/state/session.ts';
+import { forceUnlock } from '../../src/state/open.ts';
 import { FileStore } from '../../src/state/stores/file/store.ts';
 import { temporaryFolder } from '../support/project.ts';
 import { addressesOf, filesIn, put, record, TestState } from './support.ts';

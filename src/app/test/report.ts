@@ -1,4 +1,6 @@
 // The results of a test file, and how each problem is put to the user.
+
+import { STILL_THERE } from '../../engine/apply/checks.ts';
 import { type Check, isFinding } from '../../engine/testing/findings.ts';
 import { blockIn, moduleAt } from '../../engine/walk/lookup.ts';
 import { tryParseAddress } from '../../model/address.ts';
@@ -66,13 +68,12 @@ export function describe(
 }
 
 function explainRun(
-  { hint, address, message }: Diagnostic,
+  { hint, address, message, notStarted }: Diagnostic,
   check: Check | undefined,
   script: ScriptName | undefined,
 ): { check?: Check; script?: ScriptName; hint?: string } {
   const isData = tryParseAddress(address ?? '')?.block?.kind === 'data';
-  if (!script || !check || isData || message.includes(' could not start: ')) return { check, script, hint };
-  if (message.endsWith('says that it is still there.'))
-    return { check: 'read says gone', script: 'delete', hint: NOT_GONE };
+  if (!script || !check || isData || notStarted) return { check, script, hint };
+  if (message.endsWith(`${STILL_THERE}.`)) return { check: 'read says gone', script: 'delete', hint: NOT_GONE };
   return { check, script, hint: check === 'everything can be made again' ? AFTER_DESTROY : HINTS[script] };
 }

@@ -8,7 +8,7 @@ import type { Planned } from '../../engine/plan/planned.ts';
 import type { Run } from '../../engine/run.ts';
 import { CheckedOperations, type Checking } from '../../engine/testing/checked-operations.ts';
 import { nameTaken } from '../../engine/testing/findings.ts';
-import { identityOf, type Ledger } from '../../engine/testing/ledger.ts';
+import { identityOf, type TestNotes } from '../../engine/testing/notes.ts';
 import type { LaterInputs } from '../../engine/testing/protection.ts';
 import { RecordedView } from '../../engine/walk/recorded-view.ts';
 import { locate } from '../../engine/walk/traversal.ts';
@@ -31,7 +31,7 @@ export async function checkedApply(run: Run, planned: Planned, checking: Checkin
   const summary = await applyPlan(run, planned, {
     makeOperations: (...parts) => new CheckedOperations(checking, ...parts),
   });
-  if (summary.failures.length > 0 || summary.interrupted || checking.ledger.failures.length > 0)
+  if (summary.failures.length > 0 || summary.interrupted || checking.notes.failures.length > 0)
     throw new UserError(summary.failures);
   return summary;
 }
@@ -50,7 +50,7 @@ export function inputsUnder(run: Run, projects: readonly LocatedProject[]): Late
 }
 
 /** A changed setting, such as `working_directory`, can point a record at another object with no script being run. */
-export async function refuseTakenNames(run: Run, project: LocatedProject, { names }: Ledger): Promise<void> {
+export async function refuseTakenNames(run: Run, project: LocatedProject, { names }: TestNotes): Promise<void> {
   if (![...names.values()].includes('taken')) return;
   const inputsOf = inputsUnder(run, [project]);
   for (const [address, record] of run.state.current.resources) {
@@ -63,7 +63,7 @@ export async function refuseTakenNames(run: Run, project: LocatedProject, { name
 }
 
 /** Takes `delete` out of the records of objects that may not be the test's, so that any later destroy only forgets them. */
-export async function dropDeletesOfOthers({ state }: Run, { imported, doubtful }: Ledger): Promise<void> {
+export async function dropDeletesOfOthers({ state }: Run, { imported, doubtful }: TestNotes): Promise<void> {
   const edits = [...state.current.resources].flatMap(([address, record]) =>
     imported.has(record.id) || doubtful.has(record.id)
       ? { put: address, record: { ...record, scripts: { ...record.scripts, delete: undefined } } }

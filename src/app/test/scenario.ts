@@ -5,7 +5,7 @@ import type { Run } from '../../engine/run.ts';
 import { CLOCK_TICK_MS } from '../../engine/testing/checked-operations.ts';
 import { type Expected, mismatches, unsettled } from '../../engine/testing/expectations.ts';
 import { type Check, type Finding, isFinding } from '../../engine/testing/findings.ts';
-import { Ledger } from '../../engine/testing/ledger.ts';
+import { TestNotes } from '../../engine/testing/notes.ts';
 import { codeOf, type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../../model/diagnostic.ts';
 import type { Result, ScriptName } from '../../model/record.ts';
 import { fromJson, UNKNOWN, type Value } from '../../model/value.ts';
@@ -23,7 +23,7 @@ import { runTestScript, type TestScriptName } from './scripts.ts';
 import { checkNames, loadSubject, projectAt, type Subject } from './subject.ts';
 
 export class Scenario {
-  readonly ledger = new Ledger();
+  readonly notes = new TestNotes();
   /** The instances on record when the state was last closed, less those that are not the test's. */
   remaining: readonly string[] = [];
   readonly #subject: Subject;
@@ -53,7 +53,7 @@ export class Scenario {
       if (event.type === 'script-started' && event.script !== 'task') this.#scripts.set(event.job, event.script);
       else if (event.type === 'script-finished' && event.ok) this.#scripts.delete(event.job);
       else if (event.type === 'script-log' && event.text.includes('SHELLFORM_OUT_'))
-        this.ledger.missedOutputs.add(event.job);
+        this.notes.missedOutputs.add(event.job);
       view.emit(event);
     };
     this.#context = { ...context, view: { ...view, emit } };
@@ -71,7 +71,7 @@ export class Scenario {
     if (teardown && !kill.aborted) await this.#part('teardown', undefined, () => this.#script('teardown', teardown));
     if (this.remaining.length === 0) return;
     this.#context = { ...this.#context, stop: new AbortController().signal };
-    await this.#open(this.#project, (run) => dropDeletesOfOthers(run, this.ledger));
+    await this.#open(this.#project, (run) => dropDeletesOfOthers(run, this.notes));
   }
 
   async #runChecks(): Promise<void> {
@@ -113,7 +113,7 @@ export class Scenario {
 
   async #expectFailure({ fails, location }: TestStep, work: () => Promise<void>): Promise<void> {
     const problems = await work().then(() => undefined, diagnosticsOf);
-    const isOtherTrouble = problems?.some(isFinding) || this.ledger.failures.length > 0 || this.#context.stop.aborted;
+    const isOtherTrouble = problems?.some(isFinding) || this.notes.failures.length > 0 || this.#context.stop.aborted;
     if (isOtherTrouble) throw new UserError(problems ?? []);
     if (problems?.some((problem) => codeOf(problem) === fails)) return;
     const outcome = problems ? `failed with ${[...new Set(problems.map(codeOf))].join(' and ')}` : 'succeeded';
@@ -130,7 +130,7 @@ export class Scenario {
     steps: number,
     { step, looksAhead = true }: { step?: TestStep; looksAhead?: boolean } = {},
   ): Promise<void> {
-    const { ledger } = this;
+    const { notes } = this;
     const project = projectAt(this.#subject, steps);
     const later = this.#subject.test.steps.flatMap(({ vars }, index) =>
       looksAhead && index >= steps && vars.size > 0
@@ -138,15 +138,15 @@ export class Scenario {
         : [],
     );
     await this.#open(project, async (run) => {
-      await refuseTakenNames(run, project, ledger);
+      await refuseTakenNames(run, project, notes);
       const planned = await checkedPlan(run);
       await this.#context.view.plan(planned.plan);
-      ledger.warnings.push(...planned.plan.warnings);
+      notes.warnings.push(...planned.plan.warnings);
       const expected = step && (await expectedOf(run, project, planned, step));
       throwAny(expected ? mismatches(planned, expected) : []);
       this.#project = project;
       const { done } = await checkedApply(run, planned, {
-        ledger,
+        notes,
         laterInputs: inputsUnder(run, later),
         byRecord: false,
       });
@@ -161,12 +161,12 @@ export class Scenario {
     );
   }
 
-  /** Each delete has its own `read`, so one that fails cannot hold up the rest. The ledger knows whose a failed instance is. */
+  /** Each delete has its own `read`, so one that fails cannot hold up the rest. The notes knows whose a failed instance is. */
   #destroy(byRecord: boolean): Promise<void> {
     return this.#open(this.#project, async (run) => {
       this.#destroyFailed = true;
       const planned = await checkedPlan(run, { destroy: true, refresh: false, deleteFailed: true });
-      await checkedApply(run, planned, { ledger: this.ledger, laterInputs: async () => [], byRecord });
+      await checkedApply(run, planned, { notes: this.notes, laterInputs: async () => [], byRecord });
       this.#destroyFailed = false;
     });
   }
@@ -195,7 +195,7 @@ export class Scenario {
     return withRun(this.#context, project, { access: 'write' }, (run) =>
       use(run).finally(() => {
         const records = [...run.state.current.resources];
-        this.remaining = records.flatMap(([address, { id }]) => (this.ledger.imported.has(id) ? [] : address));
+        this.remaining = records.flatMap(([address, { id }]) => (this.notes.imported.has(id) ? [] : address));
       }),
     );
   }
@@ -213,8 +213,8 @@ export class Scenario {
         const isTestScript = problem.job !== undefined && ran === undefined;
         return describe(problem, isTestScript ? undefined : during, ran, this.#project.configuration.spec.root);
       });
-    const errors = described([...this.ledger.failures.splice(0), ...(thrown ?? [])], check);
-    const warnings = described(this.ledger.warnings.splice(0));
+    const errors = described([...this.notes.failures.splice(0), ...(thrown ?? [])], check);
+    const warnings = described(this.notes.warnings.splice(0));
     if (!thrown || errors.length + warnings.length > 0)
       this.#report({ name, errors, warnings, elapsedMs: monotonicNow() - startedAt });
     return !thrown && errors.length === 0;

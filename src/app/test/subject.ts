@@ -18,7 +18,7 @@ import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import { hintForName } from '../../spec/fields/hints.ts';
 import { loadSource } from '../../spec/load/load.ts';
 import { findModuleSource } from '../../spec/load/sources.ts';
-import type { GivenVars, TestFile } from '../../spec/test-file/load.ts';
+import type { TestFile, TestVars } from '../../spec/test-file/load.ts';
 import { parseLocation } from '../../state/location.ts';
 import type { Context } from '../context.ts';
 import { isNamedAsState, type LocatedProject } from '../locate.ts';
@@ -127,7 +127,7 @@ export function checkNames(test: TestFile, root: ModuleDeclaration): void {
 }
 
 /** The vars of the file, and of this many steps over them. */
-export function givenAt(test: TestFile, steps: number): GivenVars {
+export function givenAt(test: TestFile, steps: number): TestVars {
   return new Map([test, ...test.steps.slice(0, steps)].flatMap(({ vars }) => [...vars]));
 }
 

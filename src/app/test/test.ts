@@ -76,7 +76,7 @@ async function testFile(context: Context, path: string, listener: TestListener):
   }
   if (scenario?.remaining.length) fail('left over', [leftOver(folder, scenario.remaining)]);
   else removeFolder(context, folder);
-  const unchecked = Array.from(scenario?.ledger.unchecked ?? [], ([reason, addresses]) => ({
+  const unchecked = Array.from(scenario?.notes.unchecked ?? [], ([reason, addresses]) => ({
     reason,
     addresses: sortNaturally(addresses),
   }));

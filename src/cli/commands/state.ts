@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { claimState } from '../../app/claim.ts';
 import {
   forgetRecords,
   listRecords,
@@ -57,6 +58,13 @@ export const pushCommand: Handler = async (context, [file = '-']) => {
   });
   const { instances, location } = await pushState(context, { name, bytes, force: options.force });
   view.message(`Pushed ${plural(instances, 'instance')} to ${location.display}.`);
+};
+
+export const claimCommand: Handler = async (context) => {
+  const { location, instances, from } = await claimState(context, context.options);
+  const owner = location.stage === undefined ? 'no stage' : `the stage "${location.stage}"`;
+  const moved = from ? `, moved from ${from.display}` : '';
+  context.view.message(`${location.display} belongs to ${owner}. It has ${plural(instances, 'instance')}${moved}.`);
 };
 
 export const rekeyCommand: Handler = async (context) => {

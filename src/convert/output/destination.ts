@@ -5,7 +5,8 @@ import type { Observer } from '../../model/events.ts';
 import type { State } from '../../model/record.ts';
 import { kindOfPath, realPath, writeFreshFile } from '../../platform/files.ts';
 import { parseLocation } from '../../state/location.ts';
-import { openState, type StateSession } from '../../state/session.ts';
+import { openState } from '../../state/open.ts';
+import type { StateSession } from '../../state/session.ts';
 import { SENSITIVE_VARS_FILE, STATE_FILE } from './names.ts';
 
 export interface DestinationOptions {

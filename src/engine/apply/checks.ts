@@ -7,6 +7,8 @@ import { DEFAULT_WAIT_MS } from '../../spec/fields/timing.ts';
 import { recordedCall, specCall } from '../execution/calls.ts';
 import type { Poll } from '../execution/poller.ts';
 
+export const STILL_THERE = 'says that it is still there';
+
 /** It is always the spec's script, so that a fix takes effect at once. Undefined if the spec has none. */
 export function readyCheck(desired: Desired, record: InstanceRecord): Poll | undefined {
   const { address, scripts, settings } = desired;
@@ -31,7 +33,7 @@ export function goneCheck(address: string, record: InstanceRecord, desired: Desi
     judge(code, { answered, flaw }) {
       const answer = answerOf(code, !answered && !flaw, call.settings.gone_on);
       if (answer === 'gone') return undefined;
-      return answer ? 'says that it is still there' : `exited with ${code}`;
+      return answer ? STILL_THERE : `exited with ${code}`;
     },
     limitMs: call.settings.timeout_ms?.verify_delete ?? DEFAULT_WAIT_MS.verify_delete,
     goal: `${address} to be gone`,

@@ -138,7 +138,7 @@ export class ScriptExecutor {
     observer.emit({ type: 'script-finished', job: number, ok: failure === undefined });
     if (ending.kind === 'not-started') {
       outcome.release();
-      throw new UserError({ ...about(call), job: number, ...ending.problem });
+      throw new UserError({ ...about(call), job: number, notStarted: true, ...ending.problem });
     }
     const result = outcome.result && markResult(outcome.result, [...call.hidden, ...Object.values(job.secrets)]);
     const exitCode = ending.kind === 'exit' ? ending.code : undefined;

@@ -14,7 +14,7 @@ import type { Planner } from './planner.ts';
 import { recordView } from './views.ts';
 import { hostWarnings, importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
 
-export interface Findings {
+export interface PlanParts {
   readonly options: PlanOptions;
   readonly records: Records;
   readonly planner: Planner;
@@ -30,8 +30,8 @@ export interface Findings {
 }
 
 /** Applies the rules that need the whole picture, and puts the plan in order. */
-export function assemble(findings: Findings): { plan: Plan; instances: ReadonlyMap<string, PlannedInstance> } {
-  const { options, records, planner, removals, leftOut } = findings;
+export function assemble(parts: PlanParts): { plan: Plan; instances: ReadonlyMap<string, PlannedInstance> } {
+  const { options, records, planner, removals, leftOut } = parts;
   const instances = new Map(planner.instances);
   const changes = new Map(planner.changes);
   for (const [address, { action, reasons, desired }] of removals) {
@@ -40,17 +40,17 @@ export function assemble(findings: Findings): { plan: Plan; instances: ReadonlyM
     changes.set(address, { address, action, conditional: false, reasons, before, after: null });
   }
   confirmReplacements(records, instances, changes);
-  addMoves(findings, changes);
+  addMoves(parts, changes);
   const skipped = leftOut.flatMap(({ address, blocker }) =>
     blocker.kind === 'not-a-target' ? [] : { address, reason: describeBlocker(blocker, address) },
   );
   const plan: Plan = {
     destroy: options.destroy,
     changes: byAddress([...changes.values()]),
-    deferred: byAddress(findings.deferred),
+    deferred: byAddress(parts.deferred),
     laterReads: byAddress(planner.laterReads),
     notices: byAddress(planner.notices),
-    outputs: findings.outputs,
+    outputs: parts.outputs,
     skipped: byAddress([...planner.skips, ...skipped]),
     unchanged: [...instances.keys()].filter((address) => !changes.has(address)).length,
     warnings: options.destroy
@@ -60,10 +60,10 @@ export function assemble(findings: Findings): { plan: Plan; instances: ReadonlyM
           ...leftOutWarnings(leftOut),
           ...importWarnings(instances, removals, records),
           ...hostWarnings(instances, records),
-          ...unmatchedMoveWarnings(findings.unmatched, changes, records),
+          ...unmatchedMoveWarnings(parts.unmatched, changes, records),
         ],
-    errors: withoutRepeats(byAddress([...planner.errors, ...findings.errors, ...refusals(findings, changes)])),
-    unresolved: byAddress(findings.unresolved),
+    errors: withoutRepeats(byAddress([...planner.errors, ...parts.errors, ...refusals(parts, changes)])),
+    unresolved: byAddress(parts.unresolved),
   };
   return { plan, instances };
 }
@@ -89,7 +89,7 @@ function confirmReplacements(
   }
 }
 
-function addMoves({ moves, records, planner }: Findings, changes: Map<string, Change>): void {
+function addMoves({ moves, records, planner }: PlanParts, changes: Map<string, Change>): void {
   for (const [movedFrom, { to: address }] of moves) {
     const change = changes.get(address);
     const record = records.get(address);
@@ -107,7 +107,7 @@ function addMoves({ moves, records, planner }: Findings, changes: Map<string, Ch
   }
 }
 
-function refusals({ records, planner, removals }: Findings, changes: ReadonlyMap<string, Change>): Diagnostic[] {
+function refusals({ records, planner, removals }: PlanParts, changes: ReadonlyMap<string, Change>): Diagnostic[] {
   return [...changes.values()].filter(isCertainDelete).flatMap(({ address, action }) => {
     const desired = (removals.get(address) ?? planner.instances.get(address))?.desired;
     return protectionErrors(action === 'delete' ? action : 'replace', address, records.get(address), desired);

@@ -3,7 +3,7 @@ import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Guard } from '../../model/guard.ts';
 import { sameJson } from '../../model/json.ts';
 import { holdsUnknown } from '../../model/value.ts';
-import type { ModuleDeclaration } from '../../spec/declarations.ts';
+import { modulesIn } from '../../spec/declarations.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { FieldValue } from '../../spec/fields/field-value.ts';
 import { interpretGuard } from '../../spec/fields/guard.ts';
@@ -63,9 +63,7 @@ function asLifted({ message, location }: Diagnostic): Diagnostic {
 
 /** A spec may serve as a module too, but its guard would then have to count the changes of others. */
 export function moduleGuardWarnings({ spec, isDisposable }: Configuration): Diagnostic[] {
-  const called = new Set<ModuleDeclaration>(isDisposable ? [] : [spec.root]);
-  for (const { modules } of called) for (const { module } of modules.values()) called.add(module);
-  called.delete(spec.root);
+  const called = isDisposable ? [] : modulesIn(spec.root).slice(1);
   const [message, hint] = ['"guard" has no effect in a module.', 'Put it in the root spec.'];
-  return [...called].flatMap(({ guard }) => (guard ? { message, hint, location: guard.location } : []));
+  return called.flatMap(({ guard }) => (guard ? { message, hint, location: guard.location } : []));
 }

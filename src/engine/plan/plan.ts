@@ -14,7 +14,7 @@ import { resourceConcealer } from '../walk/conceal.ts';
 import { RecordedView } from '../walk/recorded-view.ts';
 import { previewDeferred, type WalkedOutputs, walkSelection } from '../walk/traversal.ts';
 import { Walk } from '../walk/walk.ts';
-import { assemble, type Findings } from './assemble.ts';
+import { assemble, type PlanParts } from './assemble.ts';
 import { type FormerAddresses, findFormerAddresses } from './former-addresses.ts';
 import { guardsOf, moduleGuardWarnings, withGuards } from './guards.ts';
 import { findOrphans, markOpenMoves, movesToMissingKeys, stillInSpec } from './orphans.ts';
@@ -92,7 +92,7 @@ async function planOrphans(
   walk: Walk,
   planner: Planner,
   { forgotten }: FormerAddresses,
-): Promise<Removals & Pick<Findings, 'leftOut' | 'deferred'> & Pick<Planned, 'removed'>> {
+): Promise<Removals & Pick<PlanParts, 'leftOut' | 'deferred'> & Pick<Planned, 'removed'>> {
   const { options, records } = context;
   const { removed, undecided } = findOrphans(records, options.destroy ? undefined : walk);
   const isWanted = (address: string): boolean => isTargeted(options, address) || walk.wholeBlocks.has(blockOf(address));

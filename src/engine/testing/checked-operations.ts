@@ -14,14 +14,14 @@ import { recordedCall } from '../execution/calls.ts';
 import type { Attempt, ScriptExecutor } from '../execution/executor.ts';
 import { type Slot, Stopped } from '../execution/limiter.ts';
 import * as found from './findings.ts';
-import { identityOf, type Ledger } from './ledger.ts';
+import { identityOf, type TestNotes } from './notes.ts';
 import { ask, exists, type LaterInputs, Protection } from './protection.ts';
 
 /** Long enough for a clock that counts seconds to move, so that a `read` that reports the time is caught. */
 export const CLOCK_TICK_MS = 1050;
 
 export interface Checking {
-  readonly ledger: Ledger;
+  readonly notes: TestNotes;
   readonly laterInputs: LaterInputs;
   /** Deletes go by the records alone. After a failure, the spec's settings may not be those that made the objects. */
   readonly byRecord: boolean;
@@ -34,44 +34,44 @@ export interface Checking {
 export class CheckedOperations extends Operations {
   readonly #executor: ScriptExecutor;
   readonly #store: RecordStore;
-  readonly #ledger: Ledger;
+  readonly #notes: TestNotes;
   readonly #protection: Protection;
   readonly #byRecord: boolean;
 
-  constructor({ ledger, laterInputs, byRecord }: Checking, ...parts: ConstructorParameters<typeof Operations>) {
+  constructor({ notes, laterInputs, byRecord }: Checking, ...parts: ConstructorParameters<typeof Operations>) {
     super(...parts);
     [this.#executor, , this.#store] = parts;
-    this.#ledger = ledger;
-    this.#protection = new Protection(this.#executor, ledger, laterInputs);
+    this.#notes = notes;
+    this.#protection = new Protection(this.#executor, notes, laterInputs);
     this.#byRecord = byRecord;
   }
 
   override async adopt(desired: Desired, links: Links, reading: Reading | undefined): Promise<InstanceRecord> {
     const record = await super.adopt(desired, links, reading);
-    this.#ledger.imported.add(record.id);
-    this.#ledger.importedAt.add(desired.address);
-    this.#ledger.skip(desired.address, 'it was imported, so the test ran none of its scripts but read');
+    this.#notes.imported.add(record.id);
+    this.#notes.importedAt.add(desired.address);
+    this.#notes.skip(desired.address, 'it was imported, so the test ran none of its scripts but read');
     return record;
   }
 
   override async create(desired: Desired, links: Links, slot: Slot, earlier?: InstanceRecord): Promise<void> {
     const { address } = desired;
-    const ledger = this.#ledger;
+    const notes = this.#notes;
     // The delete of this replacement may have left its object.
-    if (ledger.failures.length > 0) throw new Stopped();
-    const resumesOurs = earlier?.status === 'tainted' && !ledger.doubtful.has(earlier.id);
+    if (notes.failures.length > 0) throw new Stopped();
+    const resumesOurs = earlier?.status === 'tainted' && !notes.doubtful.has(earlier.id);
     const isOurs = resumesOurs || (await this.#protection.beforeCreate(desired));
     this.#noteUnchecked(desired);
     try {
       await super.create(desired, links, slot, earlier);
     } finally {
       const record = this.#store.get(address);
-      if (record && !isOurs && !showsOwnership(record)) ledger.doubtful.add(record.id);
-      else if (record) ledger.doubtful.delete(record.id);
-      if (record && !record.scripts.delete) ledger.leftBehind.add(identityOf(address, record));
+      if (record && !isOurs && !isProvenOurs(record)) notes.doubtful.add(record.id);
+      else if (record) notes.doubtful.delete(record.id);
+      if (record && !record.scripts.delete) notes.leftBehind.add(identityOf(address, record));
     }
-    if (!desired.settings.idempotent || !desired.scripts.create || ledger.repeated.create.has(address)) return;
-    ledger.repeated.create.add(address);
+    if (!desired.settings.idempotent || !desired.scripts.create || notes.repeated.create.has(address)) return;
+    notes.repeated.create.add(address);
     await this.#createAgain(desired, links, slot);
   }
 
@@ -83,22 +83,22 @@ export class CheckedOperations extends Operations {
     renews?: boolean,
   ): Promise<void> {
     const { address } = desired;
-    const ledger = this.#ledger;
-    if (ledger.imported.has(record.id)) throw new UserError(found.changesImported(address));
+    const notes = this.#notes;
+    if (notes.imported.has(record.id)) throw new UserError(found.changesImported(address));
     const before = await ask(this.#executor, address, record);
     await this.#protection.beforeUpdate(keepIgnored(desired, record), record, before);
     await super.update(desired, links, slot, record, renews);
     const updated = this.#store.get(address);
-    if (updated && !updated.scripts.delete) ledger.leftBehind.add(identityOf(address, updated));
+    if (updated && !updated.scripts.delete) notes.leftBehind.add(identityOf(address, updated));
     if (!updated?.baseline || before?.answer !== 'present' || desired.always) return;
     if (compareWithBaseline(updated, before.result)) return;
     // A read may compare the object with its inputs instead of reporting it. The old inputs then find it stale or gone.
     if ((await ask(this.#executor, address, record))?.answer !== 'present') return;
-    ledger.warnings.push(found.updateUnseen(address, updaterOf(desired) ?? 'create'));
+    notes.warnings.push(found.updateUnseen(address, updaterOf(desired) ?? 'create'));
   }
 
   override async delete(address: string, inSpec: Desired | undefined, slot: Slot): Promise<void> {
-    const ledger = this.#ledger;
+    const notes = this.#notes;
     const record = this.#store.get(address);
     const desired = this.#byRecord ? undefined : inSpec;
     if (!record?.scripts.delete || !(await this.#mayDelete(address, record, desired))) {
@@ -115,14 +115,14 @@ export class CheckedOperations extends Operations {
       throw new UserError(found.readFailsAfterDelete(address, answer.problem));
     }
     const answer = await ask(this.#executor, address, record, desired);
-    if (exists(answer)) ledger.failures.push(found.stillThere(address));
-    else if (answer?.answer === 'failed') ledger.failures.push(found.readFailsAfterDelete(address, answer.problem));
+    if (exists(answer)) notes.failures.push(found.stillThere(address));
+    else if (answer?.answer === 'failed') notes.failures.push(found.readFailsAfterDelete(address, answer.problem));
     if (exists(answer)) return;
     await this.#deleteDouble(address, record, desired);
-    if (this.#byRecord || ledger.repeated.delete.has(address)) return;
-    ledger.repeated.delete.add(address);
+    if (this.#byRecord || notes.repeated.delete.has(address)) return;
+    notes.repeated.delete.add(address);
     const again = await this.#runDelete(address, record, desired);
-    if (again?.failure) ledger.warnings.push(found.secondDeleteFails(address, again.failure, again.number));
+    if (again?.failure) notes.warnings.push(found.secondDeleteFails(address, again.failure, again.number));
   }
 
   /** As the next apply would, had this one died just before it recorded the success. */
@@ -137,7 +137,7 @@ export class CheckedOperations extends Operations {
       throw problems[0] ? new UserError(found.secondCreateFails(address, problems[0])) : error;
     } finally {
       const outputs = this.#store.get(address)?.outputs;
-      if (!sameJson(outputs, first.outputs)) this.#ledger.firstOutputs.set(first.id, first.outputs);
+      if (!sameJson(outputs, first.outputs)) this.#notes.firstOutputs.set(first.id, first.outputs);
     }
     const second = this.#store.get(address);
     const drift = second?.baseline && driftBetween(first, second.baseline, desired);
@@ -150,7 +150,7 @@ export class CheckedOperations extends Operations {
 
   /** False if the record is to be forgotten: the object is gone, or may not be the test's. */
   async #mayDelete(address: string, record: InstanceRecord, desired: Desired | undefined): Promise<boolean> {
-    const { imported, doubtful, warnings } = this.#ledger;
+    const { imported, doubtful, warnings } = this.#notes;
     if (imported.has(record.id)) return false;
     const answer = await ask(this.#executor, address, record, desired);
     if (doubtful.has(record.id)) {
@@ -167,14 +167,14 @@ export class CheckedOperations extends Operations {
 
   /** If a second create gave other outputs, the first ones may name an object that no record holds. */
   async #deleteDouble(address: string, record: InstanceRecord, desired: Desired | undefined): Promise<void> {
-    const outputs = this.#ledger.firstOutputs.get(record.id);
+    const outputs = this.#notes.firstOutputs.get(record.id);
     const first = outputs && { ...record, outputs };
     if (!first || !exists(await ask(this.#executor, address, first, desired))) return;
     const removal = await this.#runDelete(address, first, desired);
-    if (!this.#byRecord) this.#ledger.failures.push(found.doubled(address));
+    if (!this.#byRecord) this.#notes.failures.push(found.doubled(address));
     if (!removal?.failure) return;
     const message = `The delete script of ${address} ${removal.failure} for the object of its first create.`;
-    this.#ledger.warnings.push({ address, message, hint: 'Remove that one by hand.', job: removal.number });
+    this.#notes.warnings.push({ address, message, hint: 'Remove that one by hand.', job: removal.number });
   }
 
   /** Runs `delete` for an object that is not on record. */
@@ -185,13 +185,13 @@ export class CheckedOperations extends Operations {
 
   #noteUnchecked({ address, scripts }: Desired): void {
     if (!scripts.read && (scripts.create ?? scripts.delete)) {
-      this.#ledger.skip(
+      this.#notes.skip(
         address,
         'it has no read, so the test could not check that the name was free, look for drift, or see it go',
       );
     }
     if (!scripts.delete && scripts.create)
-      this.#ledger.skip(address, 'it has no delete, so whatever its create made stays');
+      this.#notes.skip(address, 'it has no delete, so whatever its create made stays');
   }
 }
 
@@ -205,6 +205,6 @@ function driftBetween(
 }
 
 /** An idempotent create that fails is tainted even if it wrote nothing, which is no proof that it made anything. */
-function showsOwnership({ status, text }: InstanceRecord): boolean {
+function isProvenOurs({ status, text }: InstanceRecord): boolean {
   return status !== 'failed' && (status !== 'tainted' || text !== '');
 }

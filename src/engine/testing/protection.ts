@@ -12,7 +12,7 @@ import { newId, recordedCall } from '../execution/calls.ts';
 import type { ScriptExecutor } from '../execution/executor.ts';
 import { runRead } from '../execution/object-reader.ts';
 import { changesImported, nameTaken, readFailsBeforeCreate } from './findings.ts';
-import { identityOf, type Ledger } from './ledger.ts';
+import { identityOf, type TestNotes } from './notes.ts';
 
 /** What a `read` script said, or how it failed. */
 export type Answer = Reading | { readonly answer: 'failed'; readonly problem: Diagnostic };
@@ -35,7 +35,7 @@ export async function ask(
     return call && (await runRead(executor, call));
   } catch (error) {
     const [problem] = diagnosticsOf(error);
-    if (problem?.job === undefined || / could not start: /.test(problem.message)) throw error;
+    if (problem?.job === undefined || problem.notStarted) throw error;
     return { answer: 'failed', problem };
   }
 }
@@ -46,32 +46,32 @@ export function exists(answer: Answer | undefined): boolean {
 
 export class Protection {
   readonly #executor: ScriptExecutor;
-  readonly #ledger: Ledger;
+  readonly #notes: TestNotes;
   readonly #laterInputs: LaterInputs;
 
-  constructor(executor: ScriptExecutor, ledger: Ledger, laterInputs: LaterInputs) {
+  constructor(executor: ScriptExecutor, notes: TestNotes, laterInputs: LaterInputs) {
     this.#executor = executor;
-    this.#ledger = ledger;
+    this.#notes = notes;
     this.#laterInputs = laterInputs;
   }
 
   /** Throws if the object exists. True if it is certain that whatever has its name afterwards is the test's. */
   async beforeCreate(desired: Desired): Promise<boolean> {
     const { address } = desired;
-    const ledger = this.#ledger;
+    const notes = this.#notes;
     const identity = identityOf(address, desired);
-    if (ledger.leftBehind.has(identity)) return true;
+    if (notes.leftBehind.has(identity)) return true;
     const found = await this.#lookFor(desired);
     if (exists(found)) throw new UserError(nameTaken(address, 'create'));
     const usesOutputs =
-      needsOutputs(desired) || (found?.answer === 'failed' && ledger.missedOutputs.has(found.problem.job));
+      needsOutputs(desired) || (found?.answer === 'failed' && notes.missedOutputs.has(found.problem.job));
     if (usesOutputs)
-      ledger.skip(address, 'read uses an output of create, so the test cannot be sure that the name was free');
+      notes.skip(address, 'read uses an output of create, so the test cannot be sure that the name was free');
     else if (found?.answer === 'failed') throw new UserError(readFailsBeforeCreate(address, found.problem));
     const isFree = found?.answer === 'gone' && !usesOutputs;
-    if (!isFree && ledger.importedAt.has(address)) throw new UserError(changesImported(address));
+    if (!isFree && notes.importedAt.has(address)) throw new UserError(changesImported(address));
     if (found?.answer !== 'gone') return false;
-    ledger.names.set(identity, 'free');
+    notes.names.set(identity, 'free');
     await this.#lookAhead(address);
     return isFree;
   }
@@ -80,7 +80,7 @@ export class Protection {
   async beforeUpdate(desired: Desired, record: InstanceRecord, before: Answer | undefined): Promise<void> {
     const { address } = desired;
     const identity = identityOf(address, desired);
-    const known = this.#ledger.names.get(identity);
+    const known = this.#notes.names.get(identity);
     if (known === 'taken') throw new UserError(nameTaken(address, 'update'));
     if (known || !before || identity === identityOf(address, record) || needsOutputs(desired)) return;
     // These inputs were not known before the create. All that is left is to look for signs of another object.
@@ -93,7 +93,7 @@ export class Protection {
     }
     const reason =
       'its new inputs were known only after its create, so the test could not check that they name the same object';
-    this.#ledger.skip(address, reason);
+    this.#notes.skip(address, reason);
   }
 
   /**
@@ -101,7 +101,7 @@ export class Protection {
    * Until then, whatever it finds with those inputs is someone else's.
    */
   async #lookAhead(address: string): Promise<void> {
-    const { names } = this.#ledger;
+    const { names } = this.#notes;
     for (const later of await this.#laterInputs(address)) {
       if (!isKnown(later) || names.has(identityOf(address, later))) continue;
       // A later step may be meant to fail, as for a secret that is missing.

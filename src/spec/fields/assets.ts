@@ -1,5 +1,5 @@
 import type { AssetSource, DesiredInputs } from '../../model/desired.ts';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { mapDiagnostics } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
@@ -51,7 +51,7 @@ function digestOf(asset: FieldValue, generates: readonly string[], files: FileAc
   try {
     digest = files ? files.digest(path, leftOut) : UNKNOWN;
   } catch (error) {
-    throw new UserError(diagnosticsOf(error).map((problem) => ({ ...problem, location: asset.location })));
+    throw mapDiagnostics(error, (problem) => ({ ...problem, location: asset.location }));
   }
   return (
     digest ??

@@ -1,6 +1,6 @@
 import { type Location, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/dict.ts';
-import { parseDuration } from '../../model/duration.ts';
+import { LONGEST_TIMER_MS, parseDuration } from '../../model/duration.ts';
 import type { Folders } from '../../model/folders.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import {
@@ -21,9 +21,6 @@ import { asBoolean, asNumber, asText } from './scalars.ts';
 export interface Origin extends Folders {
   readonly prefix: string;
 }
-
-/** Node's timers overflow a little past 24 days. */
-const MOST_HOURS = 24 * 24;
 
 /** An evaluated field, or a part of one. Reading it as the wrong type is an error at its place in the spec. */
 export class FieldValue {
@@ -76,7 +73,7 @@ export class FieldValue {
 
   milliseconds(): number {
     const ms = parseDuration(asText(this.plain) ?? '') ?? this.expected('a duration such as 30s, 5m or 1h30m');
-    return ms <= MOST_HOURS * 3_600_000 ? ms : this.expected(`at most ${MOST_HOURS}h`);
+    return ms <= LONGEST_TIMER_MS ? ms : this.expected(`at most ${LONGEST_TIMER_MS / 3_600_000}h`);
   }
 
   choice<const Word extends string>(words: readonly Word[]): Word {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
+import { mapDiagnostics } from '../../model/diagnostic.ts';
+import { compareText, type Dict } from '../../model/dict.ts';
 import { type FileAccess, SCRIPT_COPY } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { remember } from '../../model/maps.ts';
@@ -30,8 +30,7 @@ const known = new WeakMap<FileAccess, Map<string, Helpers>>();
 
 /** Instances with the same list share one object, so a large `for_each` holds the texts once. */
 function sharedHelpers(helpers: FieldValue, files: FileAccess): Helpers {
-  const lists = known.get(files) ?? new Map<string, Helpers>();
-  known.set(files, lists);
+  const lists = remember(known, files, () => new Map<string, Helpers>());
   const paths = helpers.items().map((item) => given(item)?.text());
   return remember(lists, JSON.stringify([helpers.origin.dir, helpers.origin.runDir, paths]), () =>
     readHelpers(helpers, files),
@@ -65,7 +64,9 @@ export function readHelpers(helpers: FieldValue, files: FileAccess): Helpers {
       texts.set(posix.join(name, each), content);
     }
   }
-  return texts.size > 0 ? Object.fromEntries([...texts].sort(([left], [right]) => (left < right ? -1 : 1))) : undefined;
+  return texts.size > 0
+    ? Object.fromEntries([...texts].sort(([left], [right]) => compareText(left, right)))
+    : undefined;
 }
 
 function nameOf(item: FieldValue): string {
@@ -78,6 +79,6 @@ function located<T>({ location }: FieldValue, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw new UserError(diagnosticsOf(error).map((problem) => ({ ...problem, hint: USE_ASSETS, location })));
+    throw mapDiagnostics(error, (problem) => ({ ...problem, hint: USE_ASSETS, location }));
   }
 }

@@ -1,4 +1,4 @@
-import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { matchPatterns } from '../../model/folders.ts';
 import { remember } from '../../model/maps.ts';
@@ -96,6 +96,6 @@ function hashMatches(
       return generates.some((own) => isWithin(full, own)) ? [] : [[path, files.hash(full)]];
     });
   } catch (error) {
-    throw new UserError(diagnosticsOf(error).map((problem) => ({ ...problem, location: watch.location })));
+    throw mapDiagnostics(error, (problem) => ({ ...problem, location: watch.location }));
   }
 }

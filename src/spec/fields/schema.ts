@@ -3,8 +3,17 @@ import type { Dict } from '../../model/dict.ts';
 import { ASSERTIONS } from './assert.ts';
 import { GUARD } from './guard.ts';
 import type { Place } from './kinds.ts';
-import { ADDRESSES, described, LITERAL_BOOLEAN, named, SCRIPT, type Schema, TEXT, withKeys } from './schema-parts.ts';
-import { STAGES } from './stages.ts';
+import {
+  ADDRESSES,
+  described,
+  LITERAL_BOOLEAN,
+  named,
+  oneOrMore,
+  SCRIPT,
+  type Schema,
+  TEXT,
+  withKeys,
+} from './schema-parts.ts';
 import { ALL_FIELDS } from './table.ts';
 
 // One object for each field, wherever it stands, so that the compiled validator holds it once.
@@ -70,6 +79,25 @@ const DATA_READ = described(
   SCRIPT,
 );
 const DATA: Schema = { ...RESOURCE, ...withKeys({ ...fieldsIn('data'), read: DATA_READ }) };
+
+const STAGE: Schema = {
+  title: 'a map such as {vars: {replicas: 1}}',
+  type: ['object', 'null'],
+  ...withKeys({
+    state: described('Where its state is kept. Default: the top-level state, else NAME.STAGE.state.json.', TEXT),
+    vars: described(
+      'Values for vars. They beat the defaults and var_files, and lose to every other source.',
+      named({}),
+    ),
+    var_files: described('Var files, relative to this spec.', oneOrMore({ ...TEXT, title: 'a path' })),
+    guard: GUARD,
+  }),
+};
+
+const STAGES: Schema = {
+  description: 'Each binds a state to its vars. A run names one with --stage or SHELLFORM_STAGE.',
+  ...named(STAGE),
+};
 
 /** Drives validation, and gives editors completion. Rules that span fields are checked in code. */
 export const SPEC_SCHEMA: Schema = {

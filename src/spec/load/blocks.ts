@@ -13,8 +13,7 @@ import { readAssertions } from './checks.ts';
 import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
 import { readDataSource } from './other-outputs.ts';
 import { childOf, type SpecParser } from './parser.ts';
-import { readScripts } from './scripts.ts';
-import { readTasks } from './tasks.ts';
+import { readScripts, readTasks } from './scripts.ts';
 
 export function readRepeatable(
   parser: SpecParser,

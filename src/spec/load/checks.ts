@@ -1,4 +1,4 @@
-// `assert` and `guard`.
+// Reads `assert`, and the keys that are evaluated before any plan: `guard` and `state`.
 import type { YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import type { Assertion, Term } from '../declarations.ts';
@@ -19,13 +19,21 @@ export function readAssertions(parser: SpecParser, parent: YamlNode, hasEach: bo
 const KNOWN_AT_THE_START: readonly string[] = ['vars', 'env', 'stage'];
 
 export function readGuard(parser: SpecParser, parent: YamlNode): Term | undefined {
-  const node = childOf(parent, 'guard');
+  const hint = 'Use only vars, env and stage: a guard is fixed before anything is planned.';
+  return readBeforePlanning(parser, parent, 'guard', hint);
+}
+
+export function readState(parser: SpecParser, parent: YamlNode): Term | undefined {
+  const hint = 'Use only vars and env, or stage.name: the state is opened before the rest is evaluated.';
+  return readBeforePlanning(parser, parent, 'state', hint);
+}
+
+function readBeforePlanning(parser: SpecParser, parent: YamlNode, key: string, hint: string): Term | undefined {
+  const node = childOf(parent, key);
   if (!node) return undefined;
   const { term } = parser.formula(node, true);
   for (const { root, location } of referencesOf(term)) {
-    if (KNOWN_AT_THE_START.includes(root)) continue;
-    const hint = 'Use only vars, env and stage: a guard is fixed before anything is planned.';
-    parser.report(`"guard" cannot use "${root}".`, hint, location);
+    if (!KNOWN_AT_THE_START.includes(root)) parser.report(`"${key}" cannot use "${root}".`, hint, location);
   }
   return term;
 }

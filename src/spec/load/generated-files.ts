@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Location } from '../../model/diagnostic.ts';
-import { append } from '../../model/maps.ts';
+import { append, mapValues } from '../../model/maps.ts';
 import { argumentId, edgeOf, findCycles, type Graph, reachable } from '../check/graph.ts';
 import type { BlockDeclaration, Formula, ModuleDeclaration, Need, Repeatable, Term } from '../declarations.ts';
 import { defaultsLeftBy } from '../evaluate/defaults.ts';
@@ -63,17 +63,15 @@ function addWithoutCycles(graph: Graph, wanted: ReadonlyMap<string, Need[]>): Ma
   return accepted;
 }
 
-type Change = <Declared extends { readonly needs: readonly Need[] }>(
+type Rewrite = <Declared extends { readonly needs: readonly Need[] }>(
   id: string,
   declared: Declared,
   uses: () => Use[],
 ) => Declared;
 
 /** Passes everything that has needs through `change`, with its id in the graph. */
-function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDeclaration {
+function mapDeclarations(module: ModuleDeclaration, change: Rewrite): ModuleDeclaration {
   const { dir } = module;
-  const each = <T>(map: ReadonlyMap<string, T>, convert: (item: T, name: string) => T): Map<string, T> =>
-    new Map(Array.from(map, ([name, item]) => [name, convert(item, name)]));
   const formula = <T extends Formula>(id: string, declared: T): T =>
     change(id, declared, () => fileUses(dir, [declared.term]));
   const repeats = ({ forEach, keyBy, enabled }: Repeatable): (Term | undefined)[] => [forEach, keyBy, enabled];
@@ -94,16 +92,16 @@ function mapDeclarations(module: ModuleDeclaration, change: Change): ModuleDecla
     });
   return {
     ...module,
-    resources: each(module.resources, block),
-    data: each(module.data, block),
-    locals: each(module.locals, (local, name) => formula(`local ${name}`, local)),
-    outputs: each(module.outputs, (output, name) => formula(`result ${name}`, output)),
+    resources: mapValues(module.resources, block),
+    data: mapValues(module.data, block),
+    locals: mapValues(module.locals, (local, name) => formula(`local ${name}`, local)),
+    outputs: mapValues(module.outputs, (output, name) => formula(`result ${name}`, output)),
     assertions: module.assertions.map((assertion, index) =>
       change(`assert ${index}`, assertion, () => fileUses(dir, [assertion.that])),
     ),
-    modules: each(module.modules, (call) => ({
+    modules: mapValues(module.modules, (call) => ({
       ...change(`call ${call.name}`, call, () => fileUses(dir, [...repeats(call), call.defaults])),
-      vars: each(call.vars, (argument, name) => formula(argumentId(call.name, name), argument)),
+      vars: mapValues(call.vars, (argument, name) => formula(argumentId(call.name, name), argument)),
     })),
   };
 }

@@ -12,7 +12,7 @@ import type {
   Term,
   VarDeclaration,
 } from '../declarations.ts';
-import { expressionsIn, referencesOf, staticValue } from '../evaluate/terms.ts';
+import { expressionsIn, staticValue } from '../evaluate/terms.ts';
 import { acceptVar } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
 import { asBoolean } from '../fields/scalars.ts';
@@ -56,21 +56,6 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
   checkFormerAddresses(parser, module);
   checkFileCalls(parser, root);
   return module;
-}
-
-export function readState(parser: SpecParser, root: YamlNode): Term | undefined {
-  const node = childOf(root, 'state');
-  if (!node) return undefined;
-  const { term } = parser.formula(node, true);
-  for (const { root: name, location } of referencesOf(term)) {
-    if (name === 'vars' || name === 'env' || name === 'stage') continue;
-    parser.report(
-      `"state" cannot use "${name}".`,
-      'Use only vars and env, or stage.name: the state is opened before the rest is evaluated.',
-      location,
-    );
-  }
-  return term;
 }
 
 function isSensitive(node: YamlNode): boolean {

@@ -5,7 +5,7 @@ import { withFinalNewline } from '../../model/text.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import { checkNotUtf16 } from '../check/file-text.ts';
 import { fromRoot } from '../paths.ts';
-import { childOf, literalOf, type SpecParser, textOf } from './parser.ts';
+import { childOf, entriesOf, literalOf, type SpecParser, textOf } from './parser.ts';
 
 /** A script that cannot be read is reported and becomes empty text, so that it is not also reported as missing. */
 export function readScripts(parser: SpecParser, block: YamlNode): Scripts {
@@ -67,4 +67,21 @@ function readScriptFile(parser: SpecParser, node: YamlNode): string | undefined 
       hint: 'Create it, or correct the path, which starts from the folder of this spec.',
     });
   });
+}
+
+const TASK_NAME = /^\w[\w:.-]*$/;
+
+/** Each script by its name. Undefined if the block has none. */
+export function readTasks(parser: SpecParser, block: YamlNode): Map<string, string> | undefined {
+  const written = childOf(block, 'tasks');
+  if (!written) return undefined;
+  const tasks = new Map<string, string>();
+  for (const [name, { node, keyLocation }] of entriesOf(written)) {
+    if (!TASK_NAME.test(name)) {
+      const hint = 'Use letters, digits and any of "_-.:", and start with a letter, as in logs or db:dump.';
+      parser.report(`${JSON.stringify(name)} is not a valid name for a task.`, hint, keyLocation);
+    }
+    tasks.set(name, readScript(parser, name, node));
+  }
+  return tasks;
 }

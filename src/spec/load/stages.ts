@@ -2,8 +2,8 @@ import type { YamlNode } from '../../yaml/parse.ts';
 import type { ModuleDeclaration, StageDeclaration } from '../declarations.ts';
 import { expressionsIn, staticValue } from '../evaluate/terms.ts';
 import { hintForName } from '../fields/hints.ts';
-import { readGuard } from './checks.ts';
-import { checkVarValue, readState } from './module.ts';
+import { readGuard, readState } from './checks.ts';
+import { checkVarValue } from './module.ts';
 import { childOf, entriesOf, type SpecParser } from './parser.ts';
 import type { Assignment } from './var-files.ts';
 

@@ -20,7 +20,7 @@ import validateTest from './schema.ts?validator';
 
 export interface TestFile {
   readonly source: Literal;
-  readonly vars: GivenVars;
+  readonly vars: TestVars;
   readonly defaults?: Term;
   readonly setup?: Literal;
   readonly teardown?: Literal;
@@ -28,12 +28,12 @@ export interface TestFile {
 }
 
 /** `location` is where the name is written. */
-export type GivenVars = ReadonlyMap<string, { readonly term: Term; readonly location: Location }>;
+export type TestVars = ReadonlyMap<string, { readonly term: Term; readonly location: Location }>;
 
 export interface TestStep {
   readonly location: Location;
   readonly before?: Literal;
-  readonly vars: GivenVars;
+  readonly vars: TestVars;
   /** Undefined if the plan may hold anything. */
   readonly expect?: readonly Expectation[];
   readonly fails?: ErrorCode;
@@ -116,7 +116,7 @@ function scriptOf(parser: SpecParser, parent: YamlNode, name: string): Literal |
   return { text: readScript(parser, name, node, hint), location: node.location };
 }
 
-function readVars(parser: SpecParser, parent: YamlNode): GivenVars {
+function readVars(parser: SpecParser, parent: YamlNode): TestVars {
   return new Map(
     Array.from(entriesOf(childOf(parent, 'vars')), ([name, { node, keyLocation }]) => [
       name,

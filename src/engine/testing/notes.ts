@@ -4,7 +4,7 @@ import { type JsonObject, stringifyJson } from '../../model/json.ts';
 import type { Finding } from './findings.ts';
 
 /** What one test has learned so far of its objects. It outlasts each plan and apply. */
-export class Ledger {
+export class TestNotes {
   /** The ids of the records whose objects were imported. */
   readonly imported = new Set<string>();
   /** The addresses that have held one of those. */
