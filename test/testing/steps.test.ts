@@ -47,6 +47,16 @@ test('steps, setup, defaults and teardown work together, on a module with a help
   expect(project.calls()).toEqual(['setup one', 'check two two 1', 'kept two', 'teardown']);
 });
 
+test('an update that renews an expired instance restarts its clock, as in an apply', async () => {
+  const before = `cd "$SHELLFORM_TEST_DIR/.."
+sed 's/"renewed_at": "..../"renewed_at": "2000/' state.json > aged && mv aged state.json`;
+  const project = new Tested(
+    { file: { ...FILE, expires_after: '1h' } },
+    { steps: [{ before, expect: { file: 'update' } }] },
+  );
+  expect((await project.ok('test')).stdout).toMatch(/ok +step 1.*1 test passed/s);
+});
+
 test('each way in which a step can be wrong fails its own file, and the others still run', async () => {
   const project = new Tested(
     { thing: { ...FILE, read: `test -e "objects/$NAME" || ${GONE}` } },
