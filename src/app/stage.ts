@@ -78,7 +78,7 @@ export function otherStage({ stage, display }: StagedLocation, recorded: string)
   });
 }
 
-export function claimCommandLine(stage: string | undefined): string {
+function claimCommandLine(stage: string | undefined): string {
   return `shellform state claim${stage === undefined ? '' : ` --stage ${shellQuote(stage)}`}`;
 }
 

@@ -161,7 +161,7 @@ export class Scenario {
     );
   }
 
-  /** Each delete has its own `read`, so one that fails cannot hold up the rest. The notes knows whose a failed instance is. */
+  /** Each delete has its own `read`, so one that fails cannot hold up the rest. The notes tell whether a failed instance is the test's. */
   #destroy(byRecord: boolean): Promise<void> {
     return this.#open(this.#project, async (run) => {
       this.#destroyFailed = true;
