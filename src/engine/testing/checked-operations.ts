@@ -110,7 +110,7 @@ export class CheckedOperations extends Operations {
       const now = this.#store.get(address);
       const answer = error instanceof Stopped ? undefined : await ask(this.#executor, address, record, desired);
       // A create that failed half way may have left nothing to delete.
-      if (record.status === 'tainted' && answer?.answer === 'gone') return this.#store.put(address, undefined);
+      if (mayOnlySeemGone(record) && answer?.answer === 'gone') return this.#store.put(address, undefined);
       if (!now || !awaitsVerification(now) || answer?.answer !== 'failed') throw error;
       throw new UserError(found.readFailsAfterDelete(address, answer.problem));
     }
@@ -158,7 +158,7 @@ export class CheckedOperations extends Operations {
       if (answer?.answer !== 'gone') warnings.push(found.notDeleted(address, why));
       return false;
     }
-    if (answer?.answer !== 'gone' || record.status === 'tainted') return true;
+    if (answer?.answer !== 'gone' || mayOnlySeemGone(record)) return true;
     // A read that has never found the object may not have seen someone else's either.
     if (record.status === 'ready' && !record.baseline)
       warnings.push(found.notDeleted(address, 'read does not find it'));
@@ -207,4 +207,9 @@ function driftBetween(
 /** An idempotent create that fails is tainted even if it wrote nothing, which is no proof that it made anything. */
 function isProvenOurs({ status, text }: InstanceRecord): boolean {
   return status !== 'failed' && (status !== 'tainted' || text !== '');
+}
+
+/** The `read` of an object that is half made, or never got ready, may not find it. */
+function mayOnlySeemGone({ status }: InstanceRecord): boolean {
+  return status === 'tainted' || status === 'waiting';
 }
