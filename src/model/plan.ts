@@ -24,6 +24,8 @@ export interface Change {
   readonly before: ValueMap | null;
   readonly after: ValueMap | null;
   readonly movedFrom?: string;
+  /** The built-in module that its scripts come from, such as `shellform:file`. */
+  readonly builtIn?: string;
   /** The baseline and what `read` saw instead: the keys that differ, or the two texts. */
   readonly drift?: Difference;
 }

@@ -11,7 +11,7 @@ import type { Change, Deferral, Plan, PlannedOutput } from '../../model/plan.ts'
 import type { Destination, Unmatched } from './former-addresses.ts';
 import type { PlannedInstance, PlanOptions } from './planned.ts';
 import type { Planner } from './planner.ts';
-import { recordView } from './views.ts';
+import { builtInOf, recordView } from './views.ts';
 import { hostWarnings, importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
 
 export interface PlanParts {
@@ -37,7 +37,15 @@ export function assemble(parts: PlanParts): { plan: Plan; instances: ReadonlyMap
   for (const [address, { action, reasons, desired }] of removals) {
     const record = records.get(address);
     const before = record ? recordView(record, desired) : null;
-    changes.set(address, { address, action, conditional: false, reasons, before, after: null });
+    changes.set(address, {
+      address,
+      action,
+      conditional: false,
+      reasons,
+      before,
+      after: null,
+      builtIn: builtInOf(desired),
+    });
   }
   confirmReplacements(records, instances, changes);
   addMoves(parts, changes);

@@ -111,12 +111,17 @@ export function changeFor(
   const scripts = isKept && awaitsChoice(desired, record) ? record.scripts : desired.scripts;
   return {
     address: desired.address,
+    builtIn: builtInOf(desired),
     conditional: decision.conditional,
     reasons: decision.reasons,
     before: record ? recordView(record, desired) : null,
     after: viewOf({ ...wanted, scripts, dependencies: links.dependencies }, secrecyAcross(record, desired)),
     drift: record && decision.drift && driftDifference(decision.drift, record, desired),
   };
+}
+
+export function builtInOf(desired: Desired | undefined): string | undefined {
+  return /^shellform:[a-z]+(?=\/|$)/.exec(desired?.location.file.name ?? '')?.[0];
 }
 
 function driftDifference(

@@ -40,14 +40,18 @@ function outputBlocks({ outputs }: MaskedPlan, differences: Differences): Block[
 }
 
 function changeBlock(change: MaskedChange, differences: Differences, verbose: boolean): Block {
-  const { action, address, conditional, movedFrom, drift } = change;
+  const { action, address, conditional, movedFrom, drift, builtIn } = change;
   const lines = change.reasons.map((reason) => remark(oneLine(reason)));
   if (movedFrom !== undefined && !change.reasons.some((reason) => reason.includes(movedFrom))) {
     lines.unshift(remark(`moved from ${oneLine(movedFrom)}`));
   }
-  const compared = shownParts(change, verbose).flatMap(([path, part]) =>
-    path === 'watch' ? differences.files(part) : differences.describe(path, part),
-  );
+  const compared = shownParts(change, verbose).flatMap(([path, part]): Line[] => {
+    if (path === 'watch') return differences.files(part);
+    // The reader did not write a built-in module's script, and has nothing to review in it.
+    if (builtIn && path.startsWith('scripts.') && !part.isSame)
+      return [{ mark: part.mark, text: `${path} of ${builtIn}` }];
+    return differences.describe(path, part);
+  });
   const drifted = drift ? differences.describe('drift', drift) : [];
   const { symbol, tone } = ACTIONS[action];
   const verb = conditional ? `may ${action}` : action;
