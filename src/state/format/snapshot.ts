@@ -1,8 +1,9 @@
 import { constants } from 'node:buffer';
 import { compareText, type Dict, mapDict } from '../../model/dict.ts';
+import { GUARDED_ACTIONS } from '../../model/guard.ts';
 import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../../model/record.ts';
-import { count, dictOf, fields, oneOf, optional, text } from '../../model/shape.ts';
+import { count, dictOf, fields, listOf, oneOf, optional, text } from '../../model/shape.ts';
 import { DamagedError, NewerFormatError } from '../errors.ts';
 import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { BrokenReference, Packer, Unpacker } from './shared-values.ts';
@@ -19,6 +20,7 @@ export const headerShape = fields({
     }),
   ),
   stage: optional(text),
+  guard: optional(fields({ max_deletes: optional(count), allow: optional(listOf(oneOf(...GUARDED_ACTIONS))) })),
 });
 
 interface Snapshot {
