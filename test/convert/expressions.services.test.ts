@@ -136,6 +136,7 @@ flatten([for vars in var.users : [for item in vars.keys : { user = vars.name, ke
 [formatdate("YYYY-MM-DD'T'hh.mm.ss YY", "2024-12-31T23:59:58Z"), yamldecode(yamlencode(var.ports))]
 [for p in ["a/../b/", "/x//y", ".", "../z", "a"] : [abspath(p), dirname(p)]]
 [[for p in ["*", "deep", "**/*.txt", "deep/*"] : fileset("files", p)], filesha256("binary"), can(filesha256("absent"))]
+[for v in [jsondecode(jsonencode({ a = "10", b = "9", c = 1.5, on = "true", off = false }))] : [v.a + v.b, v.a > v.b, v.c * v.a, max(v.a, v.b), v.on ? 1 : 2, !v.off]]
 templatefile("files/list.tpl", { users = var.users, title = var.text })
 `;
 

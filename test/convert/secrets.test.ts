@@ -131,3 +131,11 @@ test('a variable that is named like a credential is sensitive', async () => {
   expect(project.converted().vars.db_password).toEqual({ sensitive: true });
   expect(project.read('shellform.sensitive.yaml')).toContain('hidden');
 });
+
+test('a kubeconfig from a block that stays is sensitive, though the state does not mark it', async () => {
+  const project = new Terraform(`resource "azurerm_kubernetes_cluster" "main" {}
+    ${resource('a', '"true ${azurerm_kubernetes_cluster.main.kube_config_raw}"')}`);
+  await project.state({ 'azurerm_kubernetes_cluster.main': { kube_config_raw: 'hidden-1' } }).converts();
+  expect(project.read('shellform.yaml')).not.toContain('hidden-1');
+  expect(project.read('shellform.sensitive.yaml')).toContain('hidden-1');
+});

@@ -1,5 +1,5 @@
 import { constant, object } from '../cel/build.ts';
-import { asText, coerce } from '../cel/coerce.ts';
+import { asOperand, asText } from '../cel/coerce.ts';
 import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { BOOL } from '../cel/types.ts';
@@ -38,5 +38,5 @@ function assertion(block: HclBlock, title: string, scope: TerraformScope): Cel {
   // A check is worth keeping even if its wording cannot be.
   const wording = attempt(() => asText(required(block, 'error_message', scope)[0]));
   const message = 'value' in wording ? wording.value : constant(`The ${block.type} of ${title} does not hold.`);
-  return object(new Map(Object.entries({ that: coerce(condition, BOOL), message })));
+  return object(new Map(Object.entries({ that: asOperand(condition, BOOL), message })));
 }

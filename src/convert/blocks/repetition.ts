@@ -1,5 +1,5 @@
 import { call, choose, constant, index, isNull, list, named, size, typed, unary } from '../cel/build.ts';
-import { coerce } from '../cel/coerce.ts';
+import { asOperand } from '../cel/coerce.ts';
 import { mapList } from '../cel/loops.ts';
 import { bind, type TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
@@ -33,7 +33,7 @@ export function readRepetition({ attributes }: HclBlock, scope: TerraformScope):
   if (forEach) return keyed(forEach, scope);
   if (!count) return { kind: 'single', fields: new Map(), scope, reference: typed };
   const condition = enabledWhen(count, scope);
-  return condition ? optional(condition, scope) : counted(coerce(translate(count, scope), NUMBER), scope);
+  return condition ? optional(condition, scope) : counted(asOperand(translate(count, scope), NUMBER), scope);
 }
 
 function keyed(expr: Expr, scope: TerraformScope): Repetition {
@@ -59,8 +59,8 @@ function enabledWhen(count: Expr, scope: TerraformScope): Cel | undefined {
   const [whenTrue, whenFalse] = [count.whenTrue, count.whenFalse].map(
     (branch) => branch.kind === 'literal' && branch.value,
   );
-  if (whenTrue === 1 && whenFalse === 0) return coerce(translate(count.test, scope), BOOL);
-  return whenTrue === 0 && whenFalse === 1 ? unary('!', coerce(translate(count.test, scope), BOOL)) : undefined;
+  if (whenTrue === 1 && whenFalse === 0) return asOperand(translate(count.test, scope), BOOL);
+  return whenTrue === 0 && whenFalse === 1 ? unary('!', asOperand(translate(count.test, scope), BOOL)) : undefined;
 }
 
 function withIndex(scope: TerraformScope, position: Cel): TerraformScope {

@@ -2,7 +2,7 @@ import { filterDict } from '../../model/dict.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
 import { binary, call, choose, constant, index, object, resolved } from '../cel/build.ts';
-import { asData, coerce } from '../cel/coerce.ts';
+import { asData, asOperand, coerce } from '../cel/coerce.ts';
 import { RUN_ID } from '../cel/current-run.ts';
 import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
@@ -37,7 +37,7 @@ function isNewEveryRun(expr: Expr, scope: TerraformScope): Cel {
   const inner = childrenOf(expr).map((child) => isNewEveryRun(child, scope));
   const [, whenTrue, whenFalse] = inner as [Cel, Cel, Cel];
   if (expr.kind !== 'conditional' || whenTrue.code === whenFalse.code) return anyOf(inner);
-  return choose(coerce(translate(expr.test, scope), BOOL), whenTrue, whenFalse);
+  return choose(asOperand(translate(expr.test, scope), BOOL), whenTrue, whenFalse);
 }
 
 function anyOf(conditions: readonly Cel[]): Cel {

@@ -126,3 +126,13 @@ export function orElse(value: Cel, fallback: Cel): Cel {
   const isNeverNull = value.constant !== undefined || value.parts || value.items || value.entries;
   return isNeverNull || fallback.constant === null ? value : choose(isNull(value), fallback, value);
 }
+
+/**
+ * For a value that is computed with, and so cannot be null. One of unknown type may turn out to be text, as an
+ * untyped var from the command line does. Terraform converts it then, where CEL would give "10" + "9" as "109".
+ */
+export function asOperand(cel: Cel, type: Type): Cel {
+  if (cel.type !== ANY || cel.constant === null) return coerce(cel, type);
+  if (type === BOOL) return call('bool', BOOL, cel);
+  return coerce(type === NUMBER ? asText(cel) : cel, type);
+}

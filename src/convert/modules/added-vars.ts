@@ -6,7 +6,7 @@ import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts'
 import type { HclBlock } from '../hcl/syntax.ts';
 import { hclString } from '../hcl/syntax.ts';
 import { uniqueName } from '../output/names.ts';
-import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
+import { isSecretAttribute, SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';
 
 /** A var that the conversion adds, such as one for `aws_vpc.net.id`. A module gets its value from the root spec. */
@@ -74,7 +74,7 @@ export function remainingResource(
 ): Cel {
   const hint = address.replace(/^data\./, '');
   const isSecret = (path: readonly string[]): boolean =>
-    SECRET_NAME.test(path.join()) ||
+    isSecretAttribute(path.join()) ||
     (SECRET_NAME.test(block.labels[0] ?? '') && !['id', 'name', 'arn'].includes(path[0] ?? '')) ||
     instances.some(({ sensitiveAttributes }) => sensitiveAttributes.includes(path[0] ?? ''));
   const sample = (path: readonly string[]): Json | undefined => valueAt(instances[0]?.attributes, path);

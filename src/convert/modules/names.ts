@@ -7,7 +7,7 @@ import { ANY, type Handle, listType, mapType, STRING, type Type } from '../cel/t
 import { type OrRefusal, refuse } from '../diagnostics/refusal.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
-import { SECRET_NAME } from '../terraform/sensitive-sources.ts';
+import { isSecretAttribute } from '../terraform/sensitive-sources.ts';
 import { type AddedVars, fixedVar, remainingResource } from './added-vars.ts';
 import type { ConversionContext } from './context.ts';
 import type { ConvertedVariable } from './vars.ts';
@@ -108,7 +108,7 @@ function calledModule(name: string, parts: ModuleParts): Cel {
 /** A module that stays in Terraform. Its outputs are not in Terraform's state, so their values are not known. */
 function remoteModule(title: string, { attributes, location }: HclBlock, parts: ModuleParts): Cel {
   const read = (expression: string): Cel => {
-    const added = fixedVar(undefined, `Terraform's ${expression}`, SECRET_NAME.test(expression), location);
+    const added = fixedVar(undefined, `Terraform's ${expression}`, isSecretAttribute(expression), location);
     return parts.added.add(expression, expression, { ...added, expression: () => expression });
   };
   if (attributes.has('count')) return typed(read(title), listType(ANY));

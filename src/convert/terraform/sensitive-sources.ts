@@ -6,6 +6,11 @@ import { declaredType } from './variables.ts';
 
 export const SECRET_NAME = /passw|secret|token|private_?key|api_?key|access_?key|credential/i;
 
+/** For what stays in Terraform. Only newer states mark the attributes that a provider calls sensitive. */
+export function isSecretAttribute(name: string): boolean {
+  return SECRET_NAME.test(name) || /kube_?(admin_)?config|connection_string|(client|primary|secondary)_key/i.test(name);
+}
+
 type Path = readonly (string | undefined)[];
 
 /** Where a configuration holds the values that it treats as sensitive, none of which may stand in a spec. */

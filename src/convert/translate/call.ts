@@ -1,6 +1,6 @@
 import { own } from '../../model/dict.ts';
 import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../cel/build.ts';
-import { asData, coerce } from '../cel/coerce.ts';
+import { asData, asOperand } from '../cel/coerce.ts';
 import type { TerraformScope, Translate } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, itemType, mapType } from '../cel/types.ts';
@@ -48,7 +48,7 @@ export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: Terr
     refuse(`it calls ${name}() with the wrong number of arguments`);
   }
   return known.build(
-    args.map((arg, at) => coerce(arg, parameters[at] ?? rest ?? ANY)),
+    args.map((arg, at) => asOperand(arg, parameters[at] ?? rest ?? ANY)),
     scope,
     translate,
   );

@@ -12,7 +12,7 @@ import {
   typeOfAny,
   unary,
 } from '../cel/build.ts';
-import { asData, asText, coerce, concatenate } from '../cel/coerce.ts';
+import { asData, asOperand, asText, coerce, concatenate } from '../cel/coerce.ts';
 import { loop, mapFromKeys, mapList } from '../cel/loops.ts';
 import { bind, type TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
@@ -62,7 +62,10 @@ function translateNode(expr: Expr, scope: TerraformScope): Cel {
     case 'conditional': {
       const branches = [inner(expr.whenTrue), inner(expr.whenFalse)];
       const type = branches.some((branch) => branch.type === STRING) ? STRING : ANY;
-      return choose(coerce(inner(expr.test), BOOL), ...(branches.map((branch) => coerce(branch, type)) as [Cel, Cel]));
+      return choose(
+        asOperand(inner(expr.test), BOOL),
+        ...(branches.map((branch) => coerce(branch, type)) as [Cel, Cel]),
+      );
     }
     case 'splat':
       return mapList(asList(inner(expr.source)), (item) => translate(expr.each, bind(scope, [[SPLAT_ITEM, item]])));
@@ -105,7 +108,7 @@ const OPERATORS: Record<string, readonly [symbol: string, operands: Type]> = {
 
 function operation(operator: string, operands: readonly Cel[]): Cel {
   const [symbol, type] = OPERATORS[operator] ?? refuse(`it uses the operator ${operator}`);
-  const [left, right] = operands.map((operand) => coerce(operand, type)) as [Cel, Cel?];
+  const [left, right] = operands.map((operand) => asOperand(operand, type)) as [Cel, Cel?];
   if (!right) {
     return typeof left.constant === 'number' ? constant(-left.constant) : unary(symbol === '!' ? '!' : '-', left);
   }
@@ -138,7 +141,7 @@ function forExpression(expr: Loop, scope: TerraformScope): Cel {
       [expr.valueName, value],
     ]);
     const made = make(expr.key ? asText(translate(expr.key, inner)) : key, translate(expr.value, inner));
-    return expr.filter ? [coerce(translate(expr.filter, inner), BOOL), made] : [made];
+    return expr.filter ? [asOperand(translate(expr.filter, inner), BOOL), made] : [made];
   };
   const toList = (make: (key: Cel, value: Cel) => Cel): Cel =>
     type.kind === 'set' || (type.kind === 'list' && !expr.keyName)
