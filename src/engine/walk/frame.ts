@@ -4,9 +4,13 @@ import { remember } from '../../model/maps.ts';
 import { UNKNOWN, type Value, valueOrUnknown } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
-import type { Instance } from '../../spec/evaluate/expand.ts';
+import { type Instance, withEach } from '../../spec/evaluate/expand.ts';
+import { rebasePath } from '../../spec/evaluate/path-var.ts';
+import { evaluateTerm } from '../../spec/evaluate/terms.ts';
+import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { Environment } from '../configuration/environment.ts';
+import { declared } from './lookup.ts';
 import { NOTHING, type Upstream } from './upstream.ts';
 
 /** Where and how a module instance was called. */
@@ -92,6 +96,17 @@ export class Frame {
       valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn)),
     );
   }
+}
+
+/** The value of a module's var: what its call gives, or its default. `scope` is the caller's, and `root` is absolute. */
+export function moduleVarValue({ frame, call, instance }: Caller, name: string, scope: Scope, root: string): Value {
+  const given = call.vars.get(name)?.term;
+  const value = given && evaluateTerm(given, withEach(scope, instance));
+  const declaration = declared(call.module.vars, name);
+  const accepted = acceptVar(declaration, value, given?.location ?? call.location);
+  if (declaration.type !== 'path') return accepted;
+  const writtenIn = isGiven(value) ? frame.module : call.module;
+  return rebasePath(accepted, writtenIn, call.module, root);
 }
 
 /** For `state` and `guard`, which are evaluated before any walk, and so see the root's vars but no block. */

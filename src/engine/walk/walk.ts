@@ -14,14 +14,12 @@ import type { NativeModule } from '../../script/native.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
-import { rebasePath } from '../../spec/evaluate/path-var.ts';
 import { evaluateResource } from '../../spec/evaluate/resource.ts';
 import { rolloutOf } from '../../spec/evaluate/rollout.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
-import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { mapConcurrently } from './concurrently.ts';
-import { Frame, valueOfInstances } from './frame.ts';
+import { Frame, moduleVarValue, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
 import { nativeInstance, visitInTurn } from './native.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
@@ -68,7 +66,7 @@ export class Walk {
   readonly #configuration: Configuration;
   readonly #visitor: InstanceVisitor;
   readonly #options: WalkOptions;
-  /** For each instance of a native module, the expansions that its instances wait for, so as to arrive together. */
+  /** By instance of a native module: the expansions of its blocks. The module can order its instances only once it has them all. */
   readonly #arriving = new Map<string, Promise<unknown>[]>();
   #closed = false;
   #count = 0;
@@ -88,12 +86,13 @@ export class Walk {
     this.#closed = true;
   }
 
+  /** Waits for everything that a node needs. */
   async gather(frame: Frame, needs: readonly Need[]): Promise<Upstream> {
     if (needs.length === 0) return frame.inherited;
-    return joinUpstream([frame.inherited, ...(await Promise.all(needs.map((need) => this.need(frame, need))))]);
+    return joinUpstream([frame.inherited, ...(await Promise.all(needs.map((need) => this.#need(frame, need))))]);
   }
 
-  need(frame: Frame, need: Need): Promise<Upstream> {
+  #need(frame: Frame, need: Need): Promise<Upstream> {
     const { module } = frame;
     switch (need.kind) {
       case 'var':
@@ -117,10 +116,9 @@ export class Walk {
     }
   }
 
-  /** A native module orders its own instances in an apply, so its blocks only wait for each other to begin. */
+  /** Waits for a block that another one needs. Within a native module it need only have begun. */
   async #dependency(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
-    // An excluded instance holds back every later block, as it does in the plan.
-    if (!this.#ordering(block) || this.selection.excludes.length > 0) return this.block(frame, block);
+    if (!this.#startsWithSiblings(block)) return this.block(frame, block);
     this.background.push(this.block(frame, block));
     const { address, upstream, instances, effect } = await this.expansion(frame, block);
     const passed = withEffects(upstream, [effect], []);
@@ -132,8 +130,17 @@ export class Walk {
     return native?.source === location.file.name ? native : undefined;
   }
 
-  #ordering(block: BlockDeclaration): NativeModule | undefined {
+  /** The native module that chooses when this block's instances are applied. In a plan there is none. */
+  #orderedBy(block: BlockDeclaration): NativeModule | undefined {
     return this.#options.applying ? this.#nativeOf(block) : undefined;
+  }
+
+  /**
+   * Whether the block starts together with the others of its native module, which then orders all their instances.
+   * Not with `--exclude`: an excluded instance must hold back every later block, as it does in the plan.
+   */
+  #startsWithSiblings(block: BlockDeclaration): boolean {
+    return this.#orderedBy(block) !== undefined && this.selection.excludes.length === 0;
   }
 
   async allBlocks(frame: Frame): Promise<Upstream> {
@@ -175,20 +182,15 @@ export class Walk {
       const upstream = joinUpstream([caller.upstream, await this.gather(caller.frame, given?.needs ?? [])]);
       frame.vars.set(name, UNKNOWN);
       return this.#tryNode(caller.frame, `${frame.prefix}vars.${name}`, upstream, () => {
-        const value = given && evaluateTerm(given.term, withEach(this.scope(caller.frame, upstream), caller.instance));
-        const location = given?.term.location ?? caller.call.location;
-        const declaration = declared(frame.module.vars, name);
-        const accepted = acceptVar(declaration, value, location);
-        const writtenIn = isGiven(value) ? caller.frame.module : frame.module;
-        const { root } = this.#configuration;
         frame.vars.set(
           name,
-          declaration.type === 'path' ? rebasePath(accepted, writtenIn, frame.module, root) : accepted,
+          moduleVarValue(caller, name, this.scope(caller.frame, upstream), this.#configuration.root),
         );
       });
     });
   }
 
+  /** Works out the instances of a block or module call, and tells the visitor their keys. */
   expansion(frame: Frame, declaration: BlockDeclaration | ModuleCall): Promise<Expansion> {
     const name = localAddress(declaration);
     return frame.once(`expand ${name}`, async () => {
@@ -235,10 +237,11 @@ export class Walk {
     return new Map(instances.map((instance) => [instance.key, instance]));
   }
 
+  /** Visits every instance of a block, and gives the frame the block's value. */
   block(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
     return frame.once(`block ${localAddress(block)}`, async () => {
       const expanding = this.expansion(frame, block);
-      const arrivesTogether = this.#ordering(block) && this.selection.excludes.length === 0;
+      const arrivesTogether = this.#startsWithSiblings(block);
       if (arrivesTogether) append(this.#arriving, frame.prefix, expanding);
       const expansion = await expanding;
       if (arrivesTogether) await Promise.all(this.#arriving.get(frame.prefix) ?? []);
@@ -273,7 +276,7 @@ export class Walk {
       }
       const leave = block.rollout && this.#visitor.enter?.(node.address);
       try {
-        const native = this.#ordering(block);
+        const native = this.#orderedBy(block);
         if (native)
           return await visitInTurn(native, nativeInstance(node.address, frame, instance), this.#visitor, node);
         return await this.#visitor.visit(node);
@@ -285,6 +288,7 @@ export class Walk {
     });
   }
 
+  /** An instance as a visitor gets it. Nothing is evaluated yet. */
   node(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): InstanceNode {
     const address = withKey(expansion.address, instance.key);
     const { prefix } = frame;
