@@ -28,8 +28,9 @@ import { isDeclared } from '../walk/lookup.ts';
 import type { Effect } from '../walk/upstream.ts';
 import { environmentInEffect, pendingValue, recordedValue, resultValue, secrecyOf } from '../walk/values.ts';
 import type { InstanceNode, InstanceVisitor, Keys, Visited } from '../walk/visitor.ts';
+import { noticesFor } from './notices.ts';
 import type { FixedOptions, PlannedInstance } from './planned.ts';
-import { changeFor, noticesFor } from './views.ts';
+import { changeFor } from './views.ts';
 import { folderWarnings, watchWarnings } from './warnings.ts';
 
 interface PlannerParts {

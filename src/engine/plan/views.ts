@@ -1,15 +1,14 @@
 // Instances and their differences as a plan shows them.
 import type { Decision } from '../../decide/decide.ts';
 import type { Drift } from '../../decide/drift.ts';
-import { expiryOf } from '../../decide/expiry.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
-import { awaitsChoice, recipeFor, updaterOf } from '../../decide/scripts.ts';
+import { awaitsChoice, recipeFor } from '../../decide/scripts.ts';
 import type { GraphFacts } from '../../decide/triggers.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { filterDict } from '../../model/dict.ts';
 import type { Json } from '../../model/json.ts';
 import { remember } from '../../model/maps.ts';
-import type { Change, Difference, Notice } from '../../model/plan.ts';
+import type { Change, Difference } from '../../model/plan.ts';
 import {
   INPUT_KINDS,
   type InstanceRecord,
@@ -18,11 +17,10 @@ import {
   type Scripts,
   type Settings,
 } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
 import { fromJson, sensitiveIf, UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
 import { outputsValue, type Secrecy, textValue } from '../walk/values.ts';
 
-interface Subject {
+interface Viewable {
   readonly inputs: DesiredInputs;
   readonly scripts: Scripts;
   readonly settings: Settings;
@@ -48,7 +46,7 @@ function viewOfScripts(scripts: Scripts): ValueMap {
 }
 
 function viewOf(
-  { inputs, scripts, settings, dependencies, unknownSettings = [] }: Subject,
+  { inputs, scripts, settings, dependencies, unknownSettings = [] }: Viewable,
   { paths }: Secrecy,
 ): Map<string, Value> {
   const view = new Map<string, Value>();
@@ -86,9 +84,7 @@ const settingValues = new WeakMap<object, Value>();
 function settingValue(setting: unknown): Value {
   if (typeof setting !== 'object' || setting === null) return fromJson(setting as Json);
   // The round trip drops undefined properties.
-  const value = settingValues.get(setting) ?? fromJson(JSON.parse(JSON.stringify(setting)));
-  settingValues.set(setting, value);
-  return value;
+  return remember(settingValues, setting, () => fromJson(JSON.parse(JSON.stringify(setting))));
 }
 
 export function recordView(record: InstanceRecord, desired: Desired | undefined): ValueMap {
@@ -124,7 +120,7 @@ export function builtInOf(desired: Desired | undefined): string | undefined {
   return /^shellform:[a-z]+(?=\/|$)/.exec(desired?.location.file.name ?? '')?.[0];
 }
 
-function driftDifference(
+export function driftDifference(
   { baseline, seen, keys }: Drift,
   record: InstanceRecord,
   desired: Desired | undefined,
@@ -136,45 +132,4 @@ function driftDifference(
       ? textValue(result, secrecy)
       : outputsValue({ text: '', outputs: filterDict(result.outputs, (_, key) => keys.includes(key)) }, secrecy);
   return { before: shown(baseline), after: shown(seen) };
-}
-
-/** Differences that no script acts on until the user chooses how. */
-export function noticesFor(
-  desired: Desired,
-  record: InstanceRecord,
-  { action, conditional, drift }: Decision,
-  now: number,
-): Notice[] {
-  const isNew = (action === 'replace' || action === 'create') && !conditional;
-  if (isNew || updaterOf(desired)) return [];
-  const { address } = desired;
-  const choices = (replaceOn: string, ignored: string): string =>
-    `Replace it once with --replace ${shellQuote(address)}, or each time with "replace_on: [${replaceOn}]"; ` +
-    `set "idempotent: true" to run create again; add "ignore_changes: [${ignored}]"; or accept it with "shellform refresh".`;
-  const notices: Notice[] = [];
-  if (expiryOf(desired, record, now) === 'protected') {
-    const message =
-      'It has expired, but has no update script, and prevent_destroy forbids its replacement. ' +
-      'Give it an update script, or set "prevent_destroy: false" for one apply.';
-    notices.push({ address, kind: 'expired', message });
-  }
-  if (desired.always) return notices;
-  if (drift) {
-    const message = `It has drifted, and has no update script. ${choices('drift', 'outputs')}`;
-    notices.push({ address, kind: 'drift', message, difference: driftDifference(drift, record, desired) });
-  }
-  if (awaitsChoice(desired, record)) {
-    const message = `Its create script was edited, and it has no update script. ${choices('scripts', 'scripts')}`;
-    const difference = { before: record.scripts.create ?? '', after: desired.scripts.create ?? '' };
-    notices.push({ address, kind: 'script', message, difference });
-  }
-  if (record.status === 'updating') {
-    const ways = `Give it an update script again, or replace it with --replace ${shellQuote(address)}.`;
-    notices.push({
-      address,
-      kind: 'unfinished',
-      message: `Its last update did not finish, and it has no update script. ${ways}`,
-    });
-  }
-  return notices;
 }
