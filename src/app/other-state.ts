@@ -13,7 +13,7 @@ import type { Context } from './context.ts';
 import { locateState } from './locate.ts';
 import { findSpecFile } from './project.ts';
 import { peekState } from './session.ts';
-import { checkStage, type StagedLocation } from './stage.ts';
+import { checkStage, hasRecords, type StagedLocation } from './stage.ts';
 
 export async function readOtherOutputs(
   context: Context,
@@ -30,7 +30,11 @@ export async function readOtherOutputs(
       throw new UserError({ code: 'not_found', message: `There is no state at ${location.display}.`, hint });
     }
     if ('dir' in source) checkStage(location, state);
-    return state.outputs;
+    if (hasRecords(state)) return state.outputs;
+    // Taking this for a project with no outputs could delete all that is made from them.
+    const hint =
+      'Apply that project first. If "state claim" has moved its records to a stage, name that stage\'s state.';
+    throw new UserError({ code: 'not_found', message: `The state at ${location.display} is empty.`, hint });
   } catch (error) {
     if (!(error instanceof PassphraseError)) throw error;
     const hint = `Give that state's passphrase under "shellform", as in "passphrase: {env: NAME}".`;

@@ -48,3 +48,18 @@ test('a missing folder, or a wrapper that prints something else, is an error', a
   expect(stderr).toContain('Cannot read data.a. There is no spec at gone');
   expect(stderr).toContain('Cannot read data.b. What "output -json" printed is not a list of outputs');
 });
+
+test('a state whose records have moved to a stage is an error, not an empty map', async () => {
+  const network = { outputs: { eu: 1 } };
+  const data = { network: { shellform: { state: 'network/shellform.state.json' } } };
+  const route = { for_each: '${{ data.network.outputs }}', create: 'true', delete: 'echo delete >> calls' };
+  const project = new Project({ data, resources: { route } }, { 'network/shellform.yaml': network });
+  await project.apply('-C', 'network');
+  await project.apply();
+  project.write('network/shellform.yaml', { ...network, stages: { production: null } });
+  await project.ok('state', 'claim', '-C', 'network', '--stage', 'production');
+  expect((await project.fails('apply', '-y')).stderr).toContain('is empty');
+  expect(project.calls()).toEqual([]);
+  await project.destroy();
+  expect(project.calls()).toEqual(['delete']);
+});
