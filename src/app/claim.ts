@@ -7,7 +7,8 @@ import type { Context } from './context.ts';
 import { noteDifferences } from './history-notes.ts';
 import { locateProjectOrState } from './locate.ts';
 import { markForState, placeScripts } from './ownership.ts';
-import { peekState, withState } from './session.ts';
+import { peekState } from './peek.ts';
+import { withState } from './session.ts';
 import { awaitsClaim, hasRecords, otherStage, type StagedLocation } from './stage.ts';
 
 export interface Claimed {

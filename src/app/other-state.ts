@@ -11,8 +11,8 @@ import { PassphraseError } from '../state/errors.ts';
 import { parseLocation } from '../state/location.ts';
 import type { Context } from './context.ts';
 import { locateState } from './locate.ts';
+import { peekState } from './peek.ts';
 import { findSpecFile } from './project.ts';
-import { peekState } from './session.ts';
 import { checkStage, hasRecords, type StagedLocation } from './stage.ts';
 
 export async function readOtherOutputs(

@@ -9,17 +9,17 @@ import { UserError } from '../model/diagnostic.ts';
 import { own } from '../model/dict.ts';
 import type { RunHistory } from '../model/history.ts';
 import { sameJson } from '../model/json.ts';
-import type { State, StateEdit, StateWriter } from '../model/record.ts';
+import type { StateEdit, StateWriter } from '../model/record.ts';
 import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { awaitedScripts } from '../script/recovery/awaited.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/workspace.ts';
-import type { StateLocation } from '../state/location.ts';
 import { openState } from '../state/open.ts';
 import type { OpenOptions, StateSession } from '../state/session.ts';
-import { type Context, DEFAULT_PARALLELISM, explain, passphraseOf } from './context.ts';
+import { type Context, DEFAULT_PARALLELISM, explain } from './context.ts';
 import { type LocatedProject, variablesForScripts } from './locate.ts';
 import { markForState, placeScripts } from './ownership.ts';
+import { openOptionsOf, peekState } from './peek.ts';
 import { checkNothingPassedOver, checkStage, type StagedLocation } from './stage.ts';
 
 export async function withState<T>(
@@ -55,20 +55,6 @@ export async function withState<T>(
   }
   await state.close();
   return result;
-}
-
-/** Reads a state other than the run's own, with no lock and no warnings. Undefined if there is none. */
-export async function peekState(context: Context, location: StateLocation): Promise<State | undefined> {
-  for (const secret of location.secrets) context.view.conceal(secret);
-  const state = await openState(location, { ...openOptionsOf(context), access: 'peek', lockTimeoutMs: 0, emit() {} });
-  await state.close();
-  return state.exists ? state.current : undefined;
-}
-
-function openOptionsOf(context: Context): Omit<OpenOptions, 'access' | 'lockTimeoutMs' | 'emit'> {
-  const { command: operation, machine, stop: signal } = context;
-  const passphrase = passphraseOf(context);
-  return { operation, passphrase, environment: machine.variables, rescueDir: machine.cwd, signal };
 }
 
 /** For a command that runs scripts. */
