@@ -13,10 +13,10 @@ import {
   SAVED_PLAN_OPTIONS,
 } from './app/library-options.ts';
 import { plan } from './app/plan.ts';
-import { readOutputs } from './app/records.ts';
+import { readOutputs } from './app/state/records.ts';
 import { codeOf, diagnosticsOf, UserError } from './model/diagnostic.ts';
-import { parseDuration } from './model/duration.ts';
-import { parseJson } from './model/json.ts';
+import { parseDuration } from './model/util/duration.ts';
+import { parseJson } from './model/util/json.ts';
 import { type Machine, machineIn } from './platform/machine.ts';
 import { Display } from './render/display.ts';
 

@@ -2,8 +2,8 @@
 // gives a typed result or throws a UserError. None prints, exits or reads `process`, so many can run at once.
 import { type Diagnostic, errorMessage, isSystemError, UserError } from '../model/diagnostic.ts';
 import type { Observer } from '../model/events.ts';
-import type { Json, JsonObject } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
+import type { Json, JsonObject } from '../model/util/json.ts';
 import type { Machine, Variables } from '../platform/machine.ts';
 import type { openWorkspace } from '../script/workspace.ts';
 import type { openState } from '../state/open.ts';

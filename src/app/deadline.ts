@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { formatDuration } from '../model/duration.ts';
+import { formatDuration } from '../model/util/duration.ts';
 import type { Context } from './context.ts';
 
 /** How long running scripts get to finish by themselves, unless the whole timeout is shorter. */

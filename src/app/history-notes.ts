@@ -1,9 +1,9 @@
 // Tells the history what a run does.
-import type { Records } from '../decide/record-graph.ts';
+import type { Records } from '../decide/graph/record-graph.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
 import type { PastChange, RunHistory } from '../model/history.ts';
-import { sameJson } from '../model/json.ts';
 import type { Plan } from '../model/plan.ts';
+import { sameJson } from '../model/util/json.ts';
 
 /** Passes every event on, and notes each change of the plan as it starts and ends. */
 export function notingChanges(observer: Observer, history: RunHistory, plan: Plan): Observer {

@@ -7,7 +7,7 @@ import { SPEC_SCHEMA } from '../spec/fields/schema.ts';
 import { TEST_SCHEMA } from '../spec/test-file/schema.ts';
 import { toFlowYaml } from '../yaml/write.ts';
 import type { Context } from './context.ts';
-import { findSpecFile } from './project.ts';
+import { findSpecFile } from './project/project.ts';
 
 const SCHEMAS = {
   spec: { file: 'shellform.schema.json', schema: SPEC_SCHEMA },

@@ -1,10 +1,10 @@
 import type * as Api from '../../lib/index.cjs';
 import { type Diagnostic, UserError } from '../model/diagnostic.ts';
-import { type Dict, own } from '../model/dict.ts';
-import { LONGEST_TIMER_MS, parseDuration } from '../model/duration.ts';
 import { GUARDED_ACTIONS, isGuardedAction } from '../model/guard.ts';
-import { isJsonObject } from '../model/json.ts';
-import { didYouMean } from '../model/suggest.ts';
+import { type Dict, own } from '../model/util/dict.ts';
+import { LONGEST_TIMER_MS, parseDuration } from '../model/util/duration.ts';
+import { isJsonObject } from '../model/util/json.ts';
+import { didYouMean } from '../model/util/suggest.ts';
 
 type Rule = readonly [expected: string, test: (value: unknown) => boolean];
 type Rules<T> = Record<keyof T, Rule>;

@@ -4,12 +4,12 @@ import { importInstance } from '../engine/import.ts';
 import { type Refreshed, refresh as refreshRecords } from '../engine/refresh.ts';
 import { formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
-import type { JsonObject } from '../model/json.ts';
+import type { JsonObject } from '../model/util/json.ts';
 import type { Value } from '../model/value.ts';
 import type { Context } from './context.ts';
 import { noteDifferences } from './history-notes.ts';
-import { locateProject, locateProjectOrState } from './locate.ts';
 import { type PlanRequest, selectionOf } from './plan.ts';
+import { locateProject, locateProjectOrState } from './project/locate.ts';
 import { withRun } from './session.ts';
 
 export async function refresh(context: Context, request: PlanRequest): Promise<Refreshed & { interrupted: boolean }> {

@@ -9,17 +9,17 @@ import type { Run } from '../engine/run.ts';
 import { parsePlan, type SavedPlan, serializePlan } from '../engine/saved-plan.ts';
 import { outputValue } from '../engine/walk/values.ts';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
 import type { Plan } from '../model/plan.ts';
+import type { Dict } from '../model/util/dict.ts';
 import type { Value } from '../model/value.ts';
 import { realPath } from '../platform/files.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
 import { parseLocation } from '../state/location.ts';
 import { type Context, passphraseOf } from './context.ts';
-import { type LocatedProject, locateSaved, statesOfStages } from './locate.ts';
-import { markProject, specOfPlan } from './ownership.ts';
-import { concealVars } from './project.ts';
-import { requestedStage } from './stage.ts';
+import { type LocatedProject, locateSaved, statesOfStages } from './project/locate.ts';
+import { markProject, specOfPlan } from './project/ownership.ts';
+import { concealVars } from './project/project.ts';
+import { requestedStage } from './project/stage.ts';
 
 /** What a store keeps beside a state file, after its name. */
 const STATE_PART = /^($|\.(journal|backup|previous|history(-\d+)?|lock|rescue-\w+|damaged-[\w-]+)($|\/))/;

@@ -1,4 +1,4 @@
-import type { Selection } from '../decide/targeting.ts';
+import type { Selection } from '../decide/graph/targeting.ts';
 import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned, PlanOptions } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
@@ -7,8 +7,8 @@ import { diagnosticsOf, UserError } from '../model/diagnostic.ts';
 import type { Guard, GuardedAction } from '../model/guard.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Context } from './context.ts';
-import { type LocatedProject, locateProject, locateProjectOrState } from './locate.ts';
 import { checkPlanPath, namedPlan, savePlan } from './plan-file.ts';
+import { type LocatedProject, locateProject, locateProjectOrState } from './project/locate.ts';
 import { withRun } from './session.ts';
 
 /** What shapes a plan. Each is named after its flag. */

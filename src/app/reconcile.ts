@@ -1,19 +1,19 @@
 // Plans again and again, and repairs what the guard permits.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { countRepairs, keepsDrifting, needingAPerson, pauseAfter } from '../decide/reconcile.ts';
+import { countRepairs, keepsDrifting, needingAPerson, pauseAfter } from '../decide/guards/reconcile.ts';
 import { makePlan } from '../engine/plan/plan.ts';
 import type { Planned } from '../engine/plan/planned.ts';
 import { codeOf, type Diagnostic, UserError } from '../model/diagnostic.ts';
-import { LONGEST_TIMER_MS } from '../model/duration.ts';
 import { differsFromSpec, hasChanges } from '../model/plan.ts';
 import type { Round, RoundOutcome } from '../model/round.ts';
+import { LONGEST_TIMER_MS } from '../model/util/duration.ts';
 import { monotonicNow } from '../platform/machine.ts';
-import { withoutAlways } from './always.ts';
 import { apply } from './apply.ts';
 import { type Context, explain } from './context.ts';
 import { Deadline } from './deadline.ts';
-import { locateProject } from './locate.ts';
 import { type PlanRequest, planOptions, showPlan } from './plan.ts';
+import { withoutAlways } from './project/always.ts';
+import { locateProject } from './project/locate.ts';
 import { withRun } from './session.ts';
 
 export interface ReconcileRequest extends Pick<PlanRequest, 'target' | 'exclude' | 'allow' | 'maxDeletes'> {

@@ -6,10 +6,10 @@ import type { Run } from '../engine/run.ts';
 import { concealRecord } from '../engine/walk/conceal.ts';
 import { usesKubernetes } from '../kubernetes/recognize.ts';
 import { UserError } from '../model/diagnostic.ts';
-import { own } from '../model/dict.ts';
 import type { RunHistory } from '../model/history.ts';
-import { sameJson } from '../model/json.ts';
 import type { StateEdit, StateWriter } from '../model/record.ts';
+import { own } from '../model/util/dict.ts';
+import { sameJson } from '../model/util/json.ts';
 import { originOf } from '../platform/origin.ts';
 import { withFolder } from '../script/missing-folders.ts';
 import { awaitedScripts } from '../script/recovery/awaited.ts';
@@ -17,10 +17,10 @@ import { openWorkspace, type Workspace, type WorkspaceOptions } from '../script/
 import { openState } from '../state/open.ts';
 import type { OpenOptions, StateSession } from '../state/session.ts';
 import { type Context, DEFAULT_PARALLELISM, explain } from './context.ts';
-import { type LocatedProject, variablesForScripts } from './locate.ts';
-import { markForState, placeScripts } from './ownership.ts';
-import { openOptionsOf, peekState } from './peek.ts';
-import { checkNothingPassedOver, checkStage, type StagedLocation } from './stage.ts';
+import { type LocatedProject, variablesForScripts } from './project/locate.ts';
+import { markForState, placeScripts } from './project/ownership.ts';
+import { openOptionsOf, peekState } from './project/peek.ts';
+import { checkNothingPassedOver, checkStage, type StagedLocation } from './project/stage.ts';
 
 export async function withState<T>(
   context: Context,
@@ -107,7 +107,7 @@ export function withRun<T>(
           parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
           signal,
           readOtherOutputs: async (source, passphrase) =>
-            (await import('./other-state.ts')).readOtherOutputs(context, configuration, source, passphrase),
+            (await import('./project/other-state.ts')).readOtherOutputs(context, configuration, source, passphrase),
         },
         state.history,
       );

@@ -5,8 +5,8 @@ import { parseAddress } from '../model/address.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Terminal } from '../script/runner.ts';
 import type { Context } from './context.ts';
-import { locateProject, locateProjectOrState } from './locate.ts';
-import { loadProject } from './project.ts';
+import { locateProject, locateProjectOrState } from './project/locate.ts';
+import { loadProject } from './project/project.ts';
 import { withRun } from './session.ts';
 
 export function listTasks(context: Context, address: string | undefined): DeclaredTask[] {

@@ -3,7 +3,7 @@ import { type Diagnostic, UserError } from '../model/diagnostic.ts';
 import { lintScripts } from '../script/lint/lint.ts';
 import { writtenScripts } from '../spec/written-scripts.ts';
 import type { Context, View } from './context.ts';
-import { checkStages, loadProject } from './project.ts';
+import { checkStages, loadProject } from './project/project.ts';
 
 /** Loads the spec and checks its shell scripts. With `strict` it throws the warnings as errors. Gives the spec's path. */
 export async function validate(context: Context, { strict }: { readonly strict?: boolean }): Promise<string> {

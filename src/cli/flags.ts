@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_PARALLELISM, type ProjectOptions } from '../app/context.ts';
 import type { PlanRequest } from '../app/plan.ts';
-import { LONGEST_TIMER_MS, parseDuration } from '../model/duration.ts';
 import { GUARDED_ACTIONS, type GuardedAction, isGuardedAction } from '../model/guard.ts';
+import { LONGEST_TIMER_MS, parseDuration } from '../model/util/duration.ts';
 
 /** The flags of a run, shared ones and a command's own together. Those that app/ knows reach it by their names. */
 export interface Flags extends ProjectOptions, PlanRequest {

@@ -1,8 +1,8 @@
 // What to say about a command line that cannot be run. Commander's own messages quote values, which may be secret.
 import type { Command, CommanderError } from 'commander';
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { closest, didYouMean } from '../model/suggest.ts';
-import { listSome, plural } from '../model/text.ts';
+import { closest, didYouMean } from '../model/util/suggest.ts';
+import { listSome, plural } from '../model/util/text.ts';
 import { COMMANDS, commandsWith, nameOf } from './catalog.ts';
 import { COMMAND_HINTS, FLAG_HINTS, SURPLUS_HINTS } from './terraform-hints.ts';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
 import type { Observer } from '../model/events.ts';
-import { didYouMean } from '../model/suggest.ts';
+import { didYouMean } from '../model/util/suggest.ts';
 import { fromJson, sensitiveTexts } from '../model/value.ts';
 import { realPath } from '../platform/files.ts';
 import { adopt } from './adopt/adopt.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { plural, shellQuote } from '../model/text.ts';
+import { plural, shellQuote } from '../model/util/text.ts';
 import type { Converted } from './convert.ts';
 import { OUTPUTS_FILE, SENSITIVE_VARS_FILE } from './output/names.ts';
 

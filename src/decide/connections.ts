@@ -1,6 +1,7 @@
 // How to reach a host is not part of what an object is. These rules say which connection serves an instance on record.
-import { sameJson } from '../model/json.ts';
+
 import type { Connection } from '../model/record.ts';
+import { sameJson } from '../model/util/json.ts';
 import type { Observation } from './facts.ts';
 
 /** The options of ssh that decide which machine answers. */

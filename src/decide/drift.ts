@@ -1,8 +1,8 @@
 import type { Desired } from '../model/desired.ts';
-import { keysOfBoth } from '../model/dict.ts';
-import { type Json, sameJson, tryParseJson } from '../model/json.ts';
 import type { InstanceRecord, Result } from '../model/record.ts';
-import { listSome } from '../model/text.ts';
+import { keysOfBoth } from '../model/util/dict.ts';
+import { type Json, sameJson, tryParseJson } from '../model/util/json.ts';
+import { listSome } from '../model/util/text.ts';
 import type { MarkedResult, Reading } from './facts.ts';
 import { isSameRead, recipeFor } from './scripts.ts';
 

@@ -1,5 +1,5 @@
-import type { Dict } from '../model/dict.ts';
 import type { Result } from '../model/record.ts';
+import type { Dict } from '../model/util/dict.ts';
 
 /** A result, and the paths in it (`text`, `outputs.KEY`) that hold a secret or a sensitive input. */
 export interface MarkedResult extends Result {

@@ -1,9 +1,9 @@
 import type { Address } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { UserError } from '../model/diagnostic.ts';
-import { shellQuote } from '../model/text.ts';
+import { shellQuote } from '../model/util/text.ts';
+import { isCovered } from './graph/targeting.ts';
 import { updaterOf } from './scripts.ts';
-import { isCovered } from './targeting.ts';
 
 /** `--update` never replaces. A resource that cannot be updated is passed over in a module, and is an error if named. */
 export function isUpdateForced(patterns: readonly Address[] | undefined, desired: Desired): boolean {

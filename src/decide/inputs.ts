@@ -1,8 +1,8 @@
 import type { Desired, DesiredInputs } from '../model/desired.ts';
-import { type Dict, filterDict, keysOfBoth, own } from '../model/dict.ts';
-import { remember } from '../model/maps.ts';
 import { INPUT_KINDS, type InputKind, type Inputs, type InstanceRecord } from '../model/record.ts';
-import { listSome } from '../model/text.ts';
+import { type Dict, filterDict, keysOfBoth, own } from '../model/util/dict.ts';
+import { remember } from '../model/util/maps.ts';
+import { listSome } from '../model/util/text.ts';
 import { UNKNOWN } from '../model/value.ts';
 import { takesOverAddress } from './connections.ts';
 import { type Cause, certainly, possibly } from './facts.ts';

@@ -1,7 +1,7 @@
 import type { Desired } from '../model/desired.ts';
-import { type Dict, mapDict, own } from '../model/dict.ts';
-import { sameJson } from '../model/json.ts';
 import { type Inputs, type InstanceRecord, SCRIPT_NAMES } from '../model/record.ts';
+import { type Dict, mapDict, own } from '../model/util/dict.ts';
+import { sameJson } from '../model/util/json.ts';
 import type { Links, MarkedResult, Reading } from './facts.ts';
 import { keepIgnored } from './inputs.ts';
 import { awaitsChoice, isSameRead, knownSettings, pick, recipeFor, SCRIPT_SETTINGS } from './scripts.ts';

@@ -1,7 +1,7 @@
 // What `shellform refresh` accepts into a record.
 import type { Desired } from '../model/desired.ts';
-import { sameJson } from '../model/json.ts';
 import type { InstanceRecord } from '../model/record.ts';
+import { sameJson } from '../model/util/json.ts';
 import { compareWithBaseline, describeDrift } from './drift.ts';
 import type { Reading } from './facts.ts';
 import { keepIgnored, sameInputNames } from './inputs.ts';

@@ -1,9 +1,9 @@
 import type { Desired } from '../model/desired.ts';
-import { keysOfBoth, own } from '../model/dict.ts';
-import { sameJson } from '../model/json.ts';
-import { keysWhere } from '../model/maps.ts';
 import type { InstanceRecord, Scripts, Settings } from '../model/record.ts';
-import { listSome } from '../model/text.ts';
+import { keysOfBoth, own } from '../model/util/dict.ts';
+import { sameJson } from '../model/util/json.ts';
+import { keysWhere } from '../model/util/maps.ts';
+import { listSome } from '../model/util/text.ts';
 import { SETTING_FIELDS } from '../spec/fields/table.ts';
 import { takesOverAddress } from './connections.ts';
 import { type Cause, certainly, possibly } from './facts.ts';

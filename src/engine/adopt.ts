@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { graphFacts } from '../decide/graph/triggers.ts';
 import { isKnown } from '../decide/inputs.ts';
 import { newRecord, withResult } from '../decide/records.ts';
-import { graphFacts } from '../decide/triggers.ts';
 import type { BlockKind } from '../model/address.ts';
 import type { Desired } from '../model/desired.ts';
 import { type Diagnostic, UserError, withoutRepeats } from '../model/diagnostic.ts';
-import type { JsonObject } from '../model/json.ts';
 import type { InstanceRecord, State } from '../model/record.ts';
+import type { JsonObject } from '../model/util/json.ts';
 import { UNKNOWN, type Value } from '../model/value.ts';
 import type { Variables } from '../platform/machine.ts';
 import { acceptVar } from '../spec/evaluate/var-value.ts';

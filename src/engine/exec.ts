@@ -1,12 +1,13 @@
 // Runs the user's own command where an instance's `read` runs, with all that it gets.
+
+import type { Records } from '../decide/graph/record-graph.ts';
 import { isKnown } from '../decide/inputs.ts';
-import type { Records } from '../decide/record-graph.ts';
 import { type Address, covers, formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
-import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
-import { didYouMean } from '../model/suggest.ts';
-import { listSome, shellQuote } from '../model/text.ts';
+import { sortNaturally } from '../model/util/natural-order.ts';
+import { didYouMean } from '../model/util/suggest.ts';
+import { listSome, shellQuote } from '../model/util/text.ts';
 import type { Terminal } from '../script/runner.ts';
 import { callOnRecord, type ScriptCall, specCall } from './execution/calls.ts';
 import { recoverRecords } from './execution/crash-recovery.ts';

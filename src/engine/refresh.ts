@@ -1,11 +1,11 @@
-import { editsBetween } from '../decide/moves.ts';
-import { without } from '../decide/record-graph.ts';
+import { editsBetween } from '../decide/graph/moves.ts';
+import { without } from '../decide/graph/record-graph.ts';
+import { isCovered, isTargeted, type Selection } from '../decide/graph/targeting.ts';
 import { acceptEditedCreate, acceptReading } from '../decide/refresh.ts';
-import { isCovered, isTargeted, type Selection } from '../decide/targeting.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
-import { sameJson } from '../model/json.ts';
-import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
+import { sameJson } from '../model/util/json.ts';
+import { sortNaturally } from '../model/util/natural-order.ts';
 import { valueOrUnknown } from '../model/value.ts';
 import { storeOutputs } from './apply/apply.ts';
 import { recordedCall } from './execution/calls.ts';

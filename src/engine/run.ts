@@ -1,6 +1,6 @@
-import type { Dict } from '../model/dict.ts';
 import type { Observer } from '../model/events.ts';
 import type { RecordedOutput, StateWriter } from '../model/record.ts';
+import type { Dict } from '../model/util/dict.ts';
 import type { Machine } from '../platform/machine.ts';
 import type { Recovery, ScriptRunner } from '../script/runner.ts';
 import type { ShellformSource } from '../spec/fields/other-outputs.ts';

@@ -1,15 +1,16 @@
 // Runs a script from `tasks` for instances on record. It changes no record.
-import { describeBlocker } from '../decide/blockers.ts';
+
 import { judgeExit } from '../decide/conclude.ts';
-import type { Records } from '../decide/record-graph.ts';
+import { describeBlocker } from '../decide/graph/blockers.ts';
+import type { Records } from '../decide/graph/record-graph.ts';
 import { SCRIPT_SETTINGS } from '../decide/scripts.ts';
 import { type Address, covers, formatAddress, parseAddress, withoutKeys } from '../model/address.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import type { RunHistory } from '../model/history.ts';
-import { sortNaturally } from '../model/natural-order.ts';
 import type { InstanceRecord } from '../model/record.ts';
-import { didYouMean } from '../model/suggest.ts';
-import { listSome } from '../model/text.ts';
+import { sortNaturally } from '../model/util/natural-order.ts';
+import { didYouMean } from '../model/util/suggest.ts';
+import { listSome } from '../model/util/text.ts';
 import type { ModuleDeclaration } from '../spec/declarations.ts';
 import { callOnRecord, type ScriptCall } from './execution/calls.ts';
 import { recoverRecords } from './execution/crash-recovery.ts';

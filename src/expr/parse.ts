@@ -1,11 +1,11 @@
 import type { Value } from '../model/value.ts';
 import { compile } from './compile/compile.ts';
 import { findUses } from './compile/references.ts';
-import { type Slot, splitText } from './compile/split.ts';
-import { Evaluation } from './evaluate/evaluation.ts';
 import { concatenate, refuseNull } from './evaluate/sensitivity.ts';
+import { Evaluation } from './evaluation.ts';
 import type { Expression, ParseContext, Reference, Scope } from './expression.ts';
 import { type Locate, located, locateWithin, type Span } from './failure.ts';
+import { type Slot, splitText } from './split.ts';
 import type { Node } from './tree.ts';
 
 type Part = string | (Span & { readonly node: Node });

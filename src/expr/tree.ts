@@ -2,7 +2,6 @@ import type { BinaryOperator } from '@marcbachmann/cel-js';
 import type { Value } from '../model/value.ts';
 import type { Root } from './expression.ts';
 import type { Span } from './failure.ts';
-import type { Builtin } from './functions/builtin.ts';
 
 /** A checked expression: every name is resolved and every call has the right number of arguments. */
 export type Node = Span &
@@ -20,7 +19,7 @@ export type Node = Span &
     | { readonly kind: 'binary'; readonly operator: BinaryOperator; readonly left: Node; readonly right: Node }
     | { readonly kind: 'and' | 'or' | 'try' | 'coalesce'; readonly operands: readonly Node[] }
     | { readonly kind: 'conditional'; readonly condition: Node; readonly yes: Node; readonly no: Node }
-    | { readonly kind: 'call'; readonly name: string; readonly builtin: Builtin; readonly args: readonly Node[] }
+    | { readonly kind: 'call'; readonly name: string; readonly args: readonly Node[] }
     | { readonly kind: 'bind'; readonly name: string; readonly value: Node; readonly body: Node }
     | Comprehension
   );

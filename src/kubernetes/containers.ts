@@ -1,12 +1,12 @@
 // Deleting a Namespace or a CRD deletes everything in it, so neither may go while such an object is still declared.
 import type { DesiredInputs } from '../model/desired.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
 import type { InstanceRecord, Settings } from '../model/record.ts';
-import { listSome, shellQuote } from '../model/text.ts';
+import type { Dict } from '../model/util/dict.ts';
+import { listSome, shellQuote } from '../model/util/text.ts';
+import { textAt } from './json.ts';
 import { mayHaveObject } from './objects/delete.ts';
 import { CRD, contains, identityOf } from './objects/identity.ts';
-import { textAt } from './objects/json.ts';
 import { parseManifest } from './objects/manifest.ts';
 
 /** An instance that stays: as the spec has it, or else as its record does. */

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Blocker } from '../decide/blockers.ts';
-import { append } from '../model/maps.ts';
+import type { Blocker } from '../decide/graph/blockers.ts';
+import { append } from '../model/util/maps.ts';
 import { type Orderable, turnsOf } from './order.ts';
 
 /** Undefined if all went well. */

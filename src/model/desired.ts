@@ -1,6 +1,6 @@
 import type { Location } from './diagnostic.ts';
-import type { Dict } from './dict.ts';
 import type { InputKind, InstanceRecord, Scripts, Settings } from './record.ts';
+import type { Dict } from './util/dict.ts';
 import type { Unknown, Value } from './value.ts';
 
 /** A whole kind is unknown when even its names are. */

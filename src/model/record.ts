@@ -1,6 +1,6 @@
-import type { Dict } from './dict.ts';
 import type { RecordedGuard } from './guard.ts';
-import type { Json, JsonObject } from './json.ts';
+import type { Dict } from './util/dict.ts';
+import type { Json, JsonObject } from './util/json.ts';
 
 // These types are the stored format, hence the snake case. An absent optional field means its default.
 
@@ -118,7 +118,7 @@ export interface RecordedOutput {
   readonly sensitive?: true;
 }
 
-/** Where a project was when it wrote a state or a saved plan. `app/ownership.ts` finds it again from these. */
+/** Where a project was when it wrote a state or a saved plan. `app/project/ownership.ts` finds it again from these. */
 export interface ProjectMark {
   /** The root spec's file name. */
   readonly spec: string;

@@ -1,5 +1,5 @@
 import type { Location } from './diagnostic.ts';
-import { append } from './maps.ts';
+import { append } from './util/maps.ts';
 
 /** The `rollout` of a resource or module call whose keys are known. */
 export interface Rollout {

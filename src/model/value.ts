@@ -1,5 +1,5 @@
-import { compareText } from './dict.ts';
-import { type Json, stringifyJson } from './json.ts';
+import { compareText } from './util/dict.ts';
+import { type Json, stringifyJson } from './util/json.ts';
 
 /** Stands, at any depth, for a value that waits on a pending change. Never stored. */
 export const UNKNOWN: unique symbol = Symbol('unknown');

@@ -5,7 +5,7 @@ import { globSync } from 'tinyglobby';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { AssetEntry } from '../model/files.ts';
 import { LIMITS } from '../model/limits.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/util/text.ts';
 import { digestAsset, listAsset } from './assets.ts';
 import { findPackage, resolveSpecPath } from './packages.ts';
 

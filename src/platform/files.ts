@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { errorCode, type Location, type SourceFile, UserError } from '../model/diagnostic.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/util/text.ts';
 
 function readBytes(path: string, shownAs: string): Buffer {
   try {

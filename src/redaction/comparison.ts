@@ -1,6 +1,6 @@
-import type { Json } from '../model/json.ts';
-import { remember } from '../model/maps.ts';
-import { linesOf } from '../model/text.ts';
+import type { Json } from '../model/util/json.ts';
+import { remember } from '../model/util/maps.ts';
+import { linesOf } from '../model/util/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
 import type { ValueMasker } from './values.ts';
 

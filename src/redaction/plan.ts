@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
-import type { Json } from '../model/json.ts';
 import { type ApplySummary, type Change, hasChanges, type Notice, type Plan } from '../model/plan.ts';
+import type { Json } from '../model/util/json.ts';
 import { Comparison } from './comparison.ts';
 import type { Problem, Severity } from './problem.ts';
 import type { ValueMasker } from './values.ts';

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
-import type { Json } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
+import type { Json } from '../model/util/json.ts';
 import type { Value } from '../model/value.ts';
 import { LogFolder } from '../platform/log-files.ts';
 import { type MaskedPlan, type MaskedSummary, maskPlan } from './plan.ts';

@@ -1,5 +1,5 @@
 import type { ScriptKind } from '../model/events.ts';
-import { shorten } from '../model/text.ts';
+import { shorten } from '../model/util/text.ts';
 import { type LogFolder, Spool } from '../platform/log-files.ts';
 import { MaskedStream } from './masked-stream.ts';
 import type { SecretRegistry } from './registry.ts';

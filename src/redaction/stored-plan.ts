@@ -1,9 +1,9 @@
 // A plan as a saved plan keeps it for `show`. It is masked before it is stored, since `show` knows no secrets.
 import type { Diagnostic } from '../model/diagnostic.ts';
-import { mapDict } from '../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/json.ts';
-import { remember } from '../model/maps.ts';
 import type { Difference, Plan } from '../model/plan.ts';
+import { mapDict } from '../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from '../model/util/json.ts';
+import { remember } from '../model/util/maps.ts';
 import { isList, isMap, Sensitive, UNKNOWN, unwrap, type Value, type ValueMap } from '../model/value.ts';
 import type { ValueMasker } from './values.ts';
 

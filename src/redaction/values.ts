@@ -1,5 +1,5 @@
-import type { Json } from '../model/json.ts';
 import type { Status } from '../model/record.ts';
+import type { Json } from '../model/util/json.ts';
 import { isList, isMap, Sensitive, UNKNOWN, unwrap, type Value, type ValueMap } from '../model/value.ts';
 import { MASK, type SecretRegistry } from './registry.ts';
 

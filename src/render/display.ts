@@ -1,9 +1,9 @@
 import { type Diagnostic, errorMessage, UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
-import type { Json } from '../model/json.ts';
 import type { ApplySummary, Plan } from '../model/plan.ts';
 import type { Round } from '../model/round.ts';
+import type { Dict } from '../model/util/dict.ts';
+import type { Json } from '../model/util/json.ts';
 import type { Value } from '../model/value.ts';
 import type { LogFolder } from '../platform/log-files.ts';
 import type { MaskedPlan, MaskedSummary } from '../redaction/plan.ts';

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import type { Excerpt, Problem } from '../redaction/problem.ts';
 import { printable } from './printable.ts';
 import { problemTitle } from './text/problem.ts';

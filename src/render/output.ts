@@ -1,7 +1,7 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { Chalk, type ChalkInstance } from 'chalk';
 import { errorCode } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import { defuseCommands } from './github.ts';
 
 /** Past this much unwritten text, logs are left out rather than held in memory. */

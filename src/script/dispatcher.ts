@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { type Diagnostic, diagnosticsOf, errorCode } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import { Throttle } from './capacity.ts';
 import { invocationOf } from './invocation.ts';
 import { Log } from './log.ts';
-import { RunFolder } from './recovery/run-folder.ts';
 import { channelsOf, type ResultFiles, readResult, removeResult } from './result/files.ts';
 import { flawed, NOTHING_WRITTEN, parseResult, type RawResult } from './result/parse.ts';
+import { RunFolder } from './run-folder.ts';
 import type { Ending, Job, Outcome, ScriptRunner } from './runner.ts';
 import { runSecretCommand } from './secret-command.ts';
 import { LocalTransport } from './transports/local/transport.ts';

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { UserError } from '../model/diagnostic.ts';
-import { mapDict } from '../model/dict.ts';
 import { SCRIPT_COPY } from '../model/files.ts';
-import { type JsonObject, stringifyJson } from '../model/json.ts';
 import type { Capture } from '../model/record.ts';
-import { shellQuote } from '../model/text.ts';
+import { mapDict } from '../model/util/dict.ts';
+import { type JsonObject, stringifyJson } from '../model/util/json.ts';
+import { shellQuote } from '../model/util/text.ts';
 import { jsonToText } from '../model/value.ts';
 import { codeLayoutOf } from './helpers.ts';
 import type { AssetFiles, Job, Terminal } from './runner.ts';

@@ -1,6 +1,6 @@
 // A built-in module may be native: shellform runs its scripts in its own process, and it adds rules of its own.
 // This is all that the engine knows of such a module.
-import type { Blocker } from '../decide/blockers.ts';
+import type { Blocker } from '../decide/graph/blockers.ts';
 import type { Desired } from '../model/desired.ts';
 import type { Diagnostic } from '../model/diagnostic.ts';
 import type { Plan } from '../model/plan.ts';

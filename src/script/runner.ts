@@ -1,9 +1,9 @@
 import type { Diagnostic } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
 import type { ScriptKind } from '../model/events.ts';
 import type { AssetEntry } from '../model/files.ts';
-import type { JsonObject } from '../model/json.ts';
 import type { Capture, Connection, Result } from '../model/record.ts';
+import type { Dict } from '../model/util/dict.ts';
+import type { JsonObject } from '../model/util/json.ts';
 
 /** A connection as ssh needs it: `identity_file` is absolute, and `private_key` is resolved. */
 export interface Login extends Connection {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import { signalGroup } from '../platform/process.ts';
 import { DEFAULT_INTERPRETER } from './invocation.ts';
 import { trimNewlines } from './result/parse.ts';

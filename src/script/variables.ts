@@ -1,6 +1,6 @@
 import { READ_EXIT_CODES } from '../decide/reads.ts';
 import { UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import { jsonToText } from '../model/value.ts';
 import type { AssetFiles, Job } from './runner.ts';
 

@@ -1,8 +1,8 @@
-import type { Dict } from '../model/dict.ts';
+import type { Dict } from '../model/util/dict.ts';
 import { limitParallelism } from './capacity.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { type RecoveryOptions, recoverEarlierRuns } from './recovery/earlier-runs.ts';
-import { stateFolder } from './recovery/run-folder.ts';
+import { stateFolder } from './run-folder.ts';
 import type { Recovery, ScriptRunner } from './runner.ts';
 
 export interface WorkspaceOptions extends RecoveryOptions {

@@ -7,7 +7,6 @@ import { holdsUnknown, isList, toText, unwrap } from '../model/value.ts';
 import type { YamlNode } from '../yaml/parse.ts';
 import { scalarLocator } from '../yaml/scalar.ts';
 import { nodeOf } from './block-node.ts';
-import { collectProblems } from './check/problems.ts';
 import type { BlockDeclaration, ModuleDeclaration, Term } from './declarations.ts';
 import { staticValue } from './evaluate/terms.ts';
 import { FieldValue } from './fields/field-value.ts';
@@ -15,6 +14,7 @@ import { readHelpers } from './fields/helpers.ts';
 import { VARIABLE_FIELDS } from './fields/table.ts';
 import { childOf, entriesOf, textOf } from './load/parser.ts';
 import { fromRoot } from './paths.ts';
+import { collectProblems } from './problems.ts';
 
 export interface WrittenScript {
   /** Such as `the create script of web`. */

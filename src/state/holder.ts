@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { fields, number, parseIfShaped, text } from '../model/shape.ts';
+import { fields, number, parseIfShaped, text } from '../model/util/shape.ts';
 import { identifyProcess, livenessOf, type ProcessIdentity, userName } from '../platform/process.ts';
 
 /** A run that holds, or wants, the lock of a state. */

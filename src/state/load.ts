@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { UserError } from '../model/diagnostic.ts';
 import type { PastRun } from '../model/history.ts';
 import type { State } from '../model/record.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/util/text.ts';
 import { DamagedError } from './errors.ts';
 import { type Key, unsealBytes } from './format/encryption.ts';
 import { JournalRun, replay } from './format/journal.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../model/diagnostic.ts';
-import { formatDuration } from '../model/duration.ts';
 import type { RunEvent } from '../model/events.ts';
+import { formatDuration } from '../model/util/duration.ts';
 import { monotonicNow } from '../platform/machine.ts';
 import { newHolder } from './holder.ts';
 import type { Store } from './stores/store.ts';

@@ -13,7 +13,7 @@ import {
   type Shape,
   someOf,
   text,
-} from '../model/shape.ts';
+} from '../model/util/shape.ts';
 import { SETTING_FIELDS } from '../spec/fields/table.ts';
 
 const flag = optional(oneOf(true));

@@ -1,5 +1,5 @@
 import { Document, visit } from 'yaml';
-import { stringifyJson } from '../model/json.ts';
+import { stringifyJson } from '../model/util/json.ts';
 import { toJson, type Value } from '../model/value.ts';
 
 /** JSON allows these raw, but YAML readers refuse them or take them for line breaks. */

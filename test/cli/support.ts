@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { shellQuote } from '../../src/model/text.ts';
+import { shellQuote } from '../../src/model/util/text.ts';
 import { cleanEnvironment, Project, temporaryFolder, until } from '../support/project.ts';
 import { requireProgram } from '../support/services/server.ts';
 

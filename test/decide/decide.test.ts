@@ -2,10 +2,10 @@
 import { describe, expect, test } from 'vitest';
 import { decide, isWithinPlan } from '../../src/decide/decide.ts';
 import { certainly, possibly } from '../../src/decide/facts.ts';
-import { aheadOf } from '../../src/decide/order.ts';
-import { protectionErrors } from '../../src/decide/refusals.ts';
-import { decideRemoval } from '../../src/decide/removal.ts';
-import { graphFacts } from '../../src/decide/triggers.ts';
+import { aheadOf } from '../../src/decide/graph/order.ts';
+import { decideRemoval } from '../../src/decide/graph/removal.ts';
+import { graphFacts } from '../../src/decide/graph/triggers.ts';
+import { protectionErrors } from '../../src/decide/guards/refusals.ts';
 import { UNKNOWN } from '../../src/model/value.ts';
 import { GONE, LINKS, PLAIN, present, record, STALE, spec, UPDATABLE, withInputs } from './support.ts';
 

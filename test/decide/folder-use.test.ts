@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { usesProjectFolder } from '../../src/decide/folder-use.ts';
+import { usesProjectFolder } from '../../src/decide/guards/folder-use.ts';
 
 const record = (script, settings = {}) => ({
   scripts: { delete: script },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pauseAfter } from '../../src/decide/reconcile.ts';
+import { pauseAfter } from '../../src/decide/guards/reconcile.ts';
 
 test.each([
   [0, 0.3, 1000],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { COMMANDS, nameOf } from '../../src/cli/catalog.ts';
 import { allOptions, buildProgram } from '../../src/cli/program.ts';
-import { EXPRESSION_FUNCTIONS } from '../../src/expr/functions/table.ts';
+import { EXPRESSION_FUNCTIONS } from '../../src/expr/compile/functions.ts';
 import { SPEC_SCHEMA } from '../../src/spec/fields/schema.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { codeSpans, PAGES, read } from './pages.ts';

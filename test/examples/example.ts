@@ -1,7 +1,7 @@
 import { chmodSync, cpSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect } from 'vitest';
-import { shellQuote } from '../../src/model/text.ts';
+import { shellQuote } from '../../src/model/util/text.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { Project } from '../support/project.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { EXPRESSION_FUNCTIONS } from '../../src/expr/functions/table.ts';
+import { EXPRESSION_FUNCTIONS } from '../../src/expr/compile/functions.ts';
 import { UserError } from '../../src/model/diagnostic.ts';
 import { UNKNOWN } from '../../src/model/value.ts';
 import { problem, run, secret, value } from './support.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { compileTemplate } from '../../src/expr/compile/compile.ts';
-import { findExpressionInScript, splitText } from '../../src/expr/compile/split.ts';
 import { parseText } from '../../src/expr/parse.ts';
+import { findExpressionInScript, splitText } from '../../src/expr/split.ts';
 import { UserError } from '../../src/model/diagnostic.ts';
 import { UNKNOWN } from '../../src/model/value.ts';
 import { contextFor, expand, problem, run, secret, value } from './support.ts';

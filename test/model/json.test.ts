@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJson, stringifyJson } from '../../src/model/json.ts';
+import { parseJson, stringifyJson } from '../../src/model/util/json.ts';
 
 test('long integers keep every digit, and digits in text stay text', () => {
   const text = '{"a":[12345678901234567890,-9007199254740993,0.12345678901234568],"b":"\\\\\\" 12345678901234567890"}';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compareNaturally, sortNaturally } from '../../src/model/natural-order.ts';
+import { compareNaturally, sortNaturally } from '../../src/model/util/natural-order.ts';
 
 test.each([
   [['web[2]', 'web[10]', 'web[100]']],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decodeText } from '../../src/model/text.ts';
+import { decodeText } from '../../src/model/util/text.ts';
 
 test.each([
   ['UTF-8', Buffer.from('é\n')],

@@ -1,7 +1,7 @@
 // shellform:password and shellform:certificate, whose objects are kept in the state.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { shellQuote } from '../../src/model/text.ts';
+import { shellQuote } from '../../src/model/util/text.ts';
 import { until } from '../support/project.ts';
 import { requireProgram } from '../support/services/server.ts';
 import { Caller, passesOwnTests } from './support.ts';

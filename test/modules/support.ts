@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { shellQuote } from '../../src/model/text.ts';
+import { shellQuote } from '../../src/model/util/text.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { Project } from '../support/project.ts';
 import { requireProgram } from '../support/services/server.ts';

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { shellQuote } from '../../src/model/text.ts';
+import { shellQuote } from '../../src/model/util/text.ts';
 import { cleanEnvironment, Project, until, waitForFile } from '../support/project.ts';
 import { requireProgram } from '../support/services/server.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { execaNode } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { stateFolder } from '../../src/script/recovery/run-folder.ts';
+import { stateFolder } from '../../src/script/run-folder.ts';
 import { cleanEnvironment, temporaryFolder, until } from '../support/project.ts';
 import { filesIn, isRunning, jobIn, openRig, WAIT } from './rig.ts';
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkPrivate, stateFolder } from '../../src/script/recovery/run-folder.ts';
+import { checkPrivate, stateFolder } from '../../src/script/run-folder.ts';
 import { temporaryFolder, until } from '../support/project.ts';
 import { describeCrashes, everythingKept, startVictim } from './crashes.ts';
 import { isRunning, jobIn, openRig, WAIT } from './rig.ts';

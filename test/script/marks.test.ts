@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markOf, splitMarks } from '../../src/script/transports/ssh/marks.ts';
+import { markOf, splitMarks } from '../../src/script/result/marks.ts';
 
 const mark = (words) => `${markOf('token')}${words}\n`;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { stringifyJson } from '../../src/model/json.ts';
 import { LIMITS } from '../../src/model/limits.ts';
+import { stringifyJson } from '../../src/model/util/json.ts';
 import { NOTHING_WRITTEN, parseResult } from '../../src/script/result/parse.ts';
 
 const parse = (text, capture = undefined, failed = false) =>

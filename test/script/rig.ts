@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { identifyProcess, livenessOf } from '../../src/platform/process.ts';
-import { stateFolder } from '../../src/script/recovery/run-folder.ts';
+import { stateFolder } from '../../src/script/run-folder.ts';
 import { openWorkspace } from '../../src/script/workspace.ts';
 import { cleanEnvironment, temporaryFolder, until, waitForFile } from '../support/project.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { markOf } from '../../src/script/transports/ssh/marks.ts';
-import { parseResultStream } from '../../src/script/transports/ssh/result-stream.ts';
+import { markOf } from '../../src/script/result/marks.ts';
+import { parseResultStream } from '../../src/script/result/stream.ts';
 
 /** `[word]` stands for a mark. */
 const bytesOf = (text) => Buffer.from(text.replace(/\[(.+?)\]/g, (_, words) => `${markOf('token')}${words}\n`));

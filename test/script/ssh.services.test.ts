@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync, existsSync, readdirSync, symlinkSync, writeFil
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { stateFolder } from '../../src/script/recovery/run-folder.ts';
+import { stateFolder } from '../../src/script/run-folder.ts';
 import { temporaryFolder, until } from '../support/project.ts';
 import { requireProgram, startServer } from '../support/services/server.ts';
 import { makeKey, startSshd } from '../support/services/sshd.ts';

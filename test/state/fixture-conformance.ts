@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseJson } from '../../src/model/json.ts';
+import { parseJson } from '../../src/model/util/json.ts';
 import { unseal } from '../../src/state/format/encryption.ts';
 import { REPOSITORY } from '../support/build.ts';
 import { EXPECTED, FIXTURE_PASSPHRASE } from './format-1.ts';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { stateFolder } from '../../src/script/recovery/run-folder.ts';
+import { stateFolder } from '../../src/script/run-folder.ts';
 import { parseLocation } from '../../src/state/location.ts';
 import { Project, until, waitForFile } from '../support/project.ts';
 import { startInterceptor } from '../support/services/http-proxy.ts';

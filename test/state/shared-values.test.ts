@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseJson } from '../../src/model/json.ts';
+import { parseJson } from '../../src/model/util/json.ts';
 import { encodeSnapshot, parseByRecord, snapshotPieces } from '../../src/state/format/snapshot.ts';
 import { parseState, record, serializeState, TestState } from './support.ts';
 

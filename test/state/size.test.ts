@@ -1,7 +1,7 @@
 import { constants } from 'node:buffer';
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseJson } from '../../src/model/json.ts';
+import { parseJson } from '../../src/model/util/json.ts';
 import { encodeSnapshot, parseByRecord } from '../../src/state/format/snapshot.ts';
 import { EXPECTED } from './format-1.ts';
 import { addressesOf, put, record, refusal, TestState } from './support.ts';

@@ -16,8 +16,8 @@ import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { ApplySummary } from '../../model/plan.ts';
-import type { LocatedProject } from '../locate.ts';
 import { type PlanRequest, planOptions } from '../plan.ts';
+import type { LocatedProject } from '../project/locate.ts';
 
 /** Throws if the plan has errors, or was cut short. */
 export async function checkedPlan(run: Run, request: PlanRequest = {}): Promise<Planned> {

@@ -10,12 +10,12 @@ import { codeOf, type Diagnostic, diagnosticsOf, UserError, withoutRepeats } fro
 import type { Result, ScriptName } from '../../model/record.ts';
 import { fromJson, UNKNOWN, type Value } from '../../model/value.ts';
 import { monotonicNow } from '../../platform/machine.ts';
-import { collectProblems } from '../../spec/check/problems.ts';
 import type { Literal } from '../../spec/load/parser.ts';
+import { collectProblems } from '../../spec/problems.ts';
 import type { TestStep } from '../../spec/test-file/load.ts';
-import { hasAlways, withoutAlways } from '../always.ts';
 import { type Context, explain } from '../context.ts';
-import type { LocatedProject } from '../locate.ts';
+import { hasAlways, withoutAlways } from '../project/always.ts';
+import type { LocatedProject } from '../project/locate.ts';
 import { withRun } from '../session.ts';
 import { describe, type PartResult } from './report.ts';
 import { checkedApply, checkedPlan, dropDeletesOfOthers, inputsUnder, refuseTakenNames } from './rounds.ts';

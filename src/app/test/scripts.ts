@@ -7,12 +7,12 @@ import { startExecution } from '../../engine/execution/execution.ts';
 import type { Attempt } from '../../engine/execution/executor.ts';
 import { recordedOutputs } from '../../engine/plan/outputs.ts';
 import type { Run } from '../../engine/run.ts';
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { holdsUnknown, sensitiveTexts, toText, unwrap, type Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
-import { collectProblems } from '../../spec/check/problems.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar } from '../../spec/evaluate/var-value.ts';
+import { collectProblems } from '../../spec/problems.ts';
 import { givenAt, type Subject, scopeOf } from './subject.ts';
 
 export type TestScriptName = 'setup' | 'before' | 'check' | 'teardown';

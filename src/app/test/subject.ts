@@ -6,10 +6,9 @@ import { declaredAddresses, isDeclared } from '../../engine/walk/lookup.ts';
 import type { Scope } from '../../expr/expression.ts';
 import { formatAddress } from '../../model/address.ts';
 import { type Diagnostic, UserError, withCode } from '../../model/diagnostic.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
 import { sensitiveTexts, type Value, type ValueMap } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
-import { collectProblems, sortProblems, withoutSource } from '../../spec/check/problems.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { rebasePath } from '../../spec/evaluate/path-var.ts';
@@ -18,10 +17,11 @@ import { acceptVar, isGiven } from '../../spec/evaluate/var-value.ts';
 import { hintForName } from '../../spec/fields/hints.ts';
 import { loadSource } from '../../spec/load/load.ts';
 import { findModuleSource } from '../../spec/load/sources.ts';
+import { collectProblems, sortProblems, withoutSource } from '../../spec/problems.ts';
 import type { TestFile, TestVars } from '../../spec/test-file/load.ts';
 import { parseLocation } from '../../state/location.ts';
 import type { Context } from '../context.ts';
-import { isNamedAsState, type LocatedProject } from '../locate.ts';
+import { isNamedAsState, type LocatedProject } from '../project/locate.ts';
 
 /** One run of one test file. */
 export interface Subject {

@@ -1,4 +1,4 @@
-import { loadProject } from '../../app/project.ts';
+import { loadProject } from '../../app/project/project.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { renderGraph } from '../../render/graph.ts';
 import type { Handler } from '../context.ts';

@@ -1,4 +1,4 @@
-import { readHistory } from '../../app/history.ts';
+import { readHistory } from '../../app/state/history.ts';
 import type { PastRun } from '../../model/history.ts';
 import { FORMAT_VERSION, jsonText } from '../../render/json/documents.ts';
 import { pastRunText } from '../../render/text/history.ts';

@@ -4,7 +4,7 @@ import { type Applied, apply, applySaved } from '../../app/apply.ts';
 import { plan } from '../../app/plan.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { differsFromSpec } from '../../model/plan.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import type { CommandContext, Handler } from '../context.ts';
 import type { Flags } from '../flags.ts';
 

@@ -1,7 +1,7 @@
 // The commands that help to start a project.
 import { relative } from 'node:path';
 import { init, schemaText } from '../../app/init.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import type { Handler } from '../context.ts';
 
 export const initCommand: Handler = async (context) => {

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { claimState } from '../../app/claim.ts';
+import { claimState } from '../../app/state/claim.ts';
 import {
   forgetRecords,
   listRecords,
@@ -12,10 +12,10 @@ import {
   readOutput,
   readOutputs,
   showRecord,
-} from '../../app/records.ts';
-import { pullState, pushState, rekeyState, unlockState } from '../../app/store.ts';
+} from '../../app/state/records.ts';
+import { pullState, pushState, rekeyState, unlockState } from '../../app/state/store.ts';
 import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/util/text.ts';
 import type { Handler } from '../context.ts';
 
 export const outputCommand: Handler = async (context, [name]) => {

@@ -1,5 +1,5 @@
 import { exec, listTasks, runTask } from '../../app/tasks.ts';
-import { append } from '../../model/maps.ts';
+import { append } from '../../model/util/maps.ts';
 import { FORMAT_VERSION, jsonText } from '../../render/json/documents.ts';
 import type { CommandContext, Handler } from '../context.ts';
 

@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Context } from '../../app/context.ts';
-import { locateState } from '../../app/locate.ts';
-import { loadProject } from '../../app/project.ts';
+import { locateState } from '../../app/project/locate.ts';
+import { loadProject } from '../../app/project/project.ts';
 import { withState } from '../../app/session.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { declaredTasks } from '../../engine/tasks.ts';

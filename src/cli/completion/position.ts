@@ -1,6 +1,6 @@
 // Works out what the word under the cursor is for.
 import type { Command, Option } from 'commander';
-import { append } from '../../model/maps.ts';
+import { append } from '../../model/util/maps.ts';
 import { fromTerraformSpelling } from '../flags.ts';
 
 export interface Position {

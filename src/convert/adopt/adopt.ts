@@ -1,7 +1,7 @@
 import { declarationOf } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { InstanceRecord, State } from '../../model/record.ts';
-import { listSome } from '../../model/text.ts';
+import { listSome } from '../../model/util/text.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { TerraformObject } from '../terraform/state.ts';
 import type { Evaluated } from './evaluate.ts';

@@ -1,6 +1,6 @@
-import { filterDict, keysOfBoth, own } from '../../model/dict.ts';
 import type { InputKind, InstanceRecord } from '../../model/record.ts';
-import { listSome } from '../../model/text.ts';
+import { filterDict, keysOfBoth, own } from '../../model/util/dict.ts';
+import { listSome } from '../../model/util/text.ts';
 import type { SpecBlock } from '../blocks/convert-block.ts';
 import { TIME_OF_ADOPTION } from '../cel/current-run.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';

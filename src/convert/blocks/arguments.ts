@@ -1,7 +1,7 @@
 import type { Location } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import type { Json } from '../../model/json.ts';
-import { isJsonObject } from '../../model/json.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import type { Json } from '../../model/util/json.ts';
+import { isJsonObject } from '../../model/util/json.ts';
 import { jsonToText } from '../../model/value.ts';
 import { call, constant, field } from '../cel/build.ts';
 import type { TerraformScope } from '../cel/scope.ts';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import type { TerraformScope } from '../cel/scope.ts';
 import type { Cel } from '../cel/types.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';

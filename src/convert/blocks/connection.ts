@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../model/util/json.ts';
 import { choose, constant, isPresent, object, resolved, valueToday } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';

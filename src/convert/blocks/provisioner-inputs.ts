@@ -1,5 +1,5 @@
-import { type Dict, mapDict } from '../../model/dict.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { type Dict, mapDict } from '../../model/util/dict.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { jsonToText } from '../../model/value.ts';
 import { resolved } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';

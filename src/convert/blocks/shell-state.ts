@@ -1,7 +1,7 @@
-import { type Dict, filterDict, own } from '../../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject, parseJson } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
-import { listSome } from '../../model/text.ts';
+import { type Dict, filterDict, own } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../../model/util/json.ts';
+import { listSome } from '../../model/util/text.ts';
 import { jsonToText } from '../../model/value.ts';
 import { call, constant, field, index, resolved, stringOf } from '../cel/build.ts';
 import { isFixed, partsOf } from '../cel/coerce.ts';

@@ -1,6 +1,6 @@
-import { filterDict } from '../../model/dict.ts';
-import type { JsonObject } from '../../model/json.ts';
 import type { Inputs } from '../../model/record.ts';
+import { filterDict } from '../../model/util/dict.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { binary, call, choose, constant, index, object, resolved } from '../cel/build.ts';
 import { asData, asOperand, coerce } from '../cel/coerce.ts';
 import { RUN_ID } from '../cel/current-run.ts';

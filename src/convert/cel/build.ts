@@ -1,5 +1,5 @@
 import { ROOTS } from '../../expr/expression.ts';
-import { isJsonObject, type Json } from '../../model/json.ts';
+import { isJsonObject, type Json } from '../../model/util/json.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Cel } from './types.ts';
 import { ANY, BOOL, commonType, isKeyed, isSequence, itemType, listType, NUMBER, STRING, type Type } from './types.ts';

@@ -1,4 +1,4 @@
-import { compareText } from '../../model/dict.ts';
+import { compareText } from '../../model/util/dict.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { binary, call, choose, constant, field, isNull, list, object, stringOf, typed } from './build.ts';
 import { mapList, mapValues } from './loops.ts';

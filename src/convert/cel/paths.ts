@@ -1,5 +1,5 @@
 import { isAbsolute, join, relative, resolve } from 'node:path';
-import { decodeText } from '../../model/text.ts';
+import { decodeText } from '../../model/util/text.ts';
 import { kindOfPath, readBytesIfPresent } from '../../platform/files.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr } from '../hcl/syntax.ts';

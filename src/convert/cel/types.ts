@@ -1,5 +1,5 @@
 import { UserError } from '../../model/diagnostic.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../model/util/json.ts';
 
 /** The code of a CEL expression, with facts about it that let the converter write simpler code or a safer script. */
 export interface Cel {

@@ -1,7 +1,7 @@
 import { isMap, isScalar, isSeq, type Node, parseDocument } from 'yaml';
 import type { Location, SourceFile } from '../../model/diagnostic.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
-import { isJsonObject, tryParseJson } from '../../model/json.ts';
+import { isJsonObject, tryParseJson } from '../../model/util/json.ts';
 import { parseTemplateFile } from './parse.ts';
 import type { Body, Expr, HclBlock } from './syntax.ts';
 import { descendantsOf, LABEL_COUNTS } from './syntax.ts';

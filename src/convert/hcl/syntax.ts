@@ -1,5 +1,5 @@
 import type { Location } from '../../model/diagnostic.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../model/util/json.ts';
 
 /** In the `each` of a splat, the name that stands for one item. No HCL name can equal it. */
 export const SPLAT_ITEM = '*';

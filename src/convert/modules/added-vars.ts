@@ -1,5 +1,5 @@
 import type { Location } from '../../model/diagnostic.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json } from '../../model/util/json.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts';

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { type Diagnostic, type Location, lineAndColumn } from '../../model/diagnostic.ts';
-import { stringifyJson } from '../../model/json.ts';
+import { stringifyJson } from '../../model/util/json.ts';
 import { conditionsIn, convertConditions } from '../blocks/conditions.ts';
 import type { SpecBlock } from '../blocks/convert-block.ts';
 import { isConvertible } from '../blocks/convert-block.ts';

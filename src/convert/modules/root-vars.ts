@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
-import type { Json } from '../../model/json.ts';
-import { listSome } from '../../model/text.ts';
+import type { Json } from '../../model/util/json.ts';
+import { listSome } from '../../model/util/text.ts';
 import { constant } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import type { Fields } from '../output/spec-text.ts';

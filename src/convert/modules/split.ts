@@ -1,4 +1,4 @@
-import { listSome } from '../../model/text.ts';
+import { listSome } from '../../model/util/text.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { ModuleConverter } from './converter.ts';

@@ -1,8 +1,8 @@
 import { join, relative } from 'node:path';
 import { errorCode, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
 import type { Observer } from '../../model/events.ts';
 import type { State } from '../../model/record.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { kindOfPath, realPath, writeFreshFile } from '../../platform/files.ts';
 import { parseLocation } from '../../state/location.ts';
 import { openState } from '../../state/open.ts';

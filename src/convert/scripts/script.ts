@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { findExpressionInScript } from '../../expr/compile/split.ts';
+import { findExpressionInScript } from '../../expr/split.ts';
 import type { Location } from '../../model/diagnostic.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { binary, call, choose, constant, fixedText, method, resolved } from '../cel/build.ts';
 import { asText, concatenate, isFixed, partsOf } from '../cel/coerce.ts';
 import { loop, mapList } from '../cel/loops.ts';

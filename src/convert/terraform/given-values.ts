@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { type Diagnostic, diagnosticsOf, lineAndColumn, type SourceFile, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { isJsonObject, type Json, tryParseJson } from '../../model/json.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, tryParseJson } from '../../model/util/json.ts';
 import { listFolder, readSourceFile } from '../../platform/files.ts';
 import { constant } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Step } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import { mapDict, own } from '../../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/json.ts';
+import { mapDict, own } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { kindOfPath, readSourceFile } from '../../platform/files.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import { hclString } from '../hcl/syntax.ts';

@@ -1,4 +1,4 @@
-import { own } from '../../model/dict.ts';
+import { own } from '../../model/util/dict.ts';
 import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../cel/build.ts';
 import { asData, asOperand } from '../cel/coerce.ts';
 import type { TerraformScope, Translate } from '../cel/scope.ts';

@@ -1,4 +1,4 @@
-import { countsAsDelete, type GuardedChange, guardErrors } from '../../decide/guard.ts';
+import { countsAsDelete, type GuardedChange, guardErrors } from '../../decide/guards/guard.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Guard } from '../../model/guard.ts';
 import { certainChanges } from '../plan/guards.ts';

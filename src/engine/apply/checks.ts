@@ -2,7 +2,7 @@
 import { answerOf } from '../../decide/reads.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { InstanceRecord } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { DEFAULT_WAIT_MS } from '../../spec/fields/timing.ts';
 import { recordedCall, specCall } from '../execution/calls.ts';
 import type { Poll } from '../execution/poller.ts';

@@ -1,12 +1,12 @@
-import type { Blocker } from '../../decide/blockers.ts';
-import { dependencyNames } from '../../decide/dependencies.ts';
-import { RecordGraph } from '../../decide/record-graph.ts';
-import { protectionErrors } from '../../decide/refusals.ts';
-import type { RolloutPlan } from '../../decide/rollout.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
+import { dependencyNames } from '../../decide/graph/dependencies.ts';
+import { RecordGraph } from '../../decide/graph/record-graph.ts';
+import type { RolloutPlan } from '../../decide/graph/rollout.ts';
+import { protectionErrors } from '../../decide/guards/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 import type { ConcurrencyLimiter, Slot } from '../execution/limiter.ts';
 import type { Planned } from '../plan/planned.ts';
 import type { Rollouts } from '../rollout/rollouts.ts';

@@ -18,7 +18,7 @@ import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord, Running } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { newId, recordedCall, recordedWaysOut, specCall } from '../execution/calls.ts';
 import { type Attempt, type Prepared, type ScriptExecutor, scriptError } from '../execution/executor.ts';
 import { type Slot, Stopped } from '../execution/limiter.ts';

@@ -1,8 +1,8 @@
-import type { Blocker } from '../../decide/blockers.ts';
-import { movedToMissingKey } from '../../decide/refusals.ts';
-import type { Removal } from '../../decide/removal.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
+import type { Removal } from '../../decide/graph/removal.ts';
+import { movedToMissingKey } from '../../decide/guards/refusals.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
-import { keysWhere } from '../../model/maps.ts';
+import { keysWhere } from '../../model/util/maps.ts';
 import type { Planned } from '../plan/planned.ts';
 import { planRemovals, type RemovalContext } from '../plan/removals.ts';
 import { LevelIndex } from '../walk/levels.ts';

@@ -1,4 +1,4 @@
-import { type Blocker, describeBlocker } from '../../decide/blockers.ts';
+import { type Blocker, describeBlocker } from '../../decide/graph/blockers.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import type { Observer } from '../../model/events.ts';
 import type { Action, ApplySummary } from '../../model/plan.ts';

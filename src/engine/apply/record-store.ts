@@ -1,4 +1,4 @@
-import { lastRevision, revisionsOf, triggerSourcesOf } from '../../decide/record-graph.ts';
+import { lastRevision, revisionsOf, triggerSourcesOf } from '../../decide/graph/record-graph.ts';
 import type { InstanceRecord, StateWriter } from '../../model/record.ts';
 
 /** The records during an apply, and the counter behind `*_triggered_by`. */

@@ -1,6 +1,6 @@
-import { dependencyNames } from '../../decide/dependencies.ts';
-import { editsBetween } from '../../decide/moves.ts';
-import { bridged, RecordGraph, type Records, without, withoutCycles } from '../../decide/record-graph.ts';
+import { dependencyNames } from '../../decide/graph/dependencies.ts';
+import { editsBetween } from '../../decide/graph/moves.ts';
+import { bridged, RecordGraph, type Records, without, withoutCycles } from '../../decide/graph/record-graph.ts';
 import type { StateWriter } from '../../model/record.ts';
 import type { Planned } from '../plan/planned.ts';
 

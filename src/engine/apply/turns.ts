@@ -1,6 +1,6 @@
 // How the change of one instance keeps to the rollouts that it lies in. `engine/rollout/` gives out the turns.
-import type { Blocker } from '../../decide/blockers.ts';
-import { afterFailedTurn, heldUp } from '../../decide/rollout.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
+import { afterFailedTurn, heldUp } from '../../decide/graph/rollout.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type ConcurrencyLimiter, type Slot, Stopped } from '../execution/limiter.ts';
 import type { Rollouts } from '../rollout/rollouts.ts';

@@ -1,5 +1,5 @@
-import { type Dict, own } from '../../model/dict.ts';
-import { remember } from '../../model/maps.ts';
+import { type Dict, own } from '../../model/util/dict.ts';
+import { remember } from '../../model/util/maps.ts';
 import type { Variables } from '../../platform/machine.ts';
 
 /** The `env` and `stage` of expressions. It remembers what was asked, which a saved plan carries to the apply. */

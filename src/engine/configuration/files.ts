@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Dict } from '../../model/dict.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { remember } from '../../model/maps.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { remember } from '../../model/util/maps.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { Disk } from '../../platform/disk.ts';
 import { mayMatch } from '../../spec/load/generated-files.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { UserError } from '../../model/diagnostic.ts';
-import { type Dict, mapDict } from '../../model/dict.ts';
+import { type Dict, mapDict } from '../../model/util/dict.ts';
 import type { Asset } from '../../script/runner.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import type { ScriptCall } from './calls.ts';

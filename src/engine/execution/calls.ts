@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
-import type { JsonObject } from '../../model/json.ts';
 import type { Connection, Inputs, InstanceRecord, ScriptName, Settings } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import type { JsonObject } from '../../model/util/json.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { hiddenInRecord } from '../walk/values.ts';
 
 /** A script to run, with its inputs and settings as a record holds them. `jobFor` turns it into a runner's job. */

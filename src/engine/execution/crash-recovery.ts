@@ -1,5 +1,5 @@
 import { conclude, INTERRUPTED, type Intent, judgeExit, type ScriptEnd } from '../../decide/conclude.ts';
-import { lastRevision } from '../../decide/record-graph.ts';
+import { lastRevision } from '../../decide/graph/record-graph.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import type { Run } from '../run.ts';
 import { concealRecord } from '../walk/conceal.ts';

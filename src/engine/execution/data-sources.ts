@@ -1,11 +1,11 @@
 import { judgeExit } from '../../decide/conclude.ts';
 import type { MarkedResult } from '../../decide/facts.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { isKnown } from '../../decide/inputs.ts';
-import type { Records } from '../../decide/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 import { sensitiveTexts, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Run } from '../run.ts';
 import { RecordedView } from '../walk/recorded-view.ts';

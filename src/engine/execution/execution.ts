@@ -1,5 +1,5 @@
 import type { MarkedResult } from '../../decide/facts.ts';
-import type { Records } from '../../decide/record-graph.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { NativeJob } from '../../script/native.ts';
 import type { Run } from '../run.ts';

@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { UserError } from '../../model/diagnostic.ts';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 
 /** Thrown in place of starting a script once the run is stopping. Whatever stopped it tells the user why. */
 export class Stopped extends UserError {

@@ -1,9 +1,9 @@
 import { type HostConnections, newerConnection } from '../../decide/connections.ts';
-import type { Records } from '../../decide/record-graph.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { formatAddress, parseAddress, type Step } from '../../model/address.ts';
-import { stringifyJson } from '../../model/json.ts';
-import { remember } from '../../model/maps.ts';
 import type { Connection } from '../../model/record.ts';
+import { stringifyJson } from '../../model/util/json.ts';
+import { remember } from '../../model/util/maps.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
 import type { Run } from '../run.ts';
 import { callsTo, moduleAt } from '../walk/lookup.ts';

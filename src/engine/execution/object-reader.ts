@@ -13,7 +13,7 @@ import {
 import type { Desired } from '../../model/desired.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { InstanceRecord } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { recordedCall, recordedWaysOut, type ScriptCall } from './calls.ts';
 import { type ScriptExecutor, scriptError } from './executor.ts';
 import { type ConcurrencyLimiter, Stopped } from './limiter.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../../model/diagnostic.ts';
-import { formatDuration } from '../../model/duration.ts';
+import { formatDuration } from '../../model/util/duration.ts';
 import type { Run } from '../run.ts';
 import type { ScriptCall } from './calls.ts';
 import { type Judge, type ScriptExecutor, scriptError } from './executor.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { parseAddress } from '../../model/address.ts';
 import { diagnosticsOf, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
-import { type Dict, own } from '../../model/dict.ts';
 import type { Result, SecretReference, Settings } from '../../model/record.ts';
+import { type Dict, own } from '../../model/util/dict.ts';
 import { jsonToText } from '../../model/value.ts';
 import { readText } from '../../platform/disk.ts';
 import { resolvePath } from '../../platform/machine.ts';

@@ -1,9 +1,9 @@
 // `moved_from` and `forget`, which name addresses that the spec no longer declares.
-import type { Records } from '../../decide/record-graph.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { type Address, covers, declarationOf, formatAddress, parseAddress, type Step } from '../../model/address.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
-import { append, remember } from '../../model/maps.ts';
-import { shellQuote } from '../../model/text.ts';
+import { append, remember } from '../../model/util/maps.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import type { BlockDeclaration, ModuleCall, ModuleDeclaration, Move } from '../../spec/declarations.ts';
 import { blockIn, callsTo, localAddress, moduleAt } from '../walk/lookup.ts';
 

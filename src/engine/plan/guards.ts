@@ -1,7 +1,7 @@
-import { asRecordedGuard, type GuardedChange, guardErrors, guardedChanges } from '../../decide/guard.ts';
+import { asRecordedGuard, type GuardedChange, guardErrors, guardedChanges } from '../../decide/guards/guard.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Guard } from '../../model/guard.ts';
-import { sameJson } from '../../model/json.ts';
+import { sameJson } from '../../model/util/json.ts';
 import { holdsUnknown } from '../../model/value.ts';
 import { modulesIn } from '../../spec/declarations.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';

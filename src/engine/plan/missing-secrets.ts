@@ -1,9 +1,9 @@
 import { recipeFor } from '../../decide/scripts.ts';
-import { own } from '../../model/dict.ts';
-import { append } from '../../model/maps.ts';
 import type { Action } from '../../model/plan.ts';
 import { secretReferencesOf } from '../../model/record.ts';
-import { listSome } from '../../model/text.ts';
+import { own } from '../../model/util/dict.ts';
+import { append } from '../../model/util/maps.ts';
+import { listSome } from '../../model/util/text.ts';
 import type { Run } from '../run.ts';
 import type { Planned } from './planned.ts';
 

@@ -4,7 +4,7 @@ import { awaitsChoice, updaterOf } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Notice } from '../../model/plan.ts';
 import type { InstanceRecord } from '../../model/record.ts';
-import { shellQuote } from '../../model/text.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import { driftDifference } from './views.ts';
 
 /** Differences that no script acts on until the user chooses how. */

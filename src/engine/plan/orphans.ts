@@ -1,10 +1,10 @@
 // Finds the orphans: instances that are on record and no longer in the spec.
-import type { Records } from '../../decide/record-graph.ts';
-import { movedToMissingKey } from '../../decide/refusals.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import { movedToMissingKey } from '../../decide/guards/refusals.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { append } from '../../model/maps.ts';
 import type { InstanceRecord } from '../../model/record.ts';
+import { append } from '../../model/util/maps.ts';
 import { levelsOf } from '../walk/levels.ts';
 import { isDeclared } from '../walk/lookup.ts';
 import type { Walk } from '../walk/walk.ts';

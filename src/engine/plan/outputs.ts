@@ -1,7 +1,7 @@
-import { type Dict, filterDict, keysOfBoth, own } from '../../model/dict.ts';
-import { sameJson } from '../../model/json.ts';
 import type { PlannedOutput } from '../../model/plan.ts';
 import type { RecordedOutput } from '../../model/record.ts';
+import { type Dict, filterDict, keysOfBoth, own } from '../../model/util/dict.ts';
+import { sameJson } from '../../model/util/json.ts';
 import { holdsSensitive, holdsUnknown, sensitiveIf, toJson, type Value, type ValueMap } from '../../model/value.ts';
 import type { WalkedOutputs } from '../walk/traversal.ts';
 import { outputValue } from '../walk/values.ts';

@@ -1,7 +1,7 @@
-import type { Records } from '../../decide/record-graph.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { type Address, covers, formatAddress, parseAddress, withKey } from '../../model/address.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { levelsOf } from '../walk/levels.ts';
 import { declaredAddresses, isDeclared } from '../walk/lookup.ts';

@@ -1,10 +1,10 @@
-import { applyMoves } from '../../decide/moves.ts';
-import type { Records } from '../../decide/record-graph.ts';
-import { heldUntilLast, isCovered, isPartial, isTargeted, selectRemoved } from '../../decide/targeting.ts';
+import { applyMoves } from '../../decide/graph/moves.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import { heldUntilLast, isCovered, isPartial, isTargeted, selectRemoved } from '../../decide/graph/targeting.ts';
 import { blockOf } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
-import { keysWhere, mapValues } from '../../model/maps.ts';
-import { sortNaturally } from '../../model/natural-order.ts';
+import { keysWhere, mapValues } from '../../model/util/maps.ts';
+import { sortNaturally } from '../../model/util/natural-order.ts';
 import { recoverRecords } from '../execution/crash-recovery.ts';
 import type { Answers } from '../execution/execution.ts';
 import { startExecution } from '../execution/execution.ts';

@@ -1,10 +1,10 @@
 import type { Decision } from '../../decide/decide.ts';
 import type { Observation } from '../../decide/facts.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import type { Removal } from '../../decide/graph/removal.ts';
+import type { RolloutPlan } from '../../decide/graph/rollout.ts';
+import type { Selection } from '../../decide/graph/targeting.ts';
 import type { ReadPolicy } from '../../decide/reads.ts';
-import type { Records } from '../../decide/record-graph.ts';
-import type { Removal } from '../../decide/removal.ts';
-import type { RolloutPlan } from '../../decide/rollout.ts';
-import type { Selection } from '../../decide/targeting.ts';
 import type { Address } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Guard } from '../../model/guard.ts';

@@ -1,10 +1,10 @@
 import { isDeleted } from '../../decide/conclude.ts';
 import { statusOf } from '../../decide/decide.ts';
-import { spreadDeleteLast } from '../../decide/order.ts';
-import type { Records } from '../../decide/record-graph.ts';
-import { removedAfterFailure } from '../../decide/refusals.ts';
-import type { Removal } from '../../decide/removal.ts';
-import { decideRemoval, removalAsksRead } from '../../decide/removal.ts';
+import { spreadDeleteLast } from '../../decide/graph/order.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import type { Removal } from '../../decide/graph/removal.ts';
+import { decideRemoval, removalAsksRead } from '../../decide/graph/removal.ts';
+import { removedAfterFailure } from '../../decide/guards/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { parseAddress } from '../../model/address.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';

@@ -1,8 +1,8 @@
-import { mayBeDeletedAhead } from '../../decide/order.ts';
-import { type Deletes, planRollouts, type RolloutPlan, unfinishedIn } from '../../decide/rollout.ts';
+import { mayBeDeletedAhead } from '../../decide/graph/order.ts';
+import { type Deletes, planRollouts, type RolloutPlan, unfinishedIn } from '../../decide/graph/rollout.ts';
 import { hasDeleteToRun } from '../../decide/scripts.ts';
-import { keysWhere } from '../../model/maps.ts';
 import type { Rollout } from '../../model/rollout.ts';
+import { keysWhere } from '../../model/util/maps.ts';
 import type { Planned } from './planned.ts';
 
 const NO_ROLLOUTS: RolloutPlan = { ahead: new Set(), forbidden: new Map(), errors: [] };

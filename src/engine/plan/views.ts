@@ -1,13 +1,10 @@
 // Instances and their differences as a plan shows them.
 import type { Decision } from '../../decide/decide.ts';
 import type { Drift } from '../../decide/drift.ts';
+import type { GraphFacts } from '../../decide/graph/triggers.ts';
 import { keepIgnored } from '../../decide/inputs.ts';
 import { awaitsChoice, recipeFor } from '../../decide/scripts.ts';
-import type { GraphFacts } from '../../decide/triggers.ts';
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
-import { filterDict } from '../../model/dict.ts';
-import type { Json } from '../../model/json.ts';
-import { remember } from '../../model/maps.ts';
 import type { Change, Difference } from '../../model/plan.ts';
 import {
   INPUT_KINDS,
@@ -17,6 +14,9 @@ import {
   type Scripts,
   type Settings,
 } from '../../model/record.ts';
+import { filterDict } from '../../model/util/dict.ts';
+import type { Json } from '../../model/util/json.ts';
+import { remember } from '../../model/util/maps.ts';
 import { fromJson, sensitiveIf, UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
 import { outputsValue, type Secrecy, textValue } from '../walk/values.ts';
 

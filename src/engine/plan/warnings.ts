@@ -1,18 +1,18 @@
 // Plans that do as the spec says, but perhaps not as the user means.
 
 import type { Decision } from '../../decide/decide.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import type { Removal } from '../../decide/graph/removal.ts';
+import type { LeftOut } from '../../decide/graph/targeting.ts';
 import { hostCauses } from '../../decide/inputs.ts';
-import type { Records } from '../../decide/record-graph.ts';
-import type { Removal } from '../../decide/removal.ts';
-import type { LeftOut } from '../../decide/targeting.ts';
 import { declarationOf, formatAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { keysWhere } from '../../model/maps.ts';
-import { compareNaturally, sortNaturally } from '../../model/natural-order.ts';
 import type { Change } from '../../model/plan.ts';
 import type { InstanceRecord, Settings } from '../../model/record.ts';
-import { listSome, shellQuote } from '../../model/text.ts';
+import { keysWhere } from '../../model/util/maps.ts';
+import { compareNaturally, sortNaturally } from '../../model/util/natural-order.ts';
+import { listSome, shellQuote } from '../../model/util/text.ts';
 import { resolvePath } from '../../platform/machine.ts';
 import type { BlockDeclaration } from '../../spec/declarations.ts';
 import type { Run } from '../run.ts';

@@ -1,4 +1,4 @@
-import type { Blocker } from '../../decide/blockers.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
 
 /** An instance of a resource, or a whole module instance. */
 export class Unit {

@@ -1,4 +1,4 @@
-import type { Blocker } from '../../decide/blockers.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
 import { byUnit, possibleUnits, type Rollout } from '../../model/rollout.ts';
 import { TurnQueue, type Unit } from './queue.ts';
 

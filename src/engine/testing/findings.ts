@@ -2,7 +2,7 @@
 import type { Drift } from '../../decide/drift.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { ScriptName } from '../../model/record.ts';
-import { listSome } from '../../model/text.ts';
+import { listSome } from '../../model/util/text.ts';
 
 export type Check =
   | 'the name is free'

@@ -1,6 +1,6 @@
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { type JsonObject, stringifyJson } from '../../model/json.ts';
+import { type JsonObject, stringifyJson } from '../../model/util/json.ts';
 import type { Finding } from './findings.ts';
 
 /** What one test has learned so far of its objects. It outlasts each plan and apply. */

@@ -1,6 +1,6 @@
 // The assertions at the top of a spec or a module. Those of a resource are checked when it is evaluated.
-import type { Records } from '../../decide/record-graph.ts';
-import { isCovered, isTargeted, type Selection } from '../../decide/targeting.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
+import { isCovered, isTargeted, type Selection } from '../../decide/graph/targeting.ts';
 import type { Desired } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';

@@ -1,8 +1,8 @@
 // Registers the secrets that a run meets, so that they are masked before any script can print them.
-import type { Records } from '../../decide/record-graph.ts';
+import type { Records } from '../../decide/graph/record-graph.ts';
 import type { Desired } from '../../model/desired.ts';
-import { own } from '../../model/dict.ts';
 import { type InstanceRecord, type Settings, secretReferencesOf } from '../../model/record.ts';
+import { own } from '../../model/util/dict.ts';
 import type { Run } from '../run.ts';
 import { hiddenInRecord } from './values.ts';
 

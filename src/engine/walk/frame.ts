@@ -1,6 +1,6 @@
 import type { Root, Scope } from '../../expr/expression.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 import { UNKNOWN, type Value, valueOrUnknown } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';

@@ -1,5 +1,5 @@
 import { formatAddress, parseAddress, withKey } from '../../model/address.ts';
-import { append } from '../../model/maps.ts';
+import { append } from '../../model/util/maps.ts';
 
 /** `module.net[eu].web[a]` has two levels: `module.net` with the key `eu`, and `module.net[eu].web` with the key `a`. */
 export interface Level {

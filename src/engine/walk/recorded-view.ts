@@ -1,5 +1,5 @@
+import type { Records } from '../../decide/graph/record-graph.ts';
 import { isKnown } from '../../decide/inputs.ts';
-import type { Records } from '../../decide/record-graph.ts';
 import { parseAddress } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';

@@ -1,4 +1,4 @@
-import type { Blocker } from '../../decide/blockers.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
 
 /** What a node inherits from everything that it waits on. */
 export interface Upstream {

@@ -1,7 +1,6 @@
 // What expressions see of an instance, and which texts of a record must be masked.
 import type { MarkedResult } from '../../decide/facts.ts';
 import type { Desired } from '../../model/desired.ts';
-import { own } from '../../model/dict.ts';
 import {
   INPUT_KINDS,
   type InstanceRecord,
@@ -9,6 +8,7 @@ import {
   type Result,
   type Settings,
 } from '../../model/record.ts';
+import { own } from '../../model/util/dict.ts';
 import {
   fromJson,
   holdsUnknown,

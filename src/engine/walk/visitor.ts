@@ -1,4 +1,4 @@
-import type { Blocker } from '../../decide/blockers.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Rollout } from '../../model/rollout.ts';

@@ -1,14 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Blocker } from '../../decide/blockers.ts';
-import { acrossInstances } from '../../decide/dependencies.ts';
-import { EVERYTHING, isCovered, type Selection } from '../../decide/targeting.ts';
+import type { Blocker } from '../../decide/graph/blockers.ts';
+import { acrossInstances } from '../../decide/graph/dependencies.ts';
+import { EVERYTHING, isCovered, type Selection } from '../../decide/graph/targeting.ts';
 import type { Scope } from '../../expr/expression.ts';
 import { withKey } from '../../model/address.ts';
 import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { append } from '../../model/maps.ts';
 import type { Rollout } from '../../model/rollout.ts';
+import { append } from '../../model/util/maps.ts';
 import { sensitiveIf, UNKNOWN, valueOrUnknown } from '../../model/value.ts';
 import type { NativeModule } from '../../script/native.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';

@@ -1,9 +1,9 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { didYouMean } from '../../model/suggest.ts';
-import { plural } from '../../model/text.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
+import { plural } from '../../model/util/text.ts';
 import { Failure, type Span } from '../failure.ts';
-import { BUILTINS, COMPREHENSIONS, EXPRESSION_FUNCTIONS } from '../functions/table.ts';
 import type { Node } from '../tree.ts';
+import { BUILTINS, COMPREHENSIONS, EXPRESSION_FUNCTIONS } from './functions.ts';
 
 /** `a.f(b)` is `f(a, b)`: the receiver comes first in `args`. */
 export interface CallSite {
@@ -42,7 +42,7 @@ export function compileCall(site: CallSite, child: CompileChild): Node {
   const builtin = BUILTINS.get(name);
   if (builtin) {
     checkCount(site, builtin.least, builtin.most);
-    return { kind: 'call', name, builtin, args: args.map((arg) => child(arg)), ...span };
+    return { kind: 'call', name, args: args.map((arg) => child(arg)), ...span };
   }
   if (name === 'try' || name === 'coalesce') {
     checkCount(site, 2, Number.POSITIVE_INFINITY);

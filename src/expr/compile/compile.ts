@@ -1,8 +1,8 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import type { FileAccess } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { remember } from '../../model/maps.ts';
-import { closest } from '../../model/suggest.ts';
+import { remember } from '../../model/util/maps.ts';
+import { closest } from '../../model/util/suggest.ts';
 import type { ValueMap } from '../../model/value.ts';
 import { ROOTS } from '../expression.ts';
 import { Failure, type Span } from '../failure.ts';

@@ -1,6 +1,7 @@
 import type { Reference, Root } from '../expression.ts';
 import type { Span } from '../failure.ts';
 import type { Node } from '../tree.ts';
+import { BUILTINS } from './functions.ts';
 
 /** What an expression refers to, known without evaluating it. */
 export interface Uses {
@@ -15,8 +16,8 @@ export function findUses(node: Node, uses: Uses = { references: [], literalPaths
     for (const key of node.keys) findUses(key, uses);
     return uses;
   }
-  if (node.kind === 'call' && node.builtin.paths) {
-    const paths = node.builtin.paths(node.args.map(literalTexts));
+  if (node.kind === 'call') {
+    const paths = BUILTINS.get(node.name)?.paths?.(node.args.map(literalTexts)) ?? [];
     for (const path of paths) if (!path.startsWith('!')) uses.literalPaths.push(path);
   }
   for (const child of children(node)) findUses(child, uses);

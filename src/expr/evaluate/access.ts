@@ -1,5 +1,5 @@
-import { closest } from '../../model/suggest.ts';
-import { listSome, plural } from '../../model/text.ts';
+import { closest } from '../../model/util/suggest.ts';
+import { listSome, plural } from '../../model/util/text.ts';
 import { describeType, isList, isMap, type PlainValue, sortedMap, UNKNOWN, type Value } from '../../model/value.ts';
 import type { Root, Scope } from '../expression.ts';
 import { Failure } from '../failure.ts';

@@ -1,5 +1,5 @@
-import { stringifyJson } from '../../model/json.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { stringifyJson } from '../../model/util/json.ts';
 import {
   isList,
   isMap,

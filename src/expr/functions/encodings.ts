@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { diagnosticsOf, errorMessage } from '../../model/diagnostic.ts';
-import { parseJson, stringifyJson } from '../../model/json.ts';
+import { parseJson, stringifyJson } from '../../model/util/json.ts';
 import { fromJson, toJson, type Value } from '../../model/value.ts';
 import { parseYaml, yamlToValue } from '../../yaml/parse.ts';
 import { readPlainScalar } from '../../yaml/scalar.ts';

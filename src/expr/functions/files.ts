@@ -3,9 +3,9 @@ import { diagnosticsOf, type SourceFile } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { matchPatterns, startOf } from '../../model/folders.ts';
 import { isMap, UNKNOWN, type Unknown, unwrap, type Value } from '../../model/value.ts';
-import { splitText } from '../compile/split.ts';
 import { concatenate, refuseNull } from '../evaluate/sensitivity.ts';
 import { Failure, fatal, locateWithin, type Span } from '../failure.ts';
+import { splitText } from '../split.ts';
 import { type CallContext, define, wrongType } from './builtin.ts';
 import { digest } from './encodings.ts';
 

@@ -1,5 +1,5 @@
 import { type Location, lineAndColumn } from '../../model/diagnostic.ts';
-import { withFinalNewline } from '../../model/text.ts';
+import { withFinalNewline } from '../../model/util/text.ts';
 import {
   holdsSensitive,
   holdsUnknown,

@@ -1,5 +1,5 @@
 import { findClose } from '../../yaml/braces.ts';
-import type { Slot } from '../compile/split.ts';
+import type { Slot } from '../split.ts';
 
 /** A noncharacter: Unicode sets it aside for a program's own use. */
 const MARK = '\uFDD0';

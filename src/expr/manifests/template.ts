@@ -3,13 +3,13 @@ import { holdsSensitive, holdsUnknown, sensitiveIf, toText, UNKNOWN, unwrap, typ
 import { isPlain, KUBECTL, keyAsKubectlReads } from '../../yaml/kubectl.ts';
 import { parseRaw, parseYamlPart, type YamlNode } from '../../yaml/parse.ts';
 import { needsEscapes, toFlowYaml } from '../../yaml/write.ts';
-import { unclosed } from '../compile/split.ts';
 import { buildMap } from '../evaluate/comprehension.ts';
 import type { Evaluator } from '../evaluate/evaluator.ts';
 import { concatenate, refuseNull, Sensitivity } from '../evaluate/sensitivity.ts';
 import type { Span } from '../failure.ts';
 import { readingYaml } from '../functions/encodings.ts';
 import { within } from '../functions/files.ts';
+import { unclosed } from '../split.ts';
 import { ESCAPED, type Piece, Placeholders, UNCLOSED } from './placeholders.ts';
 
 /** A scalar that holds an expression, and what takes its place. */

@@ -1,5 +1,5 @@
 // The way from shellform to one API server. kubectl does all authentication.
-import { isJsonObject, type JsonObject, tryParseJson } from '../../model/json.ts';
+import { isJsonObject, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 
 export interface Request {
   /** `apply` is a server-side apply, and `patch` a JSON merge patch. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import { type Channel, Failure, messageOf, NO_ANSWER, Refusal, type Reply, type Request } from './channel.ts';
 

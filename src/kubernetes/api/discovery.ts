@@ -1,7 +1,7 @@
 // Asks the server for the plural name and the scope of each kind.
-import { isJsonObject, type JsonObject, tryParseJson } from '../../model/json.ts';
-import { remember } from '../../model/maps.ts';
-import { at, itemsAt } from '../objects/json.ts';
+import { isJsonObject, type JsonObject, tryParseJson } from '../../model/util/json.ts';
+import { remember } from '../../model/util/maps.ts';
+import { at, itemsAt } from '../json.ts';
 import { Failure, type Reply } from './channel.ts';
 import type { Caller, Cluster } from './cluster.ts';
 

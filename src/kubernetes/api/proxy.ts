@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { execa } from 'execa';
 import { errorMessage } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { stringifyJson } from '../../model/json.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { stringifyJson } from '../../model/util/json.ts';
 import { signalGroup } from '../../platform/process.ts';
 import {
   type Channel,

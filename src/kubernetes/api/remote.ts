@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { UserError } from '../../model/diagnostic.ts';
-import { stringifyJson } from '../../model/json.ts';
-import { shellQuote } from '../../model/text.ts';
+import { stringifyJson } from '../../model/util/json.ts';
+import { shellQuote } from '../../model/util/text.ts';
 import type { Job, ScriptRunner } from '../../script/runner.ts';
 import {
   type Channel,

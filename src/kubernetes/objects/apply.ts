@@ -1,10 +1,10 @@
-import { type JsonObject, sameJson } from '../../model/json.ts';
+import { type JsonObject, sameJson } from '../../model/util/json.ts';
 import { Refusal } from '../api/channel.ts';
 import type { Api } from '../api/clusters.ts';
+import { at, objectAt, textAt } from '../json.ts';
 import { bodyFor, leftOverStrategy } from './body.ts';
 import { Endpoint } from './endpoint.ts';
 import { CRD, JOB } from './identity.ts';
-import { at, objectAt, textAt } from './json.ts';
 import { expiresWhenFinished } from './manifest.ts';
 import { afterHandOver, fingerprintOf, ownerOf } from './ownership.ts';
 import { hasExpired, namespaceUid } from './read.ts';

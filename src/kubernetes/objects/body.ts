@@ -1,9 +1,9 @@
 // What an apply sends, in earnest or as a dry run.
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { Refusal } from '../api/channel.ts';
+import { at, objectAt, textAt } from '../json.ts';
 import type { Endpoint } from './endpoint.ts';
 import { keepIgnored } from './ignored.ts';
-import { at, objectAt, textAt } from './json.ts';
 import { asSent } from './manifest.ts';
 import { ignoredPaths, type ObjectScript } from './script.ts';
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
+import { at, textAt } from '../json.ts';
 import { type Identity, isPermanent } from './identity.ts';
-import { at, textAt } from './json.ts';
 import { ownerOf } from './ownership.ts';
 import type { Found, ObjectScript } from './script.ts';
 

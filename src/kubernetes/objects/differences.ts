@@ -1,7 +1,7 @@
-import { keysOfBoth } from '../../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject, sameJson, stringifyJson } from '../../model/json.ts';
+import { keysOfBoth } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject, sameJson, stringifyJson } from '../../model/util/json.ts';
+import { at, objectAt, textAt, without } from '../json.ts';
 import { counterpartOf } from './ignored.ts';
-import { at, objectAt, textAt, without } from './json.ts';
 
 export interface FieldDifference {
   /** Such as `spec.template.spec.containers[web].image`. */

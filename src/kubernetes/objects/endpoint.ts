@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { Failure, messageOf, Refusal, type Reply, type Request } from '../api/channel.ts';
 import type { Caller } from '../api/cluster.ts';
 import type { Api } from '../api/clusters.ts';

@@ -1,4 +1,4 @@
-import type { Dict } from '../../model/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 
 /** Which object an instance stands for, from the `environment` that the module gives it. */
 export interface Identity {

@@ -1,8 +1,8 @@
 // `ignore_fields`: an apply sends the value that the object has now. Leaving the field out would remove it
 // whenever shellform is its only owner.
-import { own } from '../../model/dict.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../model/json.ts';
-import { at, objectAt, without } from './json.ts';
+import { own } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../model/util/json.ts';
+import { at, objectAt, without } from '../json.ts';
 
 export function keepIgnored(wanted: JsonObject, live: JsonObject, paths: readonly string[]): JsonObject {
   const asStored = (path: string): string => (wanted.kind === 'Secret' ? path.replace(/^stringData\b/, 'data') : path);

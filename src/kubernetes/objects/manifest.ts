@@ -1,11 +1,11 @@
 // Turns an instance's inputs into the object that is sent.
 import type { SourceFile } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { type JsonObject, parseJson, sameJson } from '../../model/json.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { type JsonObject, parseJson, sameJson } from '../../model/util/json.ts';
 import { toJson, type Value } from '../../model/value.ts';
 import { KUBECTL, keyAsKubectlReads } from '../../yaml/kubectl.ts';
 import { parseYaml, type YamlNode } from '../../yaml/parse.ts';
-import { at, objectAt, without } from './json.ts';
+import { at, objectAt, without } from '../json.ts';
 
 /** The id of the instance that applied the object last. */
 export const ID_ANNOTATION = 'shellform/id';

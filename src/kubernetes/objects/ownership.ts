@@ -1,8 +1,8 @@
 // The server notes in `metadata.managedFields` who set each field. A field goes only when its last owner drops it.
-import { keysOfBoth } from '../../model/dict.ts';
-import { type JsonObject, sameJson, stringifyJson } from '../../model/json.ts';
+import { keysOfBoth } from '../../model/util/dict.ts';
+import { type JsonObject, sameJson, stringifyJson } from '../../model/util/json.ts';
 import { FIELD_MANAGER, PATCH_MANAGER } from '../api/channel.ts';
-import { at, itemsAt, objectAt, textAt } from './json.ts';
+import { at, itemsAt, objectAt, textAt } from '../json.ts';
 import { ID_ANNOTATION } from './manifest.ts';
 
 /** These wrote the whole object from a manifest, which shellform's now succeeds. */

@@ -1,12 +1,12 @@
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import { Refusal } from '../api/channel.ts';
 import type { Api } from '../api/clusters.ts';
 import { parseReply } from '../api/discovery.ts';
+import { at, textAt } from '../json.ts';
 import { bodyFor } from './body.ts';
 import { describeDrift, differences, type FieldDifference } from './differences.ts';
 import type { Endpoint } from './endpoint.ts';
 import { JOB } from './identity.ts';
-import { at, textAt } from './json.ts';
 import { expiresWhenFinished } from './manifest.ts';
 import { fingerprintOf } from './ownership.ts';
 import type { Found, ObjectScript } from './script.ts';

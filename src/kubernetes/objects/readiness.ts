@@ -1,7 +1,7 @@
 // What an object's status says about whether it is ready.
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
+import { at, itemsAt } from '../json.ts';
 import { CRD, JOB, POD_CONTROLLERS } from './identity.ts';
-import { at, itemsAt } from './json.ts';
 
 /** `silent`: a custom resource that has no `Ready` condition, or none yet. */
 export type Readiness =

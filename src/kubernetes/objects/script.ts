@@ -1,11 +1,11 @@
-import type { JsonObject } from '../../model/json.ts';
+import type { JsonObject } from '../../model/util/json.ts';
 import type { Job } from '../../script/runner.ts';
 import { Failure } from '../api/channel.ts';
 import type { Caller } from '../api/cluster.ts';
 import type { Api } from '../api/clusters.ts';
+import { textAt } from '../json.ts';
 import { Endpoint } from './endpoint.ts';
 import type { Identity } from './identity.ts';
-import { textAt } from './json.ts';
 import { likelyApiVersion } from './manifest.ts';
 import { ownerOf } from './ownership.ts';
 

@@ -1,10 +1,10 @@
-import { type JsonObject, tryParseJson } from '../../model/json.ts';
+import { type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import { Failure } from '../api/channel.ts';
 import { parseReply } from '../api/discovery.ts';
+import { at, itemsAt, objectAt, textAt } from '../json.ts';
 import type { Endpoint } from './endpoint.ts';
 import { JOB, POD_CONTROLLERS } from './identity.ts';
-import { at, itemsAt, objectAt, textAt } from './json.ts';
 import { expiresWhenFinished } from './manifest.ts';
 import { describeCondition, readinessOf } from './readiness.ts';
 

@@ -1,4 +1,4 @@
-import { stringifyJson } from '../../model/json.ts';
+import { stringifyJson } from '../../model/util/json.ts';
 import type { MaskedPlan, MaskedSummary } from '../../redaction/plan.ts';
 import type { Excerpt, Problem } from '../../redaction/problem.ts';
 import { printable } from '../printable.ts';

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../model/duration.ts';
+import { formatDuration } from '../../model/util/duration.ts';
 import type { ScriptLog } from '../../redaction/script-log.ts';
 import type { Output } from '../output.ts';
 import { clip, oneLine, widthOf } from '../printable.ts';

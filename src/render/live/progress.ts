@@ -1,6 +1,6 @@
-import { formatDuration } from '../../model/duration.ts';
 import type { Phase } from '../../model/events.ts';
-import { plural } from '../../model/text.ts';
+import { formatDuration } from '../../model/util/duration.ts';
+import { plural } from '../../model/util/text.ts';
 import type { MaskedEvent } from '../../redaction/redactor.ts';
 import type { ScriptLog } from '../../redaction/script-log.ts';
 import { ACTIONS } from '../actions.ts';

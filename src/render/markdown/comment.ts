@@ -1,5 +1,5 @@
 import { Chalk } from 'chalk';
-import { linesOf, shorten } from '../../model/text.ts';
+import { linesOf, shorten } from '../../model/util/text.ts';
 import type { MaskedPlan, MaskedSummary } from '../../redaction/plan.ts';
 import type { Problem } from '../../redaction/problem.ts';
 import { ACTIONS, byAction, isDestructive } from '../actions.ts';

@@ -1,5 +1,5 @@
-import type { Json } from '../../model/json.ts';
-import { plural, shorten } from '../../model/text.ts';
+import type { Json } from '../../model/util/json.ts';
+import { plural, shorten } from '../../model/util/text.ts';
 import type { Comparison } from '../../redaction/comparison.ts';
 import { MASK } from '../../redaction/registry.ts';
 import { UNKNOWN_TEXT } from '../../redaction/values.ts';

@@ -1,5 +1,5 @@
 import { keyOf } from '../../model/address.ts';
-import { append } from '../../model/maps.ts';
+import { append } from '../../model/util/maps.ts';
 import type { MaskedChange } from '../../redaction/plan.ts';
 import { isDestructive } from '../actions.ts';
 import { oneLine } from '../printable.ts';

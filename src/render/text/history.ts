@@ -1,5 +1,5 @@
 import type { PastChange, PastRun } from '../../model/history.ts';
-import { sortNaturallyBy } from '../../model/natural-order.ts';
+import { sortNaturallyBy } from '../../model/util/natural-order.ts';
 import { oneLine } from '../printable.ts';
 
 const MOST_CHANGES = 20;

@@ -1,5 +1,5 @@
 import type { ChalkInstance } from 'chalk';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/util/text.ts';
 import type { MaskedPlan } from '../../redaction/plan.ts';
 import { byAction, type Tone } from '../actions.ts';
 import { oneLine, wrap } from '../printable.ts';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../model/duration.ts';
 import type { Round, RoundOutcome } from '../../model/round.ts';
+import { formatDuration } from '../../model/util/duration.ts';
 
 const OUTCOMES: Readonly<Record<RoundOutcome, string>> = {
   unchanged: 'nothing to repair',

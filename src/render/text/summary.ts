@@ -1,7 +1,7 @@
 import type { ChalkInstance } from 'chalk';
-import { formatDuration } from '../../model/duration.ts';
-import { sortNaturally } from '../../model/natural-order.ts';
-import { listSome } from '../../model/text.ts';
+import { formatDuration } from '../../model/util/duration.ts';
+import { sortNaturally } from '../../model/util/natural-order.ts';
+import { listSome } from '../../model/util/text.ts';
 import type { MaskedSummary } from '../../redaction/plan.ts';
 import { ACTIONS, byAction } from '../actions.ts';
 import { oneLine } from '../printable.ts';

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from '../../model/json.ts';
-import { linesOf } from '../../model/text.ts';
+import { isJsonObject, type Json } from '../../model/util/json.ts';
+import { linesOf } from '../../model/util/text.ts';
 import { MASK } from '../../redaction/registry.ts';
 import { UNKNOWN_TEXT } from '../../redaction/values.ts';
 import { oneLine, printable } from '../printable.ts';

@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
 import type { RunEvent } from '../../model/events.ts';
-import { append } from '../../model/maps.ts';
 import type { Capture } from '../../model/record.ts';
+import { append } from '../../model/util/maps.ts';
 import { livenessOf } from '../../platform/process.ts';
 import {
   type Channel,
@@ -16,10 +16,10 @@ import {
   type StoredResult,
 } from '../result/files.ts';
 import { parseResult } from '../result/parse.ts';
+import { checkPrivate, removeFile, removeRunFolder } from '../run-folder.ts';
 import type { Recovered, Recovery } from '../runner.ts';
 import { type Awaited, mayHaveStarted, ownsResults } from './awaited.ts';
 import { LEDGER, type Ledger, parseLedger } from './ledger.ts';
-import { checkPrivate, removeFile, removeRunFolder } from './run-folder.ts';
 
 export interface RecoveryOptions {
   /** This run holds the state's lock. So any other run that is still changing an object has lost it. */

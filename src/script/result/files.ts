@@ -1,10 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { errorCode } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { removeFile } from '../recovery/run-folder.ts';
+import { removeFile } from '../run-folder.ts';
 import type { Ending, Job } from '../runner.ts';
-import { isOver, parseResultStream } from '../transports/ssh/result-stream.ts';
 import type { RawResult } from './parse.ts';
+import { isOver, parseResultStream } from './stream.ts';
 
 /** A result's file holds what went to descriptor 3, or to standard output, or (`remote`) both, as sent over SSH. */
 export type Channel = 'descriptor' | 'stdout' | 'remote';

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { filterDict } from '../../model/dict.ts';
-import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../../model/json.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Capture } from '../../model/record.ts';
+import { filterDict } from '../../model/util/dict.ts';
+import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../../model/util/json.ts';
 import type { Written } from '../runner.ts';
 
 /** What a script wrote to descriptor 3 and, if it was captured, to standard output. */

@@ -1,7 +1,7 @@
 // What both transports need for a job that has shellform's own terminal.
 import { constants } from 'node:os';
 import { execa } from 'execa';
-import type { Dict } from '../../model/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import type { Invocation } from '../invocation.ts';
 import type { Ending, Terminal } from '../runner.ts';
 import program from './terminal.sh?raw';

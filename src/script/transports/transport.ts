@@ -1,12 +1,12 @@
 import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
 import type { RunEvent } from '../../model/events.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { Exhausted } from '../capacity.ts';
+import { filesNotWritten } from '../endings.ts';
 import type { Invocation } from '../invocation.ts';
 import type { Log } from '../log.ts';
-import type { RunFolder } from '../recovery/run-folder.ts';
+import type { RunFolder } from '../run-folder.ts';
 import type { Ending, Job } from '../runner.ts';
-import { filesNotWritten } from './endings.ts';
 
 /** Runs jobs somewhere, and leaves their results in the run folder. */
 export interface Transport {

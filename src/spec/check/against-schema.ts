@@ -1,6 +1,6 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import type { Diagnostic } from '../../model/diagnostic.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
 import { describeType } from '../../model/value.ts';
 import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { hintForKey } from '../fields/hints.ts';

@@ -1,8 +1,8 @@
 import type { Reference, Root } from '../../expr/expression.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
-import { mapDict } from '../../model/dict.ts';
-import { remember } from '../../model/maps.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { mapDict } from '../../model/util/dict.ts';
+import { remember } from '../../model/util/maps.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
 import type { ModuleDeclaration, Need } from '../declarations.ts';
 import { hintForName } from '../fields/hints.ts';
 

@@ -11,7 +11,7 @@ import { expand } from '../evaluate/expand.ts';
 import { interpret } from '../evaluate/interpret.ts';
 import { expressionsIn, staticValue } from '../evaluate/terms.ts';
 import { FieldValue } from '../fields/field-value.ts';
-import { collectProblems } from './problems.ts';
+import { collectProblems } from '../problems.ts';
 import type { Names } from './references.ts';
 
 /** The spec file that is being loaded. */

@@ -1,7 +1,7 @@
 import type { Scope } from '../../expr/expression.ts';
-import { compareText } from '../../model/dict.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { listSome } from '../../model/text.ts';
+import { compareText } from '../../model/util/dict.ts';
+import { listSome } from '../../model/util/text.ts';
 import { isList, isMap, Sensitive, UNKNOWN, type Unknown, type Value, type ValueMap } from '../../model/value.ts';
 import type { Repeatable, Term } from '../declarations.ts';
 import type { FieldValue } from '../fields/field-value.ts';

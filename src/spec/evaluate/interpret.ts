@@ -3,8 +3,8 @@
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
 import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { keysWhere } from '../../model/maps.ts';
 import type { Settings } from '../../model/record.ts';
+import { keysWhere } from '../../model/util/maps.ts';
 import {
   holdsSensitive,
   holdsUnknown,

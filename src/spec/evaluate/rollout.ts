@@ -1,7 +1,7 @@
 import { withKey } from '../../model/address.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { sortNaturallyBy } from '../../model/natural-order.ts';
 import type { Rollout } from '../../model/rollout.ts';
+import { sortNaturallyBy } from '../../model/util/natural-order.ts';
 import { UNKNOWN, type Unknown, type Value } from '../../model/value.ts';
 import type { Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';

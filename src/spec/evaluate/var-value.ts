@@ -1,6 +1,6 @@
 import { diagnosticsOf, type Location, UserError } from '../../model/diagnostic.ts';
-import { didYouMean } from '../../model/suggest.ts';
-import { listSome } from '../../model/text.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
+import { listSome } from '../../model/util/text.ts';
 import {
   describeType,
   holdsSensitive,

@@ -1,7 +1,7 @@
 import type { AssetSource, DesiredInputs } from '../../model/desired.ts';
 import { mapDiagnostics } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
 import type { FileAccess } from '../../model/files.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
 import { isWithin, pathFrom } from '../paths.ts';
 import type { FieldValue } from './field-value.ts';

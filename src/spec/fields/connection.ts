@@ -1,5 +1,5 @@
 import type { Connection } from '../../model/record.ts';
-import { dictOf, fields, number, optional, text } from '../../model/shape.ts';
+import { dictOf, fields, number, optional, text } from '../../model/util/shape.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
 import { fromRootOrHome } from '../paths.ts';
 import { type FieldValue, given, type Layers, mergeEntries, readGiven, withoutUndefined } from './field-value.ts';

@@ -1,8 +1,8 @@
 import { type Location, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
-import { LONGEST_TIMER_MS, parseDuration } from '../../model/duration.ts';
 import type { Folders } from '../../model/folders.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { LONGEST_TIMER_MS, parseDuration } from '../../model/util/duration.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
 import {
   describeType,
   isList,

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { mapDiagnostics } from '../../model/diagnostic.ts';
-import { compareText, type Dict } from '../../model/dict.ts';
 import { type FileAccess, SCRIPT_COPY } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { remember } from '../../model/maps.ts';
-import { dictOf, text } from '../../model/shape.ts';
+import { compareText, type Dict } from '../../model/util/dict.ts';
+import { remember } from '../../model/util/maps.ts';
+import { dictOf, text } from '../../model/util/shape.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
 import { pathFrom } from '../paths.ts';
 import { type FieldValue, given } from './field-value.ts';

@@ -1,5 +1,5 @@
-import { didYouMean } from '../../model/suggest.ts';
-import { listSome } from '../../model/text.ts';
+import { didYouMean } from '../../model/util/suggest.ts';
+import { listSome } from '../../model/util/text.ts';
 
 /** What other tools call our keys. A suggestion is made only where our key is allowed. */
 const SYNONYMS: readonly (readonly [ours: string, ...theirs: string[]])[] = [

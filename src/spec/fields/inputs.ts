@@ -1,7 +1,7 @@
 import { type Diagnostic, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { matchPatterns } from '../../model/folders.ts';
-import { remember } from '../../model/maps.ts';
+import { remember } from '../../model/util/maps.ts';
 import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { isWithin, pathFrom } from '../paths.ts';
 import { type FieldValue, given, type Layers, mergeEntries } from './field-value.ts';

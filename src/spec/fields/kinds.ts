@@ -1,7 +1,7 @@
 // The kinds of entry in the field table. A field's kind says when it is read and where its value goes.
 import type { BlockKind } from '../../model/address.ts';
 import type { FileAccess } from '../../model/files.ts';
-import type { Shape } from '../../model/shape.ts';
+import type { Shape } from '../../model/util/shape.ts';
 import type { Unknown } from '../../model/value.ts';
 import type { BlockDeclaration } from '../declarations.ts';
 import type { FieldValue, Layers } from './field-value.ts';

@@ -1,4 +1,4 @@
-import type { Dict } from '../../model/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 
 /** Draft-07 JSON Schema. A `title` says what is expected, in words that complete "It must be …". */
 export interface Schema {

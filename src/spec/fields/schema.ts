@@ -1,5 +1,5 @@
 // The JSON schema of a spec file: its top-level keys, around the fields of the table.
-import type { Dict } from '../../model/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { ASSERTIONS } from './assert.ts';
 import { GUARD } from './guard.ts';
 import type { Place } from './kinds.ts';

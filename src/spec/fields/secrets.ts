@@ -3,7 +3,7 @@
 import { formatAddress, tryParseAddress } from '../../model/address.ts';
 import { runDirOf } from '../../model/folders.ts';
 import type { SecretReference } from '../../model/record.ts';
-import { either, fields, optional, text } from '../../model/shape.ts';
+import { either, fields, optional, text } from '../../model/util/shape.ts';
 import type { Term } from '../declarations.ts';
 import { fromRootOrHome } from '../paths.ts';
 import { type FieldValue, withoutUndefined } from './field-value.ts';

@@ -1,10 +1,11 @@
 // Every field of a resource, a data source, a module call or `defaults`. The JSON schema, the parser,
 // the merging of `defaults`, the type of a record's settings and their check all come from this table.
-import type { Dict } from '../../model/dict.ts';
-import type { JsonObject } from '../../model/json.ts';
-import { keysWhere } from '../../model/maps.ts';
+
 import type { GoneOn, InputKind, ScriptName, Settings } from '../../model/record.ts';
-import { dictOf, either, listOf, number, oneOf, text } from '../../model/shape.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import type { JsonObject } from '../../model/util/json.ts';
+import { keysWhere } from '../../model/util/maps.ts';
+import { dictOf, either, listOf, number, oneOf, text } from '../../model/util/shape.ts';
 import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { pathFrom } from '../paths.ts';
 import { ASSERTIONS } from './assert.ts';

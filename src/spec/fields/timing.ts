@@ -1,6 +1,6 @@
-import { parseDuration } from '../../model/duration.ts';
 import type { Retry } from '../../model/record.ts';
-import { fields, listOf, number, optional, someOf } from '../../model/shape.ts';
+import { parseDuration } from '../../model/util/duration.ts';
+import { fields, listOf, number, optional, someOf } from '../../model/util/shape.ts';
 import { isMap } from '../../model/value.ts';
 import { type FieldValue, given, mergeEntries, readGiven, withoutUndefined } from './field-value.ts';
 import { BLOCKS_AND_DEFAULTS, type OptionField, RESOURCES, type SettingField } from './kinds.ts';

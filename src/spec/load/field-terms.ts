@@ -1,5 +1,5 @@
 // Parses the fields that are evaluated for each instance, and finds what they depend on.
-import { findExpressionInScript } from '../../expr/compile/split.ts';
+import { findExpressionInScript } from '../../expr/split.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import type { Need, Term } from '../declarations.ts';
 import { variableNameProblem } from '../fields/inputs.ts';

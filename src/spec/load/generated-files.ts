@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Location } from '../../model/diagnostic.ts';
-import { append, mapValues } from '../../model/maps.ts';
+import { append, mapValues } from '../../model/util/maps.ts';
 import { argumentId, edgeOf, findCycles, type Graph, reachable } from '../check/graph.ts';
 import type { BlockDeclaration, Formula, ModuleDeclaration, Need, Repeatable, Term } from '../declarations.ts';
 import { defaultsLeftBy } from '../evaluate/defaults.ts';

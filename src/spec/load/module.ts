@@ -2,7 +2,6 @@ import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import type { Value } from '../../model/value.ts';
 import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
-import { collectProblems, withoutSource } from '../check/problems.ts';
 import type {
   Formula,
   ModuleCall,
@@ -17,6 +16,7 @@ import { acceptVar } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
 import { asBoolean } from '../fields/scalars.ts';
 import { VAR_TYPES } from '../fields/schema.ts';
+import { collectProblems, withoutSource } from '../problems.ts';
 import { readFormerAddresses } from './addresses.ts';
 import { readBlock, readRepeatable } from './blocks.ts';
 import { readAssertions, readGuard } from './checks.ts';

@@ -4,12 +4,12 @@ import { type Diagnostic, type Location, UserError } from '../../model/diagnosti
 import { UNKNOWN, unwrap } from '../../model/value.ts';
 import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
-import { collectProblems } from '../check/problems.ts';
 import { declaredIn, namesOf, resolveReferences } from '../check/references.ts';
 import type { SpecFile } from '../check/written-values.ts';
 import type { Formula, ModuleDeclaration, Need, Term } from '../declarations.ts';
 import { referencesOf } from '../evaluate/terms.ts';
 import { asText } from '../fields/scalars.ts';
+import { collectProblems } from '../problems.ts';
 
 export interface Literal {
   readonly text: string;

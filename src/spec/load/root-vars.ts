@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { type Diagnostic, diagnosticsOf, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
-import type { Dict } from '../../model/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import type { Value } from '../../model/value.ts';
-import { withoutSource } from '../check/problems.ts';
 import type { VarDeclaration } from '../declarations.ts';
 import { rebasePath } from '../evaluate/path-var.ts';
 import { acceptVar, isGiven, readAsYaml } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
+import { withoutSource } from '../problems.ts';
 import { type Assignment, readVarFile } from './var-files.ts';
 
 /** Lowest precedence first. */

@@ -1,7 +1,7 @@
-import { findExpressionInScript } from '../../expr/compile/split.ts';
+import { findExpressionInScript } from '../../expr/split.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { SCRIPT_NAMES, type ScriptName, type Scripts } from '../../model/record.ts';
-import { withFinalNewline } from '../../model/text.ts';
+import { withFinalNewline } from '../../model/util/text.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import { checkNotUtf16 } from '../check/file-text.ts';
 import { fromRoot } from '../paths.ts';

@@ -1,5 +1,5 @@
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
-import { isJsonObject, type JsonObject, tryParseJson } from '../../model/json.ts';
+import { isJsonObject, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { fromJson, type Value } from '../../model/value.ts';
 import { yamlToValue } from '../../yaml/parse.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';

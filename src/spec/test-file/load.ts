@@ -8,7 +8,6 @@ import type { Action } from '../../model/plan.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import { checkAgainstSchema } from '../check/against-schema.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
-import { sortProblems } from '../check/problems.ts';
 import { namesBy } from '../check/references.ts';
 import type { Term } from '../declarations.ts';
 import { referencesOf } from '../evaluate/terms.ts';
@@ -16,6 +15,7 @@ import { hintForName } from '../fields/hints.ts';
 import { readFields } from '../load/field-terms.ts';
 import { childOf, entriesOf, type Literal, literalOf, SpecParser, textOf } from '../load/parser.ts';
 import { readScript } from '../load/scripts.ts';
+import { sortProblems } from '../problems.ts';
 import validateTest from './schema.ts?validator';
 
 export interface TestFile {

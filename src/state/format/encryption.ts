@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto';
-import { fields, text } from '../../model/shape.ts';
+import { fields, text } from '../../model/util/shape.ts';
 import { DamagedError, NewerFormatError, PassphraseError } from '../errors.ts';
 
 export type Purpose = 'state' | 'plan' | 'history';

@@ -1,14 +1,14 @@
 // One line for each write: `CHECKSUM SERIAL EDITS`. The edits are JSON, encrypted if the snapshot is.
 import { createHash } from 'node:crypto';
-import type { Dict } from '../../model/dict.ts';
 import type { PastChange, PastRun, RunOrigin } from '../../model/history.ts';
-import { isJsonObject, parseJson, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../../model/record.ts';
-import { either, fields, listOf, satisfying, text } from '../../model/shape.ts';
+import type { Dict } from '../../model/util/dict.ts';
+import { isJsonObject, parseJson, stringifyJson } from '../../model/util/json.ts';
+import { either, fields, listOf, satisfying, text } from '../../model/util/shape.ts';
 import { DamagedError } from '../errors.ts';
-import { changeShape, originShape } from '../history/shapes.ts';
 import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { decrypt, encrypt, type Key } from './encryption.ts';
+import { changeShape, originShape } from './history-shapes.ts';
 import { type Packer, Unpacker } from './shared-values.ts';
 import { headerShape } from './snapshot.ts';
 

@@ -2,9 +2,9 @@
 // once, under its digest. The record then lacks that part, and its `shared` field has the digest in the same place:
 // `{"scripts": {"delete": "true"}, "shared": {"scripts": {"create": "DIGEST"}}}`. No value can pass for a reference.
 import { createHash } from 'node:crypto';
-import { type Dict, own } from '../../model/dict.ts';
-import { isJsonObject, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord } from '../../model/record.ts';
+import { type Dict, own } from '../../model/util/dict.ts';
+import { isJsonObject, stringifyJson } from '../../model/util/json.ts';
 
 /** A digest, or more of them by key. */
 type References = Dict<unknown>;

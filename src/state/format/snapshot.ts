@@ -1,9 +1,9 @@
 import { constants } from 'node:buffer';
-import { compareText, type Dict, mapDict } from '../../model/dict.ts';
 import { GUARDED_ACTIONS } from '../../model/guard.ts';
-import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/json.ts';
 import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../../model/record.ts';
-import { count, dictOf, fields, listOf, oneOf, optional, text } from '../../model/shape.ts';
+import { compareText, type Dict, mapDict } from '../../model/util/dict.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/util/json.ts';
+import { count, dictOf, fields, listOf, oneOf, optional, text } from '../../model/util/shape.ts';
 import { DamagedError, NewerFormatError } from '../errors.ts';
 import { isResourceAddress, outputsShape, recordShape } from '../record-shape.ts';
 import { BrokenReference, Packer, Unpacker } from './shared-values.ts';

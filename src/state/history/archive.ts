@@ -1,11 +1,11 @@
 // The stored history: one small part with the latest runs, and numbered pages with the older ones.
 import { UserError } from '../../model/diagnostic.ts';
 import type { PastRun } from '../../model/history.ts';
-import { count, fields, listOf, parseIfShaped } from '../../model/shape.ts';
+import { count, fields, listOf, parseIfShaped } from '../../model/util/shape.ts';
 import { DamagedError } from '../errors.ts';
 import { type Key, sealBytes, unsealBytes } from '../format/encryption.ts';
+import { runShape } from '../format/history-shapes.ts';
 import { damagedPart, type HistoryPart, type Store } from '../stores/store.ts';
-import { runShape } from './shapes.ts';
 
 /** The latest part and a page have the same form: a page is what the latest part held when it was full. */
 interface Page {

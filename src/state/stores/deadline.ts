@@ -1,4 +1,4 @@
-import { formatDuration } from '../../model/duration.ts';
+import { formatDuration } from '../../model/util/duration.ts';
 
 /** Rejects if `party` has not answered in time. `cancel` then gets the error, and should stop the work. */
 export function withDeadline<T>(

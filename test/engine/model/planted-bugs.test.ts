@@ -26,7 +26,7 @@ const BUGS = [
   },
   {
     bug: 'a failed instance is forgotten once removed',
-    file: 'decide/removal.ts',
+    file: 'decide/graph/removal.ts',
     swap: ["? 'keep' :", "? 'forget' :"],
     caught: /is off the record/,
     seed: 32,
@@ -117,14 +117,14 @@ const BUGS = [
   },
   {
     bug: 'the next run forgets where a rollout failed',
-    file: 'decide/rollout.ts',
+    file: 'decide/graph/rollout.ts',
     swap: ['...unfinishedIn(records, removed), ', ''],
     caught: /was unfinished/,
     seed: 7,
   },
   {
     bug: 'a dependency takes a whole rollout along',
-    file: 'decide/rollout.ts',
+    file: 'decide/graph/rollout.ts',
     swap: ['all.length > limit &&', 'false &&'],
     caught: /too many were down/,
     seed: 123,

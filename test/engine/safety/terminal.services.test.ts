@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { shellQuote } from '../../../src/model/text.ts';
+import { shellQuote } from '../../../src/model/util/text.ts';
 import { until } from '../../support/project.ts';
 import { requireProgram } from '../../support/services/server.ts';
 import { READ, STATE, thing, World } from './world.ts';

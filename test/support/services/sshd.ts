@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFi
 import { tmpdir, userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { shellQuote } from '../../../src/model/text.ts';
+import { shellQuote } from '../../../src/model/util/text.ts';
 import { freePort, requireProgram, restartable, startServer } from './server.ts';
 
 export async function makeKey(path) {

@@ -3,10 +3,10 @@ import { chmodSync, constants, mkdirSync, symlinkSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errorCode, errorMessage, UserError } from '../../../model/diagnostic.ts';
+import { filesNotWritten } from '../../endings.ts';
 import type { Invocation } from '../../invocation.ts';
-import { removeFile, writePrivateFile } from '../../recovery/run-folder.ts';
+import { removeFile, writePrivateFile } from '../../run-folder.ts';
 import type { AssetFiles } from '../../runner.ts';
-import { filesNotWritten } from '../endings.ts';
 import { INTERRUPTED } from '../transport.ts';
 
 export function writeFiles(prefix: string, { files, executables, links }: Invocation): void {

@@ -1,12 +1,12 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { IS_LINUX, signalGroup } from '../../../platform/process.ts';
 import { Exhausted } from '../../capacity.ts';
+import { endingOf, refusalOf } from '../../endings.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log, Sink } from '../../log.ts';
-import { writePrivateFile } from '../../recovery/run-folder.ts';
 import { resultPath } from '../../result/files.ts';
+import { writePrivateFile } from '../../run-folder.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { endingOf, refusalOf } from '../endings.ts';
 import { startTimeout, terminateGroup } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED, type Transport } from '../transport.ts';
 import { Launcher } from './launcher.ts';

@@ -4,8 +4,8 @@ import { errorMessage } from '../../../model/diagnostic.ts';
 import { signalGroup } from '../../../platform/process.ts';
 import { Exhausted } from '../../capacity.ts';
 import type { Sink } from '../../log.ts';
+import { markOf, splitMarks } from '../../result/marks.ts';
 import { beforeStart, type Context } from '../transport.ts';
-import { markOf, splitMarks } from './marks.ts';
 import { START_SH } from './program.ts';
 
 /**

@@ -1,6 +1,6 @@
 // Explains why ssh could not reach a shell on a host.
 import { UserError } from '../../../model/diagnostic.ts';
-import { formatDuration } from '../../../model/duration.ts';
+import { formatDuration } from '../../../model/util/duration.ts';
 
 interface LoginCause {
   readonly pattern?: RegExp;

@@ -1,7 +1,7 @@
 // Makes sure that a new port, jump host or address still leads to the machine on record.
 import { UserError } from '../../../model/diagnostic.ts';
-import { filterDict } from '../../../model/dict.ts';
 import type { Connection } from '../../../model/record.ts';
+import { filterDict } from '../../../model/util/dict.ts';
 import type { Login } from '../../runner.ts';
 import { sshArguments } from './arguments.ts';
 import { askSsh, type Surroundings } from './client.ts';

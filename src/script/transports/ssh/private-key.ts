@@ -1,5 +1,5 @@
 // ssh takes a key only from a file, so `connection.private_key` is put in one for as long as a login lasts.
-import { type RunFolder, removeFile, writePrivateFile } from '../../recovery/run-folder.ts';
+import { type RunFolder, removeFile, writePrivateFile } from '../../run-folder.ts';
 import type { Login } from '../../runner.ts';
 import { beforeStart } from '../transport.ts';
 import { LoginError } from './failures.ts';

@@ -1,9 +1,9 @@
 // The shell text that a host gets, in three steps: the command of the session, a greeting, and the job's program.
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
-import { shellQuote } from '../../../model/text.ts';
+import { shellQuote } from '../../../model/util/text.ts';
 import type { Invocation } from '../../invocation.ts';
-import { markOf } from './marks.ts';
+import { markOf } from '../../result/marks.ts';
 import library from './remote.sh?raw';
 
 /** Any login shell can run this. bash makes the two names read-only unless it inherits them. */

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../../model/diagnostic.ts';
-import { formatDuration } from '../../../model/duration.ts';
+import { formatDuration } from '../../../model/util/duration.ts';
+import { assetsNotWritten, endingOf, refusalOf } from '../../endings.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Sink } from '../../log.ts';
 import { resultPath } from '../../result/files.ts';
 import type { Ending, Job } from '../../runner.ts';
-import { assetsNotWritten, endingOf, refusalOf } from '../endings.ts';
 import { GRACE_MS, startTimeout } from '../timeout.ts';
 import { beforeStart, type Context, INTERRUPTED, RESULT_REMOVED } from '../transport.ts';
 import { SshClient } from './client.ts';

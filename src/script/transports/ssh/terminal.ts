@@ -1,6 +1,6 @@
 // `exec` on a host takes two sessions, since the standard input of one cannot be both a program and a terminal.
 // The first lays out the private files as for any script, and waits. The second runs terminal.sh from among them.
-import { shellQuote } from '../../../model/text.ts';
+import { shellQuote } from '../../../model/util/text.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Ending, Terminal } from '../../runner.ts';
 import { attach, STARTER, withStarter } from '../terminal.ts';

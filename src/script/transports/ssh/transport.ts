@@ -1,7 +1,7 @@
 import { isSameRoute } from '../../../decide/connections.ts';
 import { UserError } from '../../../model/diagnostic.ts';
-import { stringifyJson } from '../../../model/json.ts';
-import { remember } from '../../../model/maps.ts';
+import { stringifyJson } from '../../../model/util/json.ts';
+import { remember } from '../../../model/util/maps.ts';
 import type { Invocation } from '../../invocation.ts';
 import type { Log } from '../../log.ts';
 import type { Ending, Job, Login, RouteTaken } from '../../runner.ts';

@@ -3,8 +3,8 @@
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errorMessage, UserError } from '../../../model/diagnostic.ts';
-import { append } from '../../../model/maps.ts';
-import { shellQuote } from '../../../model/text.ts';
+import { append } from '../../../model/util/maps.ts';
+import { shellQuote } from '../../../model/util/text.ts';
 import type { Invocation } from '../../invocation.ts';
 
 interface FileToSend {

@@ -1,6 +1,6 @@
 // libpq's connection settings. Each is honoured or refused by name: one that was ignored could send the state to
 // the wrong server, or a password to an impostor.
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 
 /** Each parameter, with the variable that gives its default. */
 export const HONOURED = {

@@ -1,5 +1,5 @@
 import { UserError } from '../../../model/diagnostic.ts';
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 import type { Variables } from '../../../platform/machine.ts';
 import { userName } from '../../../platform/process.ts';
 import { HONOURED, type PostgresSettings, UNSUPPORTED, VARIABLES } from './settings.ts';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 import type { Variables } from '../../../platform/machine.ts';
 import { describeReply, type S3Reply, S3Transport, type TransportOptions } from './transport.ts';
 import { xmlTexts } from './xml.ts';

@@ -1,6 +1,6 @@
 // Where S3 is and who we are, from the AWS_* variables and the AWS profile. A variable beats the profile.
 import { readFileSync } from 'node:fs';
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 import { type Machine, resolvePath } from '../../../platform/machine.ts';
 import { unlessMissing } from '../missing.ts';
 

@@ -1,7 +1,7 @@
 // S3 cannot append, so each commit replaces one small object, the journal's head, on condition of its ETag.
 // The head is a line of JSON and then the latest entries. Older entries move out into numbered segments.
 import { randomBytes } from 'node:crypto';
-import { count, fields, parseIfShaped, text } from '../../../model/shape.ts';
+import { count, fields, parseIfShaped, text } from '../../../model/util/shape.ts';
 import { LockLostError } from '../../errors.ts';
 import { RACED, retryRaces } from '../store.ts';
 import type { S3Client } from './client.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../../../model/diagnostic.ts';
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 
 export interface S3Url {
   readonly bucket: string;

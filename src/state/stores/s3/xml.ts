@@ -1,4 +1,4 @@
-import type { Dict } from '../../../model/dict.ts';
+import type { Dict } from '../../../model/util/dict.ts';
 
 const ENTITIES: Dict<string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
