@@ -134,6 +134,8 @@ export interface ProjectMark {
 export interface StateHeader {
   readonly project?: ProjectMark;
   readonly stage?: string;
+  /** The state to which `state claim` moved the records, as messages name it. */
+  readonly moved_to?: string;
   readonly guard?: RecordedGuard;
 }
 

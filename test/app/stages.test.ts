@@ -74,8 +74,18 @@ test('records from before the stages are never passed over, and move by "state c
   await project.settled('--stage', 'production');
   expect(await project.actions()).toEqual({ web: 'create' });
   project.spec(spec);
+  for (const command of [['plan'], ['state', 'claim']]) {
+    expect(await error(project, ...command)).toContain('were moved to shellform.production.state.json');
+  }
+  project.spec({ ...spec, state: 'shellform.production.state.json' });
   expect(await error(project, 'plan')).toContain('but this spec has no stages');
+  await project.ok('state', 'claim');
+  await project.settled();
   expect(project.calls()).toEqual(['create']);
+
+  project.spec(spec);
+  await project.ok('state', 'claim', '--empty');
+  expect(await project.actions()).toEqual({ web: 'create' });
 });
 
 test('a shared state is claimed in place by one stage, and a pushed state keeps to its stage', async () => {

@@ -58,12 +58,23 @@ export function checkStage(location: StagedLocation, state: State): void {
   const { stage, display, isSpecless, mayLackStage } = location;
   const recorded = state.header?.stage;
   if (recorded === stage || (stage === undefined && isSpecless)) return;
+  refuseMoved(location, state);
   if (recorded !== undefined) throw otherStage(location, recorded);
   if (mayLackStage || !hasRecords(state)) return;
   throw new UserError({
     code: 'wrong_project',
     message: `The state ${display} has records but no stage, so it may not be that of "${stage}".`,
     hint: isSpecless ? 'Leave out --stage.' : `If it is, run "${claimCommandLine(stage)}" with this run's other flags.`,
+  });
+}
+
+/** A run on the emptied state would make every object a second time. */
+export function refuseMoved({ stage, display }: StagedLocation, { header }: State): void {
+  if (header?.moved_to === undefined) return;
+  throw new UserError({
+    code: 'wrong_project',
+    message: `The records of ${display} were moved to ${header.moved_to}, for the stage "${header.stage}".`,
+    hint: `To go on with them, name that state under "state". To start again with nothing, run "${claimCommandLine(stage)} --empty".`,
   });
 }
 

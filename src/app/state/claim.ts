@@ -8,7 +8,7 @@ import { noteDifferences } from '../history-notes.ts';
 import { locateProjectOrState } from '../project/locate.ts';
 import { markForState, placeScripts } from '../project/ownership.ts';
 import { peekState } from '../project/peek.ts';
-import { awaitsClaim, hasRecords, otherStage, type StagedLocation } from '../project/stage.ts';
+import { awaitsClaim, hasRecords, otherStage, refuseMoved, type StagedLocation } from '../project/stage.ts';
 import { withState } from '../session.ts';
 
 export interface Claimed {
@@ -37,9 +37,10 @@ export async function claimState(context: Context, { empty }: { empty?: boolean 
       const hint = 'Leave out --empty to claim them, or give the stage another state.';
       throw new UserError({ code: 'usage', message: `${location.display} already has records.`, hint });
     }
-    const header = { ...state.current.header, project: markForState(specFile, location), stage };
+    if (!empty) refuseMoved(location, state.current);
+    const header = { ...state.current.header, project: markForState(specFile, location), stage, moved_to: undefined };
     const from = empty || hasRecords(state.current) ? undefined : await findFormer(context, location);
-    if (from) await move(context, from, state, header);
+    if (from) await move(context, from, state, location.display, header);
     else await state.commit([{ header }]);
     return { location, instances: state.current.resources.size, from };
   });
@@ -53,7 +54,13 @@ async function findFormer(context: Context, location: StagedLocation): Promise<S
 }
 
 /** In this order, a crash leaves the records in at least one state, and no other stage can take them. */
-function move(context: Context, from: StateLocation, to: StateSession, header: State['header']): Promise<void> {
+function move(
+  context: Context,
+  from: StateLocation,
+  to: StateSession,
+  name: string,
+  header: State['header'],
+): Promise<void> {
   return withState(context, from, { access: 'write', anyStage: true }, async (former) => {
     const { current } = former;
     if (!awaitsClaim(current, header?.stage)) {
@@ -70,6 +77,7 @@ function move(context: Context, from: StateLocation, to: StateSession, header: S
     });
     noteDifferences(to.history, new Map(), to.current.resources, () => []);
     // It keeps the stage, so that a checkout from before the stages cannot start afresh in it.
-    await former.commit([...Array.from(current.resources.keys(), (remove) => ({ remove })), { outputs: {} }]);
+    const removals = Array.from(current.resources.keys(), (remove) => ({ remove }));
+    await former.commit([...removals, { outputs: {} }, { header: { ...current.header, moved_to: name } }]);
   });
 }

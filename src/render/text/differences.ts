@@ -17,7 +17,7 @@ const UNLIMITED = {
   files: Infinity,
 };
 /** Even a script of one line reads better as code than in quotes. */
-const SCRIPT_PATH = /^scripts\.(?:create|read|update|delete)$/;
+const SCRIPT_PATH = /^scripts\.(?:create|read|update|delete|ready)$/;
 /** Two values wider than this together go on a line each. */
 const SIDE_BY_SIDE = 80;
 /** Characters shown before a difference that lies deep in a long text. */

@@ -20,6 +20,7 @@ export const headerShape = fields({
     }),
   ),
   stage: optional(text),
+  moved_to: optional(text),
   guard: optional(fields({ max_deletes: optional(count), allow: optional(listOf(oneOf(...GUARDED_ACTIONS))) })),
 });
 
