@@ -87,19 +87,20 @@ test.each(['github/plan.yml github/apply.yml github/drift.yml', 'gitlab/gitlab-c
   async (files) => {
     const read = (path) => readFileSync(join(REPOSITORY, 'docs', path), 'utf8');
     const workflows = files.split(' ').map((file) => read(`examples/ci/${file}`));
-    const commands = [...workflows.join('').matchAll(/node_modules\/\.bin\/shellform ([^>\n]+)/g)];
-    const project = new Project(/```yaml\n(.*?)```/s.exec(read('ci.md'))[1], {
-      'staging.yaml': { site: 'staging.example.com' },
-      'production.yaml': { site: 'example.com' },
-    });
+    const text = workflows.join('');
+    const commands = [...text.matchAll(/node_modules\/\.bin\/shellform ([^>\n]+)/g)];
+    const project = new Project(/```yaml\n(.*?)```/s.exec(read('ci.md'))[1].replace('s3://example-states/site/', ''));
     expect(commands).toHaveLength(5);
     const isDrift = ([, line]) => Number(line.includes('--detailed-exitcode'));
-    for (const [, line] of commands.toSorted((left, right) => isDrift(left) - isDrift(right))) {
-      const args = line.trim().replace('"$STAGE.yaml"', 'production.yaml').split(' ');
-      const stage = args.includes('staging.yaml') ? 'staging' : 'production';
-      project.env = { SHELLFORM_STATE: `${stage}.json`, SHELLFORM_PASSPHRASE: 'a passphrase for this test' };
-      await project.ok(...args);
+    for (const { 1: line, index } of commands.toSorted((left, right) => isDrift(left) - isDrift(right))) {
+      // A job that runs for every stage runs here for production.
+      const stage = [...text.slice(0, index).matchAll(/SHELLFORM_STAGE: (.+)/g)].at(-1)?.[1];
+      project.env = {
+        SHELLFORM_STAGE: stage?.replace('${{ matrix.stage }}', 'production'),
+        SHELLFORM_PASSPHRASE: 'a passphrase for this test',
+      };
+      await project.ok(...line.trim().replace('"$STAGE"', 'production').split(' '));
     }
-    expect(await project.addresses()).toEqual(['page']);
+    for (const stage of ['staging', 'production']) expect(await project.addresses('--stage', stage)).toEqual(['page']);
   },
 );

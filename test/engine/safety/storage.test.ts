@@ -34,7 +34,8 @@ describe('a full disk', () => {
   const resultOf = (bytes) => steps(WRITE, `printf 'handle=h1\\npadding=%0${bytes}d\\n' 0 >&3`);
 
   test('saves a result that the journal cannot take, and the command that it names stores it', async () => {
-    const big = { BIG: 'x'.repeat(9000) };
+    // Too short and too few to be stored once, so the journal needs room for them twice.
+    const big = Object.fromEntries(Array.from({ length: 31 }, (_, index) => [`BIG${index}`, 'x'.repeat(255)]));
     const world = new World({
       resources: { web: thing({ create: resultOf(500), environment: big }), dns: thing({ depends_on: ['web'] }) },
     });
