@@ -88,6 +88,14 @@ test('each way in which a step can be wrong fails its own file, and the others s
   expect([project.objects(), project.keptFolders()]).toEqual([UNTOUCHED, []]);
 });
 
+test('a read that only lists what differs from its inputs is known to see an update', async () => {
+  const read = `test -e "objects/$NAME" || ${GONE}; [ "$(cat "objects/$NAME")" = "$TEXT" ] || echo differs=text >&3`;
+  const project = new Tested({ thing: { ...FILE, read } }, { steps: [{ vars: { text: 'new' } }] });
+  const { all } = await project.ok('test');
+  expect(all).toContain('1 test passed');
+  expect(all).not.toContain('Warning');
+});
+
 test('a mistake in a test file is reported at its line, before any script runs', async () => {
   const project = new Tested({ thing: FILE });
   project.remove('it.test.yaml');

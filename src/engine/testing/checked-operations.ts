@@ -92,8 +92,10 @@ export class CheckedOperations extends Operations {
     if (updated && !updated.scripts.delete) notes.leftBehind.add(identityOf(address, updated));
     if (!updated?.baseline || before?.answer !== 'present' || desired.always) return;
     if (compareWithBaseline(updated, before.result)) return;
-    // A read may compare the object with its inputs instead of reporting it. The old inputs then find it stale or gone.
-    if ((await ask(this.#executor, address, record))?.answer !== 'present') return;
+    // A read may compare the object with its inputs instead of reporting it. With the old inputs it then says stale
+    // or gone, or lists what differs.
+    const withOldInputs = await ask(this.#executor, address, record);
+    if (withOldInputs?.answer !== 'present' || compareWithBaseline(updated, withOldInputs.result)) return;
     notes.warnings.push(found.updateUnseen(address, updaterOf(desired) ?? 'create'));
   }
 
