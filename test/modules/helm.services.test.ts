@@ -1,7 +1,9 @@
-import { cpSync } from 'node:fs';
-import { join } from 'node:path';
+import { once } from 'node:events';
+import { cpSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
 import { cleanEnvironment, temporaryFolder } from '../support/project.ts';
 import { startKubernetes } from '../support/services/kubernetes.ts';
@@ -84,4 +86,37 @@ test('an installed release is taken over only when asked, and a failed install i
 
 test('a chart from a repository needs a version', async () => {
   expect((await caller({ name: 'web', chart: 'acme/web' }).fails('plan')).all).toContain('"version"');
+});
+
+test('a chart from a repository stays at its version through a repair, and its delete needs no repository', async () => {
+  const project = caller({ name: 'remote', chart: 'greeter', version: '1.0.0' });
+  const env = { ...cleanEnvironment, ...project.env };
+  const helm = (...args) => execa('helm', args, { env, extendEnv: false, cwd: project.dir });
+  project.write('chart/Chart.yaml', { apiVersion: 'v2', name: 'greeter', version: '1.0.0' });
+  for (const version of ['1.0.0', '2.0.0']) await helm('package', 'chart', '--version', version, '-d', 'repository');
+  await helm('repo', 'index', 'repository');
+  const server = createServer(({ url }, response) => {
+    response.end(readFileSync(project.path(`repository/${basename(url)}`)));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const stop = () => server.close().closeAllConnections();
+  onTestFinished(stop);
+  const repository = `http://127.0.0.1:${server.address().port}`;
+  const installed = async () => JSON.parse((await helm('get', 'metadata', 'remote', '-o', 'json')).stdout).version;
+
+  project.set({ repository });
+  await project.apply();
+  await cluster.kubectl(['delete', 'configmap', 'remote']);
+  await project.apply();
+  expect([await installed(), await greeting('default', 'remote')]).toEqual(['1.0.0', 'hello']);
+
+  project.set({ chart: `${repository}/greeter-2.0.0.tgz`, repository: null, version: null });
+  expect(await project.actions()).toEqual({ 'module.it.release': 'update' });
+  await project.apply();
+  expect(await installed()).toBe('2.0.0');
+
+  stop();
+  await project.settled();
+  await project.destroy();
+  expect(await greeting('default', 'remote')).toBe('');
 });

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { startRestApi } from '../support/services/rest-api.ts';
 import { Caller, ODD, passesOwnTests } from './support.ts';
@@ -84,4 +87,69 @@ test('the token never follows a link to another server', async () => {
   api.nextPageHost = other.url;
   expect((await project.fails('apply', '-y')).all).toContain('is not fetched');
   expect(other.requests).toEqual([]);
+});
+
+/** An API that wraps everything, nests its ids, lists one object a page, and wants a password and a key. */
+async function startWrappingApi() {
+  const objects = new Map([['7', { meta: { uid: 7 }, name: 'other', secret: 'of-another' }]]);
+  const writes = [];
+  const server = createServer(async (request, response) => {
+    const send = (status, json?) => response.writeHead(status).end(JSON.stringify(json));
+    const { method, headers } = request;
+    const login = Buffer.from(headers.authorization?.replace('Basic ', '') ?? '', 'base64').toString();
+    if (login !== 'ann:pä ss:"1"' || headers['x-key'] !== 'key-one' || headers['x-org'] !== 'org-two') return send(401);
+    const { pathname, searchParams } = new URL(request.url, 'http://localhost');
+    const [, id] = /^\/hooks\/(?:(\d+)\/)?$/.exec(pathname) ?? [undefined, 'no such path'];
+    if (id && !objects.has(id)) return send(404);
+    if (method === 'GET' && id) return send(200, { hook: objects.get(id) });
+    if (method === 'GET') {
+      const page = Number(searchParams.get('page'));
+      const more = page + 1 < objects.size ? `?page=${page + 1}` : null;
+      return send(200, { notices: [], page: { hooks: [...objects.values()].slice(page, page + 1), more } });
+    }
+    writes.push(method);
+    if (method === 'DELETE') return send(objects.delete(id) ? 204 : 404);
+    const uid = Number(id ?? 7 + objects.size);
+    const sent = JSON.parse(await text(request)).hook;
+    objects.set(`${uid}`, { secret: `signing-secret-${uid}`, ...objects.get(id), ...sent, meta: { uid } });
+    return send(200, { hook: objects.get(`${uid}`) });
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { objects, writes, url: `http://127.0.0.1:${server.address().port}/hooks/` };
+}
+
+test('the vars that name fields, and the other credentials, fit an API that wraps its replies', async () => {
+  const api = await startWrappingApi();
+  const vars = {
+    collection_url: api.url,
+    body: { hook: { name: 'mine', level: 1 } },
+    match: ['name'],
+    id_field: 'meta.uid',
+    object_field: 'hook',
+    items_field: 'page.hooks',
+    next_field: 'page.more',
+    update_method: 'PATCH',
+    output_fields: ['secret'],
+    sensitive: true,
+  };
+  const secrets = { HTTP_BASIC_AUTH: { env: 'LOGIN' }, HTTP_HEADERS: { env: 'KEYS' } };
+  const [project, rival] = [0, 1].map(() => {
+    const caller = new Caller('http', vars, { defaults: { secrets } });
+    caller.env = { LOGIN: 'ann:pä ss:"1"', KEYS: 'X-Key: key-one\r\nX-Org: org-two\n' };
+    return caller;
+  });
+  project.spyOn('curl', 'jq');
+  await project.apply();
+  await project.settled();
+  expect(await project.results()).toEqual({ id: '8', fields: { secret: 'signing-secret-8' } });
+  expect((await rival.fails('apply', '-y')).all).toContain('exists already, with the id 8');
+
+  Object.assign(api.objects.get('8'), { level: 2, secret: 'signing-secret-new' });
+  const { all } = await project.apply();
+  expect(api.objects.get('8').level).toBe(1);
+  expect(all).not.toContain('signing-secret');
+  await project.destroy();
+  expect([api.writes, [...api.objects.keys()]]).toEqual([['POST', 'PATCH', 'DELETE'], ['7']]);
+  expect(project.calls().join('\n')).not.toMatch(/key-one|ann:/);
 });
