@@ -8,9 +8,7 @@ import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Rollout } from '../../model/rollout.ts';
-import { append } from '../../model/util/maps.ts';
 import { sensitiveIf, UNKNOWN, valueOrUnknown } from '../../model/value.ts';
-import type { NativeModule } from '../../script/native.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
 import { expand, type Instance, withEach } from '../../spec/evaluate/expand.ts';
@@ -21,7 +19,7 @@ import type { Configuration } from '../configuration/configuration.ts';
 import { mapConcurrently } from './concurrently.ts';
 import { Frame, moduleVarValue, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
-import { nativeInstance, visitInTurn } from './native.ts';
+import { NativeBlocks } from './native.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
 import type { InstanceNode, InstanceVisitor, Visited } from './visitor.ts';
 
@@ -66,8 +64,7 @@ export class Walk {
   readonly #configuration: Configuration;
   readonly #visitor: InstanceVisitor;
   readonly #options: WalkOptions;
-  /** By instance of a native module: the expansions of its blocks. The module can order its instances only once it has them all. */
-  readonly #arriving = new Map<string, Promise<unknown>[]>();
+  readonly #native: NativeBlocks;
   #closed = false;
   #count = 0;
   /** Set once the count has passed the limit. Nothing more is evaluated then. */
@@ -79,6 +76,10 @@ export class Walk {
     this.#configuration = configuration;
     this.#visitor = visitor;
     this.#options = options;
+    this.#native = new NativeBlocks(configuration.native, {
+      applying: options.applying ?? false,
+      hasExcludes: this.selection.excludes.length > 0,
+    });
   }
 
   /** From now on blocks are only expanded, to learn their keys. The visitor is not called again. */
@@ -118,29 +119,11 @@ export class Walk {
 
   /** Waits for a block that another one needs. Within a native module it need only have begun. */
   async #dependency(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
-    if (!this.#startsWithSiblings(block)) return this.block(frame, block);
+    if (!this.#native.startsWithSiblings(block)) return this.block(frame, block);
     this.background.push(this.block(frame, block));
     const { address, upstream, instances, effect } = await this.expansion(frame, block);
     const passed = withEffects(upstream, [effect], []);
     return instances?.size === 0 ? passed : { ...passed, resources: new Set([address]) };
-  }
-
-  #nativeOf({ location }: BlockDeclaration): NativeModule | undefined {
-    const { native } = this.#configuration;
-    return native?.source === location.file.name ? native : undefined;
-  }
-
-  /** The native module that chooses when this block's instances are applied. In a plan there is none. */
-  #orderedBy(block: BlockDeclaration): NativeModule | undefined {
-    return this.#options.applying ? this.#nativeOf(block) : undefined;
-  }
-
-  /**
-   * Whether the block starts together with the others of its native module, which then orders all their instances.
-   * Not with `--exclude`: an excluded instance must hold back every later block, as it does in the plan.
-   */
-  #startsWithSiblings(block: BlockDeclaration): boolean {
-    return this.#orderedBy(block) !== undefined && this.selection.excludes.length === 0;
   }
 
   async allBlocks(frame: Frame): Promise<Upstream> {
@@ -241,14 +224,12 @@ export class Walk {
   block(frame: Frame, block: BlockDeclaration): Promise<Upstream> {
     return frame.once(`block ${localAddress(block)}`, async () => {
       const expanding = this.expansion(frame, block);
-      const arrivesTogether = this.#startsWithSiblings(block);
-      if (arrivesTogether) append(this.#arriving, frame.prefix, expanding);
-      const expansion = await expanding;
-      if (arrivesTogether) await Promise.all(this.#arriving.get(frame.prefix) ?? []);
+      const together = this.#native.startsWithSiblings(block);
+      const expansion = await (together ? this.#native.withSiblings(frame.prefix, expanding) : expanding);
       const { address, upstream, instances } = expansion;
       if (!this.#closed) this.wholeBlocks.add(address);
       // The instances of a rollout or a native module wait for each other, so all of them must be under way.
-      const isIndependent = this.#options.applying && !block.rollout && !this.#nativeOf(block);
+      const isIndependent = this.#options.applying && !block.rollout && !this.#native.orders(block);
       const visited = await mapConcurrently(
         [...(instances?.values() ?? [])],
         isIndependent ? INSTANCES_AT_ONCE : Number.POSITIVE_INFINITY,
@@ -276,10 +257,7 @@ export class Walk {
       }
       const leave = block.rollout && this.#visitor.enter?.(node.address);
       try {
-        const native = this.#orderedBy(block);
-        if (native)
-          return await visitInTurn(native, nativeInstance(node.address, frame, instance), this.#visitor, node);
-        return await this.#visitor.visit(node);
+        return await this.#native.visit(this.#visitor, node, instance);
       } catch (error) {
         return { value: UNKNOWN, blocked: this.#fail(frame, node.address, error) };
       } finally {
@@ -292,7 +270,7 @@ export class Walk {
   node(frame: Frame, block: BlockDeclaration, expansion: Expansion, instance: Instance): InstanceNode {
     const address = withKey(expansion.address, instance.key);
     const { prefix } = frame;
-    return {
+    const node: InstanceNode = {
       address,
       block,
       prefix,
@@ -307,10 +285,11 @@ export class Walk {
           lenient: manner === 'lenient',
         });
         this.#options.conceal(desired);
-        const refined = this.#nativeOf(block)?.refine(nativeInstance(address, frame, instance), desired) ?? desired;
+        const refined = this.#native.refine(node, instance, desired);
         return this.#configuration.isDisposable?.(address) ? unprotected(refined) : refined;
       },
     };
+    return node;
   }
 
   /** Visits every instance of a module call. */
