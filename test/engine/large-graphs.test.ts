@@ -20,6 +20,14 @@ test('a chain of 10,000 dependencies is applied, replaced from its far end, and 
   expect(await p.addresses()).toEqual([]);
 });
 
+test('more deletes than can be under way all wait for a dependent that is listed after them', async () => {
+  const many = { for_each: '${{ range(1050).map(n, string(n)) }}', delete: logged('delete') };
+  const p = await applied({ many, other: plain({ depends_on: 'many' }) });
+  const calls = await p.destroyCalls();
+  expect([calls[0], new Set(calls).size, calls.length]).toEqual(['delete other', 1051, 1051]);
+  expect(await p.addresses()).toEqual([]);
+});
+
 test('a chain of 10,000 locals is evaluated', async () => {
   const locals = chain(10_000, (n) => (n === 0 ? 1 : `\${{ locals.r${n - 1} + 1 }}`));
   const p = await applied({}, { locals, outputs: { last: '${{ locals.r9999 }}' } });

@@ -5,6 +5,7 @@ import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/util/maps.ts';
 import type { Planned } from '../plan/planned.ts';
 import { planRemovals, type RemovalContext } from '../plan/removals.ts';
+import { CHANGES_AT_ONCE, mapConcurrently } from '../walk/concurrently.ts';
 import { LevelIndex } from '../walk/levels.ts';
 import type { Keys } from '../walk/visitor.ts';
 import type { Admissions } from './admissions.ts';
@@ -62,7 +63,7 @@ export class OrphanRemover {
       );
 
     const first = all.filter(({ last }) => !last);
-    const blockers = await Promise.all(first.map((pending) => deletes.delete(pending)));
+    const blockers = await this.#deleteAll(first);
     const remaining = first.find((_, index) => blockers[index]);
     return remaining && { kind: 'delete-awaited', address: remaining.address };
   }
@@ -87,13 +88,18 @@ export class OrphanRemover {
   }
 
   async removeLast(): Promise<void> {
-    const { deletes, progress } = this.#parts;
+    const { progress } = this.#parts;
     const { plan, options, removals } = this.#planned;
     // A partial run keeps what may still serve the rest. The plan has seen to that, except for deferred blocks.
     const isPartial = options.targets.length + plan.skipped.length > 0;
     const isHeld = isPartial && this.#last.some(({ address }) => !removals.has(address));
-    if (progress.isClean && !isHeld) await Promise.all(this.#last.map((pending) => deletes.delete(pending)));
+    if (progress.isClean && !isHeld) await this.#deleteAll(this.#last);
     for (const { address } of this.#last) progress.skip(address, { kind: 'deleted-last', address });
+  }
+
+  /** The limit cannot deadlock, because a delete starts those that it waits for. */
+  #deleteAll(all: readonly PendingDelete[]): Promise<(Blocker | undefined)[]> {
+    return mapConcurrently(all, CHANGES_AT_ONCE, (pending) => this.#parts.deletes.delete(pending));
   }
 
   #giveUp(orphans: readonly string[], problems: readonly Diagnostic[]): Blocker {

@@ -1,3 +1,6 @@
+/** How many changes of one kind an apply has under way. Each holds some KiB while it waits for a slot. */
+export const CHANGES_AT_ONCE = 1000;
+
 /** Maps in order, with at most `limit` under way. Unlike with p-limit, an item takes no memory until it begins. */
 export function mapConcurrently<T, U>(
   items: readonly T[],

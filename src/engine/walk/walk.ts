@@ -16,7 +16,7 @@ import { evaluateResource } from '../../spec/evaluate/resource.ts';
 import { rolloutOf } from '../../spec/evaluate/rollout.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import type { Configuration } from '../configuration/configuration.ts';
-import { mapConcurrently } from './concurrently.ts';
+import { CHANGES_AT_ONCE, mapConcurrently } from './concurrently.ts';
 import { Frame, moduleVarValue, valueOfInstances } from './frame.ts';
 import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
 import { NativeBlocks } from './native.ts';
@@ -43,8 +43,6 @@ export interface Expansion {
 
 /** Module instances entered in one turn of the event loop, so that the count of instances keeps up with them. */
 const MODULES_PER_TURN = 16;
-/** Instances of one block that an apply has under way. Each holds some KiB while it waits for a slot. */
-const INSTANCES_AT_ONCE = 1000;
 
 /**
  * Evaluates the nodes of a spec (vars, locals, blocks, module calls and outputs) on demand, each once and after
@@ -232,7 +230,7 @@ export class Walk {
       const isIndependent = this.#options.applying && !block.rollout && !this.#native.orders(block);
       const visited = await mapConcurrently(
         [...(instances?.values() ?? [])],
-        isIndependent ? INSTANCES_AT_ONCE : Number.POSITIVE_INFINITY,
+        isIndependent ? CHANGES_AT_ONCE : Number.POSITIVE_INFINITY,
         (each) => this.instance(frame, block, expansion, each),
       );
       const values = visited.map(({ value }) => value);
