@@ -138,16 +138,7 @@ function optionsToShow(command: Command, shared: readonly string[]): Option[] {
 function refuse(command: Command, diagnostic: Diagnostic): never {
   const { stdout, stderr, env: environment } = process;
   const { color } = command.optsWithGlobals<Flags>();
-  const display = new Display({
-    stdout,
-    stderr,
-    environment,
-    format: 'text',
-    color,
-    verbose: false,
-    showSensitive: false,
-  });
-  display.errors([diagnostic]);
+  new Display({ stdout, stderr, environment, format: 'text', color, verbose: false }).errors([diagnostic]);
   throw new CommanderError(1, 'shellform.usage', diagnostic.message);
 }
 

@@ -35,7 +35,7 @@ export interface DisplayOptions {
   readonly color: boolean;
   readonly verbose: boolean;
   /** Reveals values. Logs, errors and the step summary stay masked. */
-  readonly showSensitive: boolean;
+  readonly showSensitive?: boolean;
   /** For `run`: the address that it was given. */
   readonly tasksOf?: string;
 }
@@ -185,11 +185,8 @@ export class Display implements Observer {
   }
 
   #show(event: MaskedEvent): void {
-    if (event.type === 'script-started') this.#progress.scriptStarted(event.job);
-    else if (event.type === 'script-log') this.#progress.log(event.job, event.text);
-    else if (event.type === 'script-finished') this.#progress.scriptFinished(event.job, event.ok);
-    else if (event.type === 'note') this.#say(this.#screen.err, event.message);
-    else if (event.type !== 'warning') this.#progress.step(event);
+    if (event.type === 'note') this.#say(this.#screen.err, event.message);
+    else if (event.type !== 'warning') this.#progress.show(event);
     else {
       this.#announce(event.problem);
       this.#screen.gap();

@@ -1,5 +1,5 @@
 import type { ScriptLog } from '../../redaction/script-log.ts';
-import { BACKED_UP, logLines, type Progress, type StepEvent } from '../live/progress.ts';
+import { BACKED_UP, logLines, type Progress, type ProgressEvent } from '../live/progress.ts';
 import type { Output } from '../output.ts';
 import { FORMAT_VERSION, jsonText, problemJson } from './documents.ts';
 
@@ -16,15 +16,12 @@ export class EventStream implements Progress {
     this.#output.write(eventLine(type, fields));
   }
 
-  step(event: StepEvent): void {
-    this.send(event.type, this.#fieldsOf(event));
+  show(event: ProgressEvent): void {
+    if (event.type === 'script-log') this.#log(event.job, event.text);
+    else this.send(event.type, this.#fieldsOf(event));
   }
 
-  scriptStarted(job: ScriptLog): void {
-    this.send('script-started', identify(job));
-  }
-
-  log(job: ScriptLog, text: string): void {
+  #log(job: ScriptLog, text: string): void {
     if (this.#output.backedUp) {
       if (!this.#skipping.has(job)) this.send('note', { message: `${job.address}: ${BACKED_UP}` });
       this.#skipping.add(job);
@@ -35,12 +32,8 @@ export class EventStream implements Progress {
     this.#output.write(events.join(''));
   }
 
-  scriptFinished(job: ScriptLog, ok: boolean): void {
-    this.send('script-finished', { ...identify(job), ok });
-  }
-
   /** Spelled out, so that a field added to an event does not become part of the format by accident. */
-  #fieldsOf(event: StepEvent): object {
+  #fieldsOf(event: Exclude<ProgressEvent, { type: 'script-log' }>): object {
     switch (event.type) {
       case 'phase-started':
         return { phase: event.phase, total: event.total };
@@ -56,6 +49,10 @@ export class EventStream implements Progress {
         return { address: event.address, reason: event.reason };
       case 'change-unneeded':
         return { address: event.address };
+      case 'script-started':
+        return identify(event.job);
+      case 'script-finished':
+        return { ...identify(event.job), ok: event.ok };
       case 'script-retrying':
         return {
           address: event.address,

@@ -11,19 +11,12 @@ import { SEE_ALL } from '../text/block.ts';
 import { type LiveStatus, secondsSince } from './live-view.ts';
 import type { Screen } from './screen.ts';
 
-/** The events of phases, changes and retries. */
-export type StepEvent = Exclude<
-  MaskedEvent,
-  { type: 'script-started' | 'script-log' | 'script-finished' | 'note' | 'warning' }
->;
+/** The events of phases, changes and scripts. */
+export type ProgressEvent = Exclude<MaskedEvent, { type: 'note' | 'warning' }>;
 
 /** Follows a run as it goes. */
 export interface Progress {
-  step(event: StepEvent): void;
-  scriptStarted(job: ScriptLog): void;
-  /** Masked lines, or a piece of a very long one. */
-  log(job: ScriptLog, text: string): void;
-  scriptFinished(job: ScriptLog, ok: boolean): void;
+  show(event: ProgressEvent): void;
   /** Takes down whatever is still drawn or ticking. */
   stop?(): void;
 }
@@ -62,7 +55,7 @@ export class TextProgress implements Progress {
     return this.#phase === 'apply' ? this.#applyOutput : this.#screen.err;
   }
 
-  step(event: StepEvent): void {
+  show(event: ProgressEvent): void {
     const { chalk, interactive } = this.#output;
     switch (event.type) {
       case 'phase-started':
@@ -89,6 +82,15 @@ export class TextProgress implements Progress {
       case 'change-unneeded':
         this.#ended(event.address, chalk.dim('needed no change'));
         break;
+      case 'script-started':
+        this.#scriptStarted(event.job);
+        break;
+      case 'script-log':
+        this.#log(event.job, event.text);
+        break;
+      case 'script-finished':
+        this.#scriptFinished(event.job);
+        break;
       case 'script-retrying': {
         const { address, script, cause, nextAttempt, attempts, delayMs } = event;
         const retry = `attempt ${nextAttempt} of ${attempts} in ${formatDuration(delayMs)}`;
@@ -97,12 +99,20 @@ export class TextProgress implements Progress {
     }
   }
 
-  scriptStarted(job: ScriptLog): void {
+  stop(): void {
+    for (const [job, following] of this.#running) this.#flushGroup(job, following);
+    this.#screen.stopLive();
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = undefined;
+    this.#phase = undefined;
+  }
+
+  #scriptStarted(job: ScriptLog): void {
     this.#running.set(job, { nextBeat: job.startedAt + HEARTBEAT_MS.first, shown: 0, skipping: false, group: '' });
     if (!this.#output.interactive) this.#heartbeat ??= setInterval(() => this.#beat(), 1000).unref();
   }
 
-  log(job: ScriptLog, text: string): void {
+  #log(job: ScriptLog, text: string): void {
     const output = this.#output;
     const following = this.#running.get(job);
     if (!following || (output.interactive && !this.#verbose)) return;
@@ -121,19 +131,11 @@ export class TextProgress implements Progress {
     if (following.group.length > LARGEST_GROUP) this.#flushGroup(job, following);
   }
 
-  scriptFinished(job: ScriptLog): void {
+  #scriptFinished(job: ScriptLog): void {
     const following = this.#running.get(job);
     if (following) this.#flushGroup(job, following);
     this.#running.delete(job);
     if (this.#phase === 'refresh') this.#counts.done++;
-  }
-
-  stop(): void {
-    for (const [job, following] of this.#running) this.#flushGroup(job, following);
-    this.#screen.stopLive();
-    clearInterval(this.#heartbeat);
-    this.#heartbeat = undefined;
-    this.#phase = undefined;
   }
 
   #start(phase: Phase, total: number): void {

@@ -1,6 +1,6 @@
 import type { ScriptLog } from '../../redaction/script-log.ts';
 import { oneLine, printable } from '../printable.ts';
-import { logLines, type Progress, type StepEvent, TextProgress } from './progress.ts';
+import { logLines, type Progress, type ProgressEvent, TextProgress } from './progress.ts';
 import type { Screen } from './screen.ts';
 
 /** For `run`. What a task prints is the answer, so all of it goes to standard output, and the rest to standard error. */
@@ -16,30 +16,23 @@ export class TaskProgress implements Progress {
     this.#others = new TextProgress(screen, screen.err, verbose);
   }
 
-  step(event: StepEvent): void {
-    this.#others.step(event);
-  }
-
-  scriptStarted(job: ScriptLog): void {
-    if (job.script !== 'task') this.#others.scriptStarted(job);
-  }
-
-  log(job: ScriptLog, text: string): void {
-    const { out } = this.#screen;
-    if (job.script !== 'task') this.#others.log(job, text);
-    else if (job.address === this.#named && !out.stream.isTTY && !out.onGitHub) this.#screen.write(out, text);
-    else {
-      const prefix = job.address === this.#named ? '' : `${out.chalk.dim(`${oneLine(job.address)} |`)} `;
-      const lines = logLines(text).map((line) => `${prefix}${printable(line)}\n`);
-      this.#screen.print(out, lines.join(''));
-    }
-  }
-
-  scriptFinished(job: ScriptLog): void {
-    this.#others.scriptFinished(job);
+  show(event: ProgressEvent): void {
+    const isOfTask = 'job' in event && event.job.script === 'task';
+    if (!isOfTask) this.#others.show(event);
+    else if (event.type === 'script-log') this.#print(event.job, event.text);
   }
 
   stop(): void {
     this.#others.stop();
+  }
+
+  #print({ address }: ScriptLog, text: string): void {
+    const { out } = this.#screen;
+    if (address === this.#named && !out.stream.isTTY && !out.onGitHub) this.#screen.write(out, text);
+    else {
+      const prefix = address === this.#named ? '' : `${out.chalk.dim(`${oneLine(address)} |`)} `;
+      const lines = logLines(text).map((line) => `${prefix}${printable(line)}\n`);
+      this.#screen.print(out, lines.join(''));
+    }
   }
 }
