@@ -1,5 +1,4 @@
 // The results of `shellform test` as JUnit XML: a suite for each file, and a case for each of its parts.
-import { Chalk } from 'chalk';
 import { isError, type Problem } from '../redaction/problem.ts';
 import { problemText, problemTitle } from './text/problem.ts';
 
@@ -15,8 +14,6 @@ export interface JunitSuite {
   readonly file: string;
   readonly cases: readonly JunitCase[];
 }
-
-const PLAIN = new Chalk({ level: 0 });
 
 export function junitXml(suites: readonly JunitSuite[]): string {
   const lines = suites.flatMap(({ file, cases }) => [
@@ -36,7 +33,7 @@ export function junitXml(suites: readonly JunitSuite[]): string {
 function caseLines(file: string, { name, elapsedMs, problems, skipped }: JunitCase): string[] {
   const errors = problems.filter(isError);
   const warnings = problems.filter((problem) => !isError(problem));
-  const text = (some: readonly Problem[]): string => escaped(some.map((each) => problemText(each, PLAIN)).join('\n'));
+  const text = (some: readonly Problem[]): string => escaped(some.map((each) => problemText(each)).join('\n'));
   const [first] = errors;
   return [
     `    <testcase name="${escaped(name)}" classname="${escaped(file)}" file="${escaped(file)}" time="${seconds(elapsedMs)}">`,

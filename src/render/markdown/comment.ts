@@ -1,4 +1,3 @@
-import { Chalk } from 'chalk';
 import { linesOf, shorten } from '../../model/util/text.ts';
 import type { MaskedPlan, MaskedSummary } from '../../redaction/plan.ts';
 import type { Problem } from '../../redaction/problem.ts';
@@ -31,9 +30,8 @@ export function markdownComment({ plan, blocks, summary, problems }: CommentPart
   if (summary) {
     parts.push(`**${summaryHeadline(summary)}**\n`, fenced('text', summaryDetails(summary, false), SHARE.summary));
   }
-  const chalk = new Chalk({ level: 0 });
   const errorsFirst = problems.toSorted((left, right) => left.severity.localeCompare(right.severity));
-  const problemLines = errorsFirst.flatMap((problem) => [...linesOf(problemText(problem, chalk)), '']);
+  const problemLines = errorsFirst.flatMap((problem) => [...linesOf(problemText(problem)), '']);
   parts.push(fenced('text', problemLines.slice(0, -1), SHARE.problems));
   if (plan) parts.push(destroyed(plan));
   const head = parts.filter((part) => part !== '').join('\n');

@@ -1,3 +1,4 @@
+import { mapDict } from '../../model/util/dict.ts';
 import type { Json } from '../../model/util/json.ts';
 import { plural, shorten } from '../../model/util/text.ts';
 import type { Comparison } from '../../redaction/comparison.ts';
@@ -9,13 +10,7 @@ import { type DiffRow, diffLines, marked } from './line-diff.ts';
 import { inline, keyText } from './values.ts';
 
 const MOST = { characters: 400, wholeLines: 20, diffLines: 200, entries: 100, files: 20 };
-const UNLIMITED = {
-  characters: Infinity,
-  wholeLines: Infinity,
-  diffLines: Infinity,
-  entries: Infinity,
-  files: Infinity,
-};
+const UNLIMITED = mapDict(MOST, () => Infinity) as typeof MOST;
 /** Even a script of one line reads better as code than in quotes. */
 const SCRIPT_PATH = /^scripts\.(?:create|read|update|delete|ready)$/;
 /** Two values wider than this together go on a line each. */

@@ -1,4 +1,4 @@
-import type { ChalkInstance } from 'chalk';
+import { Chalk, type ChalkInstance } from 'chalk';
 import type { Excerpt, Problem } from '../../redaction/problem.ts';
 import { oneLine, printable, widthOf } from '../printable.ts';
 
@@ -11,7 +11,8 @@ export function problemTitle({ address, message }: Problem): string {
   return isNamed ? message : `${address}: ${message}`;
 }
 
-export function problemText(problem: Problem, chalk: ChalkInstance): string {
+/** Without `chalk` it has no colour. */
+export function problemText(problem: Problem, chalk: ChalkInstance = new Chalk({ level: 0 })): string {
   const { severity, excerpt, related, log, hint } = problem;
   const paint = severity === 'error' ? chalk.red : chalk.yellow;
   const lines = [
