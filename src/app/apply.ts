@@ -38,12 +38,7 @@ export async function apply(
   const options = planOptions(request);
   return withRun(context, project, { access: 'write', targeted: options.targets.length > 0 }, async (run, history) => {
     const planned = await makePlan(run, options);
-    const { plan } = planned;
-    await showPlan(context, run, planned);
-    if (plan.errors.length > 0) return { plan, succeeded: false };
-    warnOfMissingSecrets(run, planned);
-    if (hasChanges(plan)) await getApproval(context, run, planned, request);
-    return carryOut(context, run, history, planned, request);
+    return carryOut(context, run, history, planned, request, () => getApproval(context, run, planned, request));
   });
 }
 
@@ -56,16 +51,13 @@ export async function applySaved(
   return withRun(context, restoreProject(context, saved, file), { access: 'write' }, async (run, history) => {
     const guard = guardOf(request);
     const planned = withGuards(await replayPlan(run, saved), guard ? [guard] : []);
-    await showPlan(context, run, planned);
-    if (planned.plan.errors.length > 0) return { plan: planned.plan, succeeded: false };
-    warnOfMissingSecrets(run, planned);
     // Taking a serial uses the plan up, even if it then changes nothing.
-    await run.state.commit([]);
-    return carryOut(context, run, history, planned, request);
+    return carryOut(context, run, history, planned, request, () => run.state.commit([]));
   });
 }
 
 async function getApproval(context: Context, { signal }: Run, planned: Planned, request: ApplyRequest): Promise<void> {
+  if (!hasChanges(planned.plan)) return;
   context.onBusy?.(false);
   const isApproved = await request.approve(planned, signal);
   context.onBusy?.(true);
@@ -77,27 +69,32 @@ async function getApproval(context: Context, { signal }: Run, planned: Planned, 
   });
 }
 
+/** Shows the plan and applies it. `accept` is the last step before anything changes, and throws to refuse. */
 async function carryOut(
-  { view }: Context,
+  context: Context,
   run: Run,
   history: RunHistory,
   planned: Planned,
   { failFast, skipEmpty }: Omit<ApplyRequest, 'approve'>,
+  accept: () => Promise<void>,
 ): Promise<Applied> {
   const { plan } = planned;
+  await showPlan(context, run, planned);
+  if (plan.errors.length > 0) return { plan, succeeded: false };
+  warnOfMissingSecrets(run, planned);
+  await accept();
   if (!plan.destroy) await recordGuards(run);
   if (skipEmpty && !hasChanges(plan)) {
     await storeFindings(run, planned);
     return { plan, succeeded: plan.unresolved.length === 0 };
   }
-  const outcome = await applyPlan({ ...run, observer: notingChanges(run.observer, history, plan) }, planned, {
-    failFast,
-  });
+  const observer = notingChanges(run.observer, history, plan);
+  const outcome = await applyPlan({ ...run, observer }, planned, { failFast });
   // The lock may have been lost without any change failing.
   const { reason } = run.signal;
   const lost = outcome.failures.length === 0 && reason instanceof UserError ? reason.diagnostics : [];
   const summary = { ...outcome, failures: [...outcome.failures, ...lost] };
   if (summary.failures.length > 0) history.markFailed();
-  view.summary(summary);
+  context.view.summary(summary);
   return { plan, summary, succeeded: summary.failures.length === 0 && !summary.interrupted };
 }
