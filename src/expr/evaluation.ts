@@ -77,12 +77,10 @@ export class Evaluation implements Evaluator {
       case 'access':
       case 'has':
         return evaluateAccess(node, bindings, this);
-      case 'bind':
-        return this.evaluate(node.body, {
-          name: node.name,
-          value: this.evaluate(node.value, bindings),
-          outer: bindings,
-        });
+      case 'bind': {
+        const value = this.evaluate(node.value, bindings);
+        return this.evaluate(node.body, { name: node.name, value, outer: bindings });
+      }
       case 'conditional': {
         const sensitivity = new Sensitivity();
         const condition = sensitivity.condition(this.evaluate(node.condition, bindings), '"? :"');
@@ -95,44 +93,41 @@ export class Evaluation implements Evaluator {
         return this.#try(node.operands, bindings);
       case 'coalesce':
         return this.#coalesce(node.operands, bindings);
+      case 'call': {
+        const args = node.args.map((arg) => this.evaluate(arg, bindings));
+        return this.#postponeIfUnknown(callBuiltin(node.name, BUILTINS.get(node.name) as Builtin, args, this));
+      }
       default: {
-        const value =
-          node.kind === 'call'
-            ? callBuiltin(
-                node.name,
-                BUILTINS.get(node.name) as Builtin,
-                node.args.map((arg) => this.evaluate(arg, bindings)),
-                this,
-              )
-            : this.budget.admit(this.#build(node, bindings));
-        if (unwrap(value) === UNKNOWN) this.postpone();
-        return value;
+        const sensitivity = new Sensitivity();
+        return this.#postponeIfUnknown(this.budget.admit(sensitivity.wrap(this.#build(node, bindings, sensitivity))));
       }
     }
   }
 
+  #postponeIfUnknown(value: Value): Value {
+    if (unwrap(value) === UNKNOWN) this.postpone();
+    return value;
+  }
+
   /** The nodes that make a new value. */
-  #build(node: Node, bindings: Bindings): Value {
+  #build(node: Node, bindings: Bindings, sensitivity: Sensitivity): Value {
     const evaluate = (child: Node): Value => this.evaluate(child, bindings);
-    const sensitivity = new Sensitivity();
     switch (node.kind) {
       case 'list':
         return node.items.map(evaluate);
       case 'map': {
         const entries = node.entries.map(([key, value]) => [evaluate(key), evaluate(value)] as const);
-        return sensitivity.wrap(buildMap(entries, sensitivity));
+        return buildMap(entries, sensitivity);
       }
       case 'not':
       case 'negate':
-        return applyUnary(node.kind, evaluate(node.operand));
+        return applyUnary(node.kind, evaluate(node.operand), sensitivity);
       case 'binary':
-        return applyBinary(node.operator, evaluate(node.left), evaluate(node.right), this.budget);
+        return applyBinary(node.operator, evaluate(node.left), evaluate(node.right), sensitivity, this.budget);
       case 'and':
       case 'or': {
         const symbol = node.kind === 'or' ? '"||"' : '"&&"';
-        return sensitivity.wrap(
-          shortCircuit(node.kind === 'or', node.operands, (side) => sensitivity.condition(evaluate(side), symbol)),
-        );
+        return shortCircuit(node.kind === 'or', node.operands, (side) => sensitivity.condition(evaluate(side), symbol));
       }
       case 'comprehension':
         return evaluateComprehension(node, bindings, this);
@@ -162,8 +157,7 @@ export class Evaluation implements Evaluator {
       value = sensitivity.unwrap(this.evaluate(operand, bindings));
       if (value !== null && value !== '') break;
     }
-    if (value === UNKNOWN) this.postpone();
-    return sensitivity.wrap(value);
+    return sensitivity.wrap(this.#postponeIfUnknown(value));
   }
 }
 

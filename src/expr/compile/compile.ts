@@ -25,8 +25,7 @@ const templateTrees = new WeakMap<FileAccess, Map<string, Node>>();
 
 export function compileTemplate(source: string, keys: ValueMap, files: FileAccess): Node {
   const names = { kind: 'template', keys } as const;
-  const trees = templateTrees.get(files) ?? new Map<string, Node>();
-  templateTrees.set(files, trees);
+  const trees = remember(templateTrees, files, () => new Map<string, Node>());
   return remember(trees, rewriteNames(source, names) + source, () => compile(source, names));
 }
 

@@ -2,7 +2,7 @@ import type { BinaryOperator } from '@marcbachmann/cel-js';
 import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../../model/value.ts';
 import { Failure, fatal } from '../failure.ts';
 import { type Budget, sizeOf } from './budget.ts';
-import { Sensitivity } from './sensitivity.ts';
+import type { Sensitivity } from './sensitivity.ts';
 
 type Arithmetic = '+' | '-' | '*' | '/' | '%';
 
@@ -18,18 +18,15 @@ export function finite(number: number): number {
   throw new Failure('This number is too large.');
 }
 
-export function applyBinary(operator: BinaryOperator, left: Value, right: Value, budget: Budget): Value {
-  const sensitivity = new Sensitivity();
-  return sensitivity.wrap(binary(operator, sensitivity.unwrap(left), sensitivity.unwrap(right), sensitivity, budget));
-}
-
-function binary(
+export function applyBinary(
   operator: BinaryOperator,
-  left: PlainValue,
-  right: PlainValue,
+  markedLeft: Value,
+  markedRight: Value,
   sensitivity: Sensitivity,
   budget: Budget,
 ): Value {
+  const left = sensitivity.unwrap(markedLeft);
+  const right = sensitivity.unwrap(markedRight);
   if (operator === 'in') return contains(right, left, sensitivity, budget);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (operator !== '+') budget.spendOnComparing(Math.min(sizeOf(left), sizeOf(right)));
@@ -149,11 +146,10 @@ function arithmetic(operator: Arithmetic, left: number, right: number): number {
   return operator === '/' ? left / right : left % right;
 }
 
-export function applyUnary(operator: 'not' | 'negate', operand: Value): Value {
-  const sensitivity = new Sensitivity();
+export function applyUnary(operator: 'not' | 'negate', operand: Value, sensitivity: Sensitivity): Value {
   const value = operator === 'not' ? sensitivity.condition(operand, '"!"') : sensitivity.unwrap(operand);
-  if (value === UNKNOWN) return sensitivity.wrap(value);
-  if (operator === 'not') return sensitivity.wrap(!value);
-  if (isNumber(value)) return sensitivity.wrap(-value);
+  if (value === UNKNOWN) return value;
+  if (operator === 'not') return !value;
+  if (isNumber(value)) return -value;
   throw new Failure(`Cannot apply "-" to ${describeType(value)}.`);
 }
