@@ -1,4 +1,5 @@
 import { UserError } from './diagnostic.ts';
+import { tryParseJson } from './util/json.ts';
 
 export interface Step {
   readonly name: string;
@@ -36,8 +37,8 @@ export function tryParseAddress(text: string): Address | undefined {
     const match = STEP.exec(text);
     if (!match) return undefined;
     const [, prefix, name = '', quoted, bare, dot] = match;
-    const key = quoted === undefined ? bare : unquote(quoted);
-    if (key === null) return undefined;
+    const key = quoted === undefined ? bare : (tryParseJson(quoted) as string | undefined);
+    if (quoted !== undefined && key === undefined) return undefined;
     const step = key === undefined ? { name } : { name, key };
     if (prefix !== 'module') {
       return dot ? undefined : { modules, block: { kind: prefix ? 'data' : 'resource', ...step } };
@@ -45,14 +46,6 @@ export function tryParseAddress(text: string): Address | undefined {
     modules.push(step);
   } while (STEP.lastIndex < text.length);
   return { modules };
-}
-
-function unquote(quoted: string): string | null {
-  try {
-    return JSON.parse(quoted);
-  } catch {
-    return null;
-  }
 }
 
 export function parseAddress(text: string): Address {

@@ -78,8 +78,7 @@ export function fromJson(json: Json): Value {
   if (typeof json === 'number') return Number.isSafeInteger(json) ? BigInt(json) : json;
   if (typeof json !== 'object' || json === null) return json;
   if (Array.isArray(json)) return json.map(fromJson);
-  const entries = Object.entries(json).sort(([left], [right]) => compareText(left, right));
-  return new Map(entries.map(([key, item]) => [key, fromJson(item)]));
+  return sortedMap(Object.entries(json).map(([key, item]) => [key, fromJson(item)]));
 }
 
 /** Drops sensitive marks. The value must hold no unknown. */

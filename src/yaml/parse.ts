@@ -10,8 +10,7 @@ import {
 } from 'yaml';
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { LIMITS } from '../model/limits.ts';
-import type { Value } from '../model/value.ts';
-import { sortedMap } from '../model/value.ts';
+import { sortedMap, type Value } from '../model/value.ts';
 import { explainYamlErrors, isCutExpression, TOO_DEEP, unquotedExpression } from './errors.ts';
 import { readPlainScalar, type ScalarValue, scalarLocator } from './scalar.ts';
 
