@@ -13,7 +13,7 @@ export type Term = { readonly location: Location } & (
   | { readonly kind: 'map'; readonly entries: ReadonlyMap<string, Term> }
 );
 
-/** A dependency on something in the same module. */
+/** A dependency on something in the same module. `load/generated-files.ts` adds to a declaration's own. */
 export type Need = { readonly location: Location } & (
   | { readonly kind: 'var' | 'local' | BlockKind; readonly name: string }
   /** One output of a called module, in each of its instances. A use of the whole module needs them all. */

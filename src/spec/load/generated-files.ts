@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import type { Location } from '../../model/diagnostic.ts';
 import { append, mapValues } from '../../model/util/maps.ts';
 import { argumentId, edgeOf, findCycles, type Graph, reachable } from '../check/graph.ts';
-import type { BlockDeclaration, Formula, ModuleDeclaration, Need, Repeatable, Term } from '../declarations.ts';
+import type { BlockDeclaration, ModuleDeclaration, Need, Term } from '../declarations.ts';
 import { defaultsLeftBy } from '../evaluate/defaults.ts';
 import { expressionsIn } from '../evaluate/terms.ts';
 import { fromRoot } from '../paths.ts';
@@ -20,90 +20,75 @@ interface Generated {
   readonly by: string;
 }
 
+/** Something that has needs, with its id in the graph and the files that it names. */
+interface Reader {
+  readonly id: string;
+  readonly declared: { needs: readonly Need[] };
+  readonly uses: readonly Use[];
+}
+
 /**
  * Makes whatever names a file need the resource that `generates` it, unless that makes a cycle.
- * The new needs are added to `graph` too, which must have no cycle yet.
+ * It adds the new needs to the module's declarations and to `graph`, which must have no cycle yet.
  */
-export function inferFileNeeds(module: ModuleDeclaration, graph: Graph): ModuleDeclaration {
+export function addFileNeeds(module: ModuleDeclaration, graph: Graph): void {
   const generated = [...module.resources.values()].flatMap(({ name, generates }) =>
     generates.map((path) => ({ path, by: name })),
   );
-  if (generated.length === 0) return module;
+  if (generated.length === 0) return;
   const generatorsOf = indexGenerated(generated);
+  const readers = [...readersIn(module)];
   const wanted = new Map<string, Need[]>();
-  mapDeclarations(module, (id, declared, uses) => {
+  for (const { id, uses } of readers) {
     const needs = new Map<string, Need>();
-    for (const use of uses()) {
+    for (const use of uses) {
       for (const name of generatorsOf(use)) needs.set(name, { kind: 'resource', name, location: use.location });
     }
     const known = new Set([id, ...(graph.get(id)?.edges.map(({ to }) => to) ?? [])]);
     const added = [...needs.values()].filter(({ name }) => !known.has(`resource ${name}`));
     wanted.set(id, added);
-    return declared;
-  });
-  const accepted = addWithoutCycles(graph, wanted);
-  return mapDeclarations(module, (id, declared) => ({
-    ...declared,
-    needs: [...declared.needs, ...(accepted.get(id) ?? [])],
+  }
+  const trial = mapValues(graph, (node, id) => ({
+    ...node,
+    edges: [...node.edges, ...(wanted.get(id) ?? []).map(edgeOf)],
   }));
-}
-
-function addWithoutCycles(graph: Graph, wanted: ReadonlyMap<string, Need[]>): Map<string, Need[]> {
-  const trial = new Map(
-    Array.from(graph, ([id, node]) => [id, { ...node, edges: [...node.edges, ...(wanted.get(id) ?? []).map(edgeOf)] }]),
-  );
   // Usually no new need makes a cycle. Checking them all at once keeps a long chain linear.
   const allFit = findCycles(trial).length === 0;
-  const accepted = new Map<string, Need[]>();
-  for (const [id, needs] of wanted) {
-    const fitting = needs.filter((need) => allFit || !reachable(graph, [edgeOf(need).to]).has(id));
+  for (const { id, declared } of readers) {
+    const fitting = (wanted.get(id) ?? []).filter((need) => allFit || !reachable(graph, [edgeOf(need).to]).has(id));
     for (const need of fitting) graph.get(id)?.edges.push(edgeOf(need));
-    accepted.set(id, fitting);
+    declared.needs = [...declared.needs, ...fitting];
   }
-  return accepted;
 }
 
-type Rewrite = <Declared extends { readonly needs: readonly Need[] }>(
-  id: string,
-  declared: Declared,
-  uses: () => Use[],
-) => Declared;
-
-/** Passes everything that has needs through `change`, with its id in the graph. */
-function mapDeclarations(module: ModuleDeclaration, change: Rewrite): ModuleDeclaration {
+function* readersIn(module: ModuleDeclaration): Generator<Reader> {
   const { dir } = module;
-  const formula = <T extends Formula>(id: string, declared: T): T =>
-    change(id, declared, () => fileUses(dir, [declared.term]));
-  const repeats = ({ forEach, keyBy, enabled }: Repeatable): (Term | undefined)[] => [forEach, keyBy, enabled];
-  const block = (declared: BlockDeclaration): BlockDeclaration =>
-    change(`${declared.kind} ${declared.name}`, declared, () => {
-      const defaults = new Map(defaultsLeftBy(declared.fields, module.defaults));
-      return [
-        ...fileUses(dir, [...repeats(declared), ...defaults.values(), ...declared.fields.values()]),
-        ...fileUses(
-          dir,
-          declared.assertions.map(({ that }) => that),
-        ),
-        ...pathUses(dir, declared.fields.get('watch')),
-        ...[declared.fields.get('assets'), declared.fields.get('helpers') ?? defaults.get('helpers')].flatMap((term) =>
-          pathUses(dir, term),
-        ),
-      ];
-    });
-  return {
-    ...module,
-    resources: mapValues(module.resources, block),
-    data: mapValues(module.data, block),
-    locals: mapValues(module.locals, (local, name) => formula(`local ${name}`, local)),
-    outputs: mapValues(module.outputs, (output, name) => formula(`result ${name}`, output)),
-    assertions: module.assertions.map((assertion, index) =>
-      change(`assert ${index}`, assertion, () => fileUses(dir, [assertion.that])),
-    ),
-    modules: mapValues(module.modules, (call) => ({
-      ...change(`call ${call.name}`, call, () => fileUses(dir, [...repeats(call), call.defaults])),
-      vars: mapValues(call.vars, (argument, name) => formula(argumentId(call.name, name), argument)),
-    })),
-  };
+  const reader = (id: string, declared: Reader['declared'], terms: readonly (Term | undefined)[]): Reader => ({
+    id,
+    declared,
+    uses: fileUses(dir, terms),
+  });
+  for (const block of [...module.resources.values(), ...module.data.values()]) {
+    yield { id: `${block.kind} ${block.name}`, declared: block, uses: blockUses(block, module) };
+  }
+  for (const [name, local] of module.locals) yield reader(`local ${name}`, local, [local.term]);
+  for (const [name, output] of module.outputs) yield reader(`result ${name}`, output, [output.term]);
+  for (const [index, each] of module.assertions.entries()) yield reader(`assert ${index}`, each, [each.that]);
+  for (const call of module.modules.values()) {
+    yield reader(`call ${call.name}`, call, [call.forEach, call.keyBy, call.enabled, call.defaults]);
+    for (const [name, argument] of call.vars) yield reader(argumentId(call.name, name), argument, [argument.term]);
+  }
+}
+
+function blockUses(block: BlockDeclaration, { dir, defaults }: ModuleDeclaration): Use[] {
+  const { forEach, keyBy, enabled, fields, assertions } = block;
+  const left = new Map(defaultsLeftBy(fields, defaults));
+  const conditions = assertions.map(({ that }) => that);
+  const paths = [fields.get('watch'), fields.get('assets'), fields.get('helpers') ?? left.get('helpers')];
+  return [
+    ...fileUses(dir, [forEach, keyBy, enabled, ...left.values(), ...fields.values(), ...conditions]),
+    ...paths.flatMap((term) => pathUses(dir, term)),
+  ];
 }
 
 function usesOf(dir: string, globs: readonly { text: string; location: Location }[]): Use[] {

@@ -13,7 +13,7 @@ import type { ModuleDeclaration, Spec } from '../declarations.ts';
 import validateSpec from '../fields/schema.ts?validator';
 import { collectProblems, sortProblems } from '../problems.ts';
 import { readState } from './checks.ts';
-import { inferFileNeeds } from './generated-files.ts';
+import { addFileNeeds } from './generated-files.ts';
 import { readModule } from './module.ts';
 import { childOf, entriesOf, literalOf, SpecParser } from './parser.ts';
 import { findModuleSource, readSource, type Source } from './sources.ts';
@@ -119,7 +119,8 @@ class Loader {
       faulty: shape.faulty,
       problems,
     });
-    const module = this.#link(readModule(parser, root), root.location, parser.file);
+    const module = readModule(parser, root);
+    this.#link(module, root.location, parser.file);
     return { root: module, state: readState(parser, root), stages: readStages(parser, root, module) };
   }
 
@@ -151,13 +152,15 @@ class Loader {
   }
 
   /** Checks the graph of one file, and adds the needs that generated files imply. */
-  #link(read: ModuleDeclaration, start: Location, { isRoot, problems }: SpecFile): ModuleDeclaration {
+  #link(module: ModuleDeclaration, start: Location, { isRoot, problems }: SpecFile): void {
     const summaryOf = (called: ModuleDeclaration): Summary => this.#summaries.get(called) ?? EMPTY;
-    const graph = buildGraph(read, (called) => summaryOf(called).varUse);
+    const graph = buildGraph(module, (called) => summaryOf(called).varUse);
     const cycles = findCycles(graph);
     for (const cycle of cycles) problems.push(cycle);
-    const module = cycles.length > 0 ? read : inferFileNeeds(read, graph);
-    if (cycles.length === 0) problems.push(...this.#rolloutCycles.find(module, (called) => summaryOf(called).varUse));
+    if (cycles.length === 0) {
+      addFileNeeds(module, graph);
+      problems.push(...this.#rolloutCycles.find(module, (called) => summaryOf(called).varUse));
+    }
     let size = module.resources.size + module.data.size;
     for (const call of module.modules.values()) size += 1 + summaryOf(call.module).size;
     if (size > LIMITS.instances) {
@@ -170,7 +173,6 @@ class Loader {
       size = 0;
     }
     if (!isRoot) this.#summaries.set(module, { size, varUse: findVarUse(module, graph) });
-    return module;
   }
 }
 
