@@ -1,4 +1,5 @@
 import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
 import { type Named, type Names, namesOf, type Section, undeclared } from '../check/references.ts';
@@ -30,13 +31,25 @@ function follow({ modules, block }: Address, start: Names): Followed {
   return { found };
 }
 
-/** Reports the text unless it is an address that `fits`. */
-function parse(
-  parser: SpecParser,
-  { text, location }: Literal,
-  wanted: string,
-  fits: (address: Address) => boolean,
-): Address | undefined {
+/** The addresses that each field takes, and how a message describes them. */
+const FORMS = {
+  dependency: { wanted: 'a name from this file with no key, such as web, data.image or module.net', fits: isLocalName },
+  trigger: {
+    wanted: 'the name of a resource or a module in this file, with no key',
+    fits: (address) => isLocalName(address) && address.block?.kind !== 'data',
+  },
+  secret: { wanted: 'an address such as db, db[key] or data.token', fits: ({ block }) => block !== undefined },
+  resource: { wanted: 'the address of a resource, such as web, web[key] or module.net.web', fits: isResource },
+  module: { wanted: 'the address of a module, such as module.net', fits: ({ block }) => !block },
+  either: { wanted: 'the address of a resource or a module', fits: ({ block }) => block?.kind !== 'data' },
+  inside: { wanted: 'the address of a resource in the module, such as role', fits: isResource },
+} satisfies Dict<{ wanted: string; fits(address: Address): boolean }>;
+
+type Form = keyof typeof FORMS;
+
+/** Reports the text unless it is an address of that form. */
+function parse(parser: SpecParser, { text, location }: Literal, form: Form): Address | undefined {
+  const { wanted, fits } = FORMS[form];
   const address = tryParseAddress(text);
   if (address && fits(address)) return address;
   const respelled = text.replace(/^resources?\./, '').replace(/^modules\./, 'module.');
@@ -49,6 +62,10 @@ function parse(
 function isLocalName({ modules, block }: Address): boolean {
   const steps = block ? [...modules, block] : modules;
   return steps.length === 1 && steps[0]?.key === undefined;
+}
+
+function isResource(address: Address): boolean {
+  return address.block?.kind === 'resource';
 }
 
 function needsFor(parser: SpecParser, address: Address | undefined, { location }: Literal): Need[] {
@@ -64,26 +81,10 @@ function needsFor(parser: SpecParser, address: Address | undefined, { location }
   return block ? [{ kind: block.kind, name: block.name, location }] : [];
 }
 
-function readNames(
-  parser: SpecParser,
-  node: YamlNode,
-  field: string,
-  wanted: string,
-  fits: (address: Address) => boolean,
-): Need[] {
-  return parser.literals(node, field).flatMap((item) => needsFor(parser, parse(parser, item, wanted, fits), item));
-}
-
-export function readDependsOn(parser: SpecParser, node: YamlNode): Need[] {
-  const wanted = 'a name from this file with no key, such as web, data.image or module.net';
-  return readNames(parser, node, 'depends_on', wanted, isLocalName);
-}
-
-export function readTriggeredBy(parser: SpecParser, node: YamlNode, field: string): Need[] {
-  const fits = (address: Address): boolean => isLocalName(address) && address.block?.kind !== 'data';
-  return distinctNeeds(
-    readNames(parser, node, field, 'the name of a resource or a module in this file, with no key', fits),
-  );
+/** `depends_on` and `*_triggered_by`: names from the same file. */
+export function readNames(parser: SpecParser, node: YamlNode, field: string, form: Form): Need[] {
+  const needs = parser.literals(node, field).flatMap((item) => needsFor(parser, parse(parser, item, form), item));
+  return distinctNeeds(needs);
 }
 
 /** The sources of a trigger, as addresses that start from its file. */
@@ -94,15 +95,10 @@ export function triggerSources(needs: readonly Need[]): string[] {
   });
 }
 
-function isResource(address: Address): boolean {
-  return address.block?.kind === 'resource';
-}
-
 /** A secret's `from`. Its keys may be expressions, but its names may not. */
 export function readSecretSource(parser: SpecParser, from: Literal): Need[] {
   const written = { ...from, text: from.text.replace(/\["?[^[\]]*\$\{\{.*?\}\}[^[\]]*\]/gs, '[key]') };
-  const wanted = 'an address such as db, db[key] or data.token';
-  const address = parse(parser, written, wanted, ({ block }) => block !== undefined);
+  const address = parse(parser, written, 'secret');
   for (const { step, named } of address ? follow(address, parser.file.names).found : []) {
     if (named.repeated === (step.key !== undefined)) continue;
     const [has, hint] = named.repeated
@@ -113,24 +109,10 @@ export function readSecretSource(parser: SpecParser, from: Literal): Need[] {
   return needsFor(parser, address, from);
 }
 
-const FORMER_ADDRESS = {
-  resource: { wanted: 'the address of a resource, such as web, web[key] or module.net.web', fits: isResource },
-  module: { wanted: 'the address of a module, such as module.net', fits: (address: Address) => !address.block },
-  either: {
-    wanted: 'the address of a resource or a module',
-    fits: (address: Address) => address.block?.kind !== 'data',
-  },
-};
-
 /** `moved_from` and `forget`: addresses that the spec no longer declares. */
-export function readFormerAddresses(
-  parser: SpecParser,
-  node: YamlNode,
-  field: string,
-  kind: keyof typeof FORMER_ADDRESS,
-): AddressLiteral[] {
+export function readFormerAddresses(parser: SpecParser, node: YamlNode, field: string, form: Form): AddressLiteral[] {
   return parser.literals(node, field).flatMap((item) => {
-    const address = parse(parser, item, FORMER_ADDRESS[kind].wanted, FORMER_ADDRESS[kind].fits);
+    const address = parse(parser, item, form);
     if (!address) return [];
     checkUndeclared(parser, address, item, field);
     return [{ address: formatAddress(address), location: item.location }];
@@ -149,10 +131,9 @@ function checkUndeclared(parser: SpecParser, address: Address, { text, location 
 export function readMoves(parser: SpecParser, name: string, node: YamlNode, kind: 'resource' | 'module'): Move[] {
   const map = childOf(node, 'moved_from');
   if (map?.kind !== 'map') return readFormerAddresses(parser, node, 'moved_from', kind);
-  const { wanted, fits } = FORMER_ADDRESS[kind === 'module' ? 'either' : kind];
   return [...map.entries].flatMap(([key, entry]): Move | never[] => {
     const source = literalOf(entry.node, 'moved_from', parser.file.problems);
-    const address = source && parse(parser, source, wanted, fits);
+    const address = source && parse(parser, source, kind === 'module' ? 'either' : kind);
     if (!source || !address) return [];
     const move = { address: formatAddress(address), location: source.location };
     // A declaration that gains `for_each` names itself.
@@ -172,7 +153,7 @@ export function readMoves(parser: SpecParser, name: string, node: YamlNode, kind
 
 function readAddressInside(parser: SpecParser, call: string, written: Literal): Address | undefined {
   const module = parser.file.names.modules.get(call)?.module;
-  const address = parse(parser, written, 'the address of a resource in the module, such as role', isResource);
+  const address = parse(parser, written, 'inside');
   if (!address || !module) return undefined;
   const { found, missing } = follow(address, namesOf(module));
   if (missing) parser.file.problems.push(undeclared(missing.section, missing.name, missing.names, written.location));

@@ -8,7 +8,7 @@ import { rolloutLimit } from '../evaluate/rollout.ts';
 import { staticValue } from '../evaluate/terms.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
 import { pathFrom } from '../paths.ts';
-import { readDependsOn, readMoves, readTriggeredBy, triggerSources } from './addresses.ts';
+import { readMoves, readNames, triggerSources } from './addresses.ts';
 import { readAssertions } from './checks.ts';
 import { fieldTerm, needsOfFields, readFields } from './field-terms.ts';
 import { readDataSource } from './other-outputs.ts';
@@ -42,7 +42,7 @@ export function readRepeatable(
       ...parser.needs(keyBy, false),
       ...parser.needs(enabled, forEach !== undefined),
       ...parser.needs(rollout, false),
-      ...readDependsOn(parser, entry.node),
+      ...readNames(parser, entry.node, 'depends_on', 'dependency'),
     ],
   };
   checkWrittenKeys(parser.file, repeatable);
@@ -72,8 +72,8 @@ export function readBlock(
   const fields = readFields(parser, node, kind);
   if (kind === 'data') readDataSource(parser, name, entry, fields);
   const applied = [...defaultsLeftBy(fields, takesDefaults(fields) ? defaults : undefined), ...fields];
-  const replacers = readTriggeredBy(parser, node, 'replace_triggered_by');
-  const updaters = readTriggeredBy(parser, node, 'update_triggered_by');
+  const replacers = readNames(parser, node, 'replace_triggered_by', 'trigger');
+  const updaters = readNames(parser, node, 'update_triggered_by', 'trigger');
   const referenced = needsOfFields(parser, applied, repeatable.forEach !== undefined);
   const assertions = readAssertions(parser, node, repeatable.forEach !== undefined);
   referenced.push(...assertions.flatMap(({ needs }) => needs));
