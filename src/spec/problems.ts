@@ -1,5 +1,6 @@
 import { type Diagnostic, diagnosticsOf, type Location, lineAndColumn } from '../model/diagnostic.ts';
 import { compareText } from '../model/util/dict.ts';
+import { UNKNOWN, type Unknown } from '../model/value.ts';
 
 /** Adds what `action` throws to `problems`, at `location` unless it has a place of its own. */
 export function collectProblems<T>(
@@ -12,6 +13,16 @@ export function collectProblems<T>(
   } catch (error) {
     for (const problem of diagnosticsOf(error)) problems.push({ ...problem, location: problem.location ?? location });
     return undefined;
+  }
+}
+
+/** Adds what `read` throws to `problems`. Its value then counts as unknown, so that nothing reports it again. */
+export function unknownIfWrong<T>(problems: Diagnostic[], read: () => T): T | Unknown {
+  try {
+    return read();
+  } catch (error) {
+    problems.push(...diagnosticsOf(error));
+    return UNKNOWN;
   }
 }
 

@@ -8,7 +8,7 @@ import type { YamlNode } from '../yaml/parse.ts';
 import { scalarLocator } from '../yaml/scalar.ts';
 import { nodeOf } from './block-node.ts';
 import type { BlockDeclaration, ModuleDeclaration, Term } from './declarations.ts';
-import { staticValue } from './evaluate/terms.ts';
+import { staticValue, termsIn } from './evaluate/terms.ts';
 import { FieldValue } from './fields/field-value.ts';
 import { readHelpers } from './fields/helpers.ts';
 import { VARIABLE_FIELDS } from './fields/table.ts';
@@ -159,9 +159,8 @@ class Collector {
   }
 
   #addSecretCommands(fields: ReadonlyMap<string, Term>): void {
-    const secrets = fields.get('secrets');
-    for (const [name, secret] of secrets?.kind === 'map' ? secrets.entries : []) {
-      const command = secret.kind === 'map' ? secret.entries.get('command') : undefined;
+    for (const [name, secret] of termsIn(fields.get('secrets'))) {
+      const command = termsIn(secret).get('command');
       if (command?.kind !== 'literal' || typeof command.value !== 'string') continue;
       const [text, title] = [command.value, `the command of the secret ${name}`];
       this.scripts.push({
@@ -180,7 +179,7 @@ function variablesOf(block: BlockDeclaration, layers: readonly Layer[]): string[
   const terms = layers.flatMap(({ fields }) => VARIABLE_FIELDS.flatMap((name) => fields.get(name) ?? []));
   if (terms.some(({ kind }) => kind === 'expression')) return undefined;
   return [
-    ...terms.flatMap((term) => (term.kind === 'map' ? [...term.entries.keys()] : [])),
+    ...terms.flatMap((term) => [...termsIn(term).keys()]),
     ...(block.forEach ? ['SHELLFORM_KEY'] : []),
     ...(layers.some(({ fields }) => fields.has('helpers')) ? ['SHELLFORM_HELPERS'] : []),
   ];

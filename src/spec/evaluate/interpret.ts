@@ -1,10 +1,10 @@
 // Reads the evaluated fields of one instance, each as the field table says, into a `Desired`.
 
 import type { Desired, DesiredInputs } from '../../model/desired.ts';
-import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import type { Settings } from '../../model/record.ts';
-import { keysWhere } from '../../model/util/maps.ts';
+import { append, keysWhere } from '../../model/util/maps.ts';
 import {
   holdsSensitive,
   holdsUnknown,
@@ -17,11 +17,12 @@ import {
 import type { BlockDeclaration } from '../declarations.ts';
 import { assetSources } from '../fields/assets.ts';
 import { readHost } from '../fields/connection.ts';
-import { afterLastNull, FieldValue, given, type Layers } from '../fields/field-value.ts';
+import { afterLastNull, type FieldValue, given, type Layers } from '../fields/field-value.ts';
 import { checkDistinct, inputText, type NamedFields, readVariables } from '../fields/inputs.ts';
 import type { EvaluatedField, InputField, ReadContext, SettingField } from '../fields/kinds.ts';
 import { asBoolean } from '../fields/scalars.ts';
-import { evaluatedFields, type Options, VARIABLE_FIELDS } from '../fields/table.ts';
+import { EVALUATED_FIELDS, type Options, VARIABLE_FIELDS } from '../fields/table.ts';
+import { unknownIfWrong } from '../problems.ts';
 
 export interface InterpretContext {
   readonly address: string;
@@ -39,23 +40,17 @@ export function interpret(block: BlockDeclaration, values: readonly FieldValue[]
   return new Interpreter(block, values, context).desired();
 }
 
-const fieldList = (kind: BlockDeclaration['kind']): { name: string; field: EvaluatedField }[] =>
-  Array.from(evaluatedFields(kind), ([name, field]) => ({ name, field }));
-const FIELD_LISTS = { resource: fieldList('resource'), data: fieldList('data') };
+const FIELD_LIST = Array.from(EVALUATED_FIELDS, ([name, field]) => ({ name, field, key: field.key ?? name }));
 const DEFAULT_OPTIONS = Object.fromEntries(
-  FIELD_LISTS.resource.flatMap(({ name, field }) =>
-    field.kind === 'option' ? [[field.key ?? name, field.default]] : [],
-  ),
+  FIELD_LIST.flatMap(({ field, key }) => (field.kind === 'option' ? [[key, field.default]] : [])),
 );
 const ADD_UPDATE = 'Add "update", or "idempotent: true" if "create" is safe to repeat.';
 const NO_VARIABLES: ReadonlyMap<string, FieldValue> = new Map();
-/** Instances that are given the same list of digests get the same object, by which later steps know that it is the same. */
-const sharedInputs = new WeakMap<object, object>();
 
 class Interpreter {
   readonly #block: BlockDeclaration;
   readonly #context: InterpretContext;
-  readonly #layers = new Map<string, Layers>();
+  readonly #layers = new Map<string, FieldValue[]>();
   readonly #variables = new Map<string, NamedFields>();
   readonly #connection: ReadContext['connection'];
   readonly #inputs: Record<string, unknown> = {};
@@ -69,16 +64,13 @@ class Interpreter {
     this.#block = block;
     this.#context = context;
     for (const value of values) {
-      this.#layers.set(value.name, [...(this.#layers.get(value.name) ?? []), value]);
+      append(this.#layers, value.name, value);
       for (const text of sensitiveTexts(value.value)) this.#sensitiveTexts.push(text);
     }
     for (const name of VARIABLE_FIELDS) {
       const layers = this.#layers.get(name);
-      if (layers)
-        this.#variables.set(
-          name,
-          this.#attempt(() => readVariables(name, layers)),
-        );
+      const variables = layers && this.#attempt(() => readVariables(name, layers));
+      if (variables) this.#variables.set(name, variables);
     }
     this.#attempt(() => checkDistinct([...this.#variables.values()]));
     const value = this.#top('connection');
@@ -88,12 +80,14 @@ class Interpreter {
 
   desired(): Desired {
     if (this.#context.dir !== '.') this.#settings.dir = this.#context.dir;
-    for (const { name, field } of FIELD_LISTS[this.#block.kind].filter(({ name }) => this.#layers.has(name))) {
+    for (const { name, field, key } of FIELD_LIST.filter(({ name }) => this.#layers.has(name))) {
+      // Some of `defaults` are for resources alone.
+      if (!field.in.includes(this.#block.kind)) continue;
       const layers = this.#layersInEffect(name, field);
       const result = this.#attempt(() => this.#read(name, field, layers));
-      const key = field.key ?? name;
       if (result === undefined) continue;
-      if (field.kind === 'input') this.#putInputs(key, field, result as ReturnType<InputField['read']>);
+      if (field.kind === 'input' && result instanceof Map) this.#putValues(key, field, result);
+      else if (field.kind === 'input') this.#inputs[key] = result;
       else if (field.kind === 'setting') this.#putSetting(key, field, layers, result);
       else if (result !== UNKNOWN || !field.knownWhenPlanning) this.#options[key] = result;
     }
@@ -150,20 +144,8 @@ class Interpreter {
     return field.read(top, { layers, variables, files, block: this.#block, connection: this.#connection, attempt });
   }
 
-  #putInputs(kind: string, field: InputField, parts: ReturnType<InputField['read']> = []): void {
-    if (parts === UNKNOWN) {
-      this.#inputs[kind] = UNKNOWN;
-      return;
-    }
-    const shared = sharedInputs.get(parts);
-    if (shared) {
-      this.#inputs[kind] = shared;
-      return;
-    }
-    let isShareable = true;
+  #putValues(kind: string, field: InputField, parts: ReadonlyMap<string, FieldValue>): void {
     const entries = Array.from(parts, ([name, part]) => {
-      if (!(part instanceof FieldValue)) return [name, part];
-      isShareable = false;
       const text = this.#attempt(() => inputText(part, !field.mayHoldNul));
       if (holdsSensitive(part.value)) {
         this.#sensitivePaths.push(`${kind}.${name}`);
@@ -171,10 +153,7 @@ class Interpreter {
       }
       return [name, text];
     });
-    if (entries.length === 0) return;
-    const inputs = Object.fromEntries(entries);
-    this.#inputs[kind] = inputs;
-    if (isShareable) sharedInputs.set(parts, inputs);
+    if (entries.length > 0) this.#inputs[kind] = Object.fromEntries(entries);
   }
 
   #putSetting(key: string, field: SettingField, layers: Layers, setting: unknown): void {
@@ -196,12 +175,7 @@ class Interpreter {
   }
 
   #attempt<T>(read: () => T): T | Unknown {
-    try {
-      return read();
-    } catch (error) {
-      this.#context.problems.push(...diagnosticsOf(error));
-      return UNKNOWN;
-    }
+    return unknownIfWrong(this.#context.problems, read);
   }
 }
 

@@ -1,13 +1,13 @@
 import type { Expression, Scope } from '../../expr/expression.ts';
 import type { Desired } from '../../model/desired.ts';
-import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import { runDirOf } from '../../model/folders.ts';
-import { UNKNOWN, type Value } from '../../model/value.ts';
+import type { Value } from '../../model/value.ts';
 import type { BlockDeclaration, Term } from '../declarations.ts';
 import { FieldValue } from '../fields/field-value.ts';
 import { takesDefaults } from '../fields/other-outputs.ts';
 import { asBoolean } from '../fields/scalars.ts';
-import { collectProblems } from '../problems.ts';
+import { collectProblems, unknownIfWrong } from '../problems.ts';
 import { checkAssertion } from './assertion.ts';
 import { type Defaults, defaultsLeftBy } from './defaults.ts';
 import { interpret } from './interpret.ts';
@@ -29,14 +29,7 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
   const { address, scope } = context;
   const origin = { dir: scope.dir, runDir: scope.runDir, prefix: context.prefix };
   const problems: Diagnostic[] = [];
-  const evaluate = (expression: Expression): Value => {
-    try {
-      return expression.evaluate(scope);
-    } catch (error) {
-      problems.push(...diagnosticsOf(error));
-      return UNKNOWN;
-    }
-  };
+  const evaluate = (expression: Expression): Value => unknownIfWrong(problems, () => expression.evaluate(scope));
   for (const assertion of block.assertions) {
     collectProblems(problems, undefined, () => checkAssertion(assertion, scope, address));
   }

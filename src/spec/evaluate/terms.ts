@@ -27,7 +27,20 @@ export function evaluateWith(term: Term, evaluate: (expression: Expression) => V
   return sortedMap(entries);
 }
 
-export type ExpressionTerm = Extract<Term, { kind: 'expression' }>;
+const NO_ENTRIES: ReadonlyMap<string, Term> = new Map();
+
+/** The entries of a map that is written out. Any other term has none. */
+export function termsIn(term: Term | undefined): ReadonlyMap<string, Term> {
+  return term?.kind === 'map' ? term.entries : NO_ENTRIES;
+}
+
+/** A map without the keys that `drops` picks. A term that loses none stays as it is. */
+export function withoutEntries(term: Term, drops: (key: string) => boolean): Term {
+  if (term.kind !== 'map' || ![...term.entries.keys()].some(drops)) return term;
+  return { ...term, entries: new Map([...term.entries].filter(([key]) => !drops(key))) };
+}
+
+type ExpressionTerm = Extract<Term, { kind: 'expression' }>;
 
 export function expressionsIn(term: Term, found: ExpressionTerm[] = []): ExpressionTerm[] {
   if (term.kind === 'expression') found.push(term);

@@ -1,4 +1,4 @@
-import { diagnosticsOf, type Location, UserError } from '../../model/diagnostic.ts';
+import { type Location, UserError } from '../../model/diagnostic.ts';
 import { didYouMean } from '../../model/util/suggest.ts';
 import { listSome } from '../../model/util/text.ts';
 import {
@@ -18,6 +18,7 @@ import {
 import { parseYaml, yamlToValue } from '../../yaml/parse.ts';
 import type { VarDeclaration } from '../declarations.ts';
 import { asBoolean, asNumber, asText } from '../fields/scalars.ts';
+import { collectProblems } from '../problems.ts';
 
 const TYPES = {
   string: { wanted: 'text', convert: asText },
@@ -30,13 +31,8 @@ const TYPES = {
 
 /** Undefined if the text is empty or is not YAML. */
 export function readAsYaml(text: string): PlainValue | undefined {
-  try {
-    const node = parseYaml({ name: '', text });
-    return node && unwrap(yamlToValue(node));
-  } catch (error) {
-    diagnosticsOf(error);
-    return undefined;
-  }
+  const node = collectProblems([], undefined, () => parseYaml({ name: '', text }));
+  return node && unwrap(yamlToValue(node));
 }
 
 function asCollection(value: PlainValue, fits: (value: Value | undefined) => boolean): PlainValue | undefined {

@@ -1,7 +1,7 @@
 import type { AssetSource, DesiredInputs } from '../../model/desired.ts';
-import { mapDiagnostics } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import type { Dict } from '../../model/util/dict.ts';
+import { mapValues } from '../../model/util/maps.ts';
 import { UNKNOWN, type Unknown } from '../../model/value.ts';
 import { isWithin, pathFrom } from '../paths.ts';
 import type { FieldValue } from './field-value.ts';
@@ -18,8 +18,8 @@ export const ASSETS = {
   schema: { ...computed('a map of names to paths', ['object']), additionalProperties: OPTIONAL_TEXT },
   namesVariables: true,
   // Each fails by itself, so that the names stay known: `delete` needs those, and none of the files.
-  read: (_: FieldValue, { variables, block, files, attempt }: ReadContext): [string, Digest][] =>
-    Array.from(variables, ([name, asset]) => [name, attempt(() => digestOf(asset, block.generates, files))]),
+  read: (_: FieldValue, { variables, block, files, attempt }: ReadContext): Dict<Digest> =>
+    Object.fromEntries(mapValues(variables, (asset) => attempt(() => digestOf(asset, block.generates, files)))),
 } as const;
 
 /** Where each asset with a known digest lies. */
@@ -47,12 +47,7 @@ function digestOf(asset: FieldValue, generates: readonly string[], files: FileAc
   if (generates.some((own) => isWithin(path, own))) {
     asset.fail('names what this resource itself generates', 'Build it in another resource, with "generates".');
   }
-  let digest: string | Unknown | undefined;
-  try {
-    digest = files ? files.digest(path, leftOut) : UNKNOWN;
-  } catch (error) {
-    throw mapDiagnostics(error, (problem) => ({ ...problem, location: asset.location }));
-  }
+  const digest = files ? asset.locating(() => files.digest(path, leftOut)) : UNKNOWN;
   return (
     digest ??
     asset.fail(

@@ -1,4 +1,4 @@
-import { type Location, UserError } from '../../model/diagnostic.ts';
+import { type Location, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
 import type { Folders } from '../../model/folders.ts';
 import type { Dict } from '../../model/util/dict.ts';
 import { LONGEST_TIMER_MS, parseDuration } from '../../model/util/duration.ts';
@@ -49,6 +49,15 @@ export class FieldValue {
   expected(what: string, hint = `Give it ${what}.`): never {
     const found = asText(this.plain) === undefined ? `, but it is ${describeType(this.plain)}` : '';
     return this.fail(`must be ${what}${found}`, hint);
+  }
+
+  /** Runs `read`, whose errors have no place of their own, and puts them at this field. */
+  locating<T>(read: () => T, hint?: string): T {
+    try {
+      return read();
+    } catch (error) {
+      throw mapDiagnostics(error, (problem) => ({ ...problem, hint: hint ?? problem.hint, location: this.location }));
+    }
   }
 
   text(): string {

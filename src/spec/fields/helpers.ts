@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { mapDiagnostics } from '../../model/diagnostic.ts';
 import { type FileAccess, SCRIPT_COPY } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { compareText, type Dict } from '../../model/util/dict.ts';
@@ -48,10 +47,10 @@ export function readHelpers(helpers: FieldValue, files: FileAccess): Helpers {
     const rival = taken.get(name) ?? path;
     if (rival !== path) item.fail(`has the same name as ${rival}`, 'Rename one, or list a folder that holds it.');
     taken.set(name, path);
-    const inside = located(item, () => files.glob(path, CODE));
+    const inside = item.locating(() => files.glob(path, CODE), USE_ASSETS);
     if (inside === UNKNOWN) return UNKNOWN;
     for (const each of inside.length > 0 ? inside : ['']) {
-      const content = located(item, () => files.read(posix.join(path, each)));
+      const content = item.locating(() => files.read(posix.join(path, each)), USE_ASSETS);
       if (content === UNKNOWN) return UNKNOWN;
       if (content === undefined) {
         return item.fail(
@@ -73,12 +72,4 @@ function nameOf(item: FieldValue): string {
   const name = posix.basename(posix.normalize(item.text()));
   if (name === SCRIPT_COPY) item.fail("has the name of the script's own copy", 'Rename it.');
   return /^\.{0,2}$/.test(name) ? item.fail('names no file or folder', 'Give its name, as in lib or lib.sh.') : name;
-}
-
-function located<T>({ location }: FieldValue, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw mapDiagnostics(error, (problem) => ({ ...problem, hint: USE_ASSETS, location }));
-  }
 }

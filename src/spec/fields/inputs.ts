@@ -1,6 +1,7 @@
-import { type Diagnostic, mapDiagnostics, UserError } from '../../model/diagnostic.ts';
+import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { matchPatterns } from '../../model/folders.ts';
+import { type Folders, matchPatterns } from '../../model/folders.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { remember } from '../../model/util/maps.ts';
 import { holdsUnknown, isMap, toText, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { isWithin, pathFrom } from '../paths.ts';
@@ -70,32 +71,27 @@ export function inputText(field: FieldValue, isVariable: boolean): string | null
   return text;
 }
 
-type Hashes = [string, string | Unknown][] | Unknown;
+type Hashes = Dict<string | Unknown> | Unknown | undefined;
 const hashed = new WeakMap<FileAccess, Map<string, Hashes>>();
 
-/** The hash of each watched file, by its path from the spec's folder. Instances that watch the same get one list. */
+/**
+ * The hash of each watched file, by its path from the spec's folder. Instances that watch the same get the same
+ * object, by which later steps know that it is the same.
+ */
 export function hashWatched(watch: FieldValue, generates: readonly string[], files: FileAccess): Hashes {
   if (holdsUnknown(watch.plain)) return UNKNOWN;
   const patterns = watch.items().flatMap((item) => given(item)?.filledText() ?? []);
   const key = JSON.stringify([watch.origin.dir, watch.origin.runDir, patterns, generates]);
   const lists = remember(hashed, files, () => new Map<string, Hashes>());
-  return remember(lists, key, () => hashMatches(watch, patterns, generates, files));
+  return remember(lists, key, () => watch.locating(() => hashMatches(watch.origin, patterns, generates, files)));
 }
 
-function hashMatches(
-  watch: FieldValue,
-  patterns: readonly string[],
-  generates: readonly string[],
-  files: FileAccess,
-): Hashes {
-  try {
-    const paths = matchPatterns(watch.origin, patterns, files);
-    if (paths === UNKNOWN) return UNKNOWN;
-    return paths.flatMap((path): [string, string | Unknown][] => {
-      const full = pathFrom(watch.origin, path);
-      return generates.some((own) => isWithin(full, own)) ? [] : [[path, files.hash(full)]];
-    });
-  } catch (error) {
-    throw mapDiagnostics(error, (problem) => ({ ...problem, location: watch.location }));
-  }
+function hashMatches(from: Folders, patterns: string[], generates: readonly string[], files: FileAccess): Hashes {
+  const paths = matchPatterns(from, patterns, files);
+  if (paths === UNKNOWN) return UNKNOWN;
+  const hashes = paths.flatMap((path) => {
+    const full = pathFrom(from, path);
+    return generates.some((own) => isWithin(full, own)) ? [] : [[path, files.hash(full)] as const];
+  });
+  return hashes.length > 0 ? Object.fromEntries(hashes) : undefined;
 }

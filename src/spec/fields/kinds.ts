@@ -1,6 +1,7 @@
 // The kinds of entry in the field table. A field's kind says when it is read and where its value goes.
 import type { BlockKind } from '../../model/address.ts';
 import type { FileAccess } from '../../model/files.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import type { Shape } from '../../model/util/shape.ts';
 import type { Unknown } from '../../model/value.ts';
 import type { BlockDeclaration } from '../declarations.ts';
@@ -48,8 +49,8 @@ interface Evaluated<Result> extends Described {
   readonly knownWhenPlanning?: true;
 }
 
-/** Recorded under `inputs`. An edit updates or replaces the instance. `read` gives values or digests by name. */
-export interface InputField extends Evaluated<Iterable<[string, FieldValue | string | null | Unknown]>> {
+/** Recorded under `inputs`. An edit updates or replaces the instance. `read` gives a Map of values, or digests. */
+export interface InputField extends Evaluated<ReadonlyMap<string, FieldValue> | Dict<string | null | Unknown>> {
   readonly kind: 'input';
   /** Its values never pass through an environment variable. */
   readonly mayHoldNul?: true;
@@ -70,7 +71,8 @@ export interface SettingField extends Evaluated<unknown> {
 /** A property of `Desired` that is never recorded. */
 export interface OptionField extends Evaluated<unknown> {
   readonly kind: 'option';
-  readonly default: unknown;
+  /** Its value where the spec gives none. */
+  readonly default?: unknown;
 }
 
 export interface ReadContext {

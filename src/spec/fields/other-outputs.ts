@@ -41,7 +41,6 @@ export const SHELLFORM = {
     }),
   },
   read: readShellform,
-  default: undefined,
 } satisfies OptionField;
 
 export const TERRAFORM = {
@@ -59,7 +58,6 @@ export const TERRAFORM = {
     required: ['dir'],
   },
   read: readTerraform,
-  default: undefined,
 } satisfies OptionField;
 
 function readShellform(field: FieldValue): ShellformSource | Unknown {

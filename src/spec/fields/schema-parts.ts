@@ -78,3 +78,16 @@ export const SCRIPT: Schema = {
   ...withKeys({ file: described('A script file, relative to this spec. Its content is recorded.', TEXT) }),
   required: ['file'],
 };
+export const ASSERTIONS = oneOrMore({
+  title: 'a map with "that" and "message"',
+  type: 'object',
+  ...withKeys({
+    that: described('What must be true.', {
+      ...BOOLEAN,
+      title: 'a condition such as ${{ vars.replicas > 1 }}',
+      type: ['string', 'boolean'],
+    }),
+    message: described('The error to show if it is false. It may hold expressions.', TEXT),
+  }),
+  required: ['that', 'message'],
+});

@@ -1,10 +1,10 @@
 // The JSON schema of a spec file: its top-level keys, around the fields of the table.
 import type { Dict } from '../../model/util/dict.ts';
-import { ASSERTIONS } from './assert.ts';
 import { GUARD } from './guard.ts';
 import type { Place } from './kinds.ts';
 import {
   ADDRESSES,
+  ASSERTIONS,
   described,
   LITERAL_BOOLEAN,
   named,

@@ -8,7 +8,6 @@ import { keysWhere } from '../../model/util/maps.ts';
 import { dictOf, either, listOf, number, oneOf, text } from '../../model/util/shape.ts';
 import { holdsUnknown, isList, isMap, toJson, UNKNOWN, type Unknown } from '../../model/value.ts';
 import { pathFrom } from '../paths.ts';
-import { ASSERTIONS } from './assert.ts';
 import { ASSETS } from './assets.ts';
 import { CONNECTION } from './connection.ts';
 import { type FieldValue, readGiven } from './field-value.ts';
@@ -19,7 +18,6 @@ import {
   BLOCKS_AND_DEFAULTS,
   type EvaluatedField,
   type Field,
-  type Place,
   RESOURCES,
   type ReadContext,
   type SettingField,
@@ -28,6 +26,7 @@ import {
 import { SHELLFORM, TERRAFORM } from './other-outputs.ts';
 import {
   ADDRESSES,
+  ASSERTIONS,
   BOOLEAN,
   choice,
   computed,
@@ -64,6 +63,16 @@ const FLAG = {
   knownWhenPlanning: true,
   read: (value: FieldValue) => value.boolean() || undefined,
   stored: oneOf(true),
+} as const;
+
+/** An option that is true or false. */
+const SWITCH = {
+  kind: 'option',
+  in: RESOURCES,
+  schema: BOOLEAN,
+  knownWhenPlanning: true,
+  read: (value: FieldValue) => value.boolean(),
+  default: false,
 } as const;
 
 /** Messages list the fields in this order. */
@@ -203,15 +212,7 @@ const FIELDS = {
     afterEdit: 'edited',
   },
   idempotent: { ...FLAG, description: 'create is safe to repeat, and serves as update.', afterEdit: 'recorded' },
-  always: {
-    kind: 'option',
-    in: RESOURCES,
-    description: 'Runs on every apply: update if there is one, else create again.',
-    schema: BOOLEAN,
-    knownWhenPlanning: true,
-    read: (value) => value.boolean(),
-    default: false,
-  },
+  always: { ...SWITCH, description: 'Runs on every apply: update if there is one, else create again.' },
   assets: ASSETS,
   expires_after: EXPIRES_AFTER,
   watch: {
@@ -303,17 +304,11 @@ const FIELDS = {
       type: ['string', 'boolean', 'object', 'null'],
     },
     read: readImport,
-    default: undefined,
   },
   update_after_import: {
-    kind: 'option',
+    ...SWITCH,
     key: 'updateAfterImport',
-    in: RESOURCES,
     description: 'An imported object is then updated, so that it matches the spec. Needs update or idempotent.',
-    schema: BOOLEAN,
-    knownWhenPlanning: true,
-    read: (value) => value.boolean(),
-    default: false,
   },
   gone_on: {
     kind: 'setting',
@@ -340,14 +335,10 @@ declare module '../../model/desired.ts' {
 
 export const ALL_FIELDS: ReadonlyMap<string, Field> = new Map(Object.entries(FIELDS));
 
-/** The fields that may be written in one place and are evaluated for each instance. */
-export function evaluatedFields(place: Place): Map<string, EvaluatedField> {
-  return new Map(
-    [...ALL_FIELDS].filter(
-      (entry): entry is [string, EvaluatedField] => 'read' in entry[1] && entry[1].in.includes(place),
-    ),
-  );
-}
+/** The fields that are evaluated for each instance. */
+export const EVALUATED_FIELDS: ReadonlyMap<string, EvaluatedField> = new Map(
+  [...ALL_FIELDS].filter((entry): entry is [string, EvaluatedField] => 'read' in entry[1]),
+);
 
 /** The fields whose keys become environment variables. */
 export const VARIABLE_FIELDS = keysWhere(ALL_FIELDS, (field) => 'namesVariables' in field).sort();

@@ -58,7 +58,6 @@ export const EXPIRES_AFTER = {
     const ms = parseDuration(value.text()) ?? value.expected(LIFETIME);
     return ms || value.fail('is zero', 'Use null for no expiry, or "always: true" to update it in every apply.');
   },
-  default: undefined,
 } satisfies OptionField;
 
 const RETRY_KEYS = {

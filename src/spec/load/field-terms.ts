@@ -2,10 +2,11 @@
 import { findExpressionInScript } from '../../expr/split.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import type { Need, Term } from '../declarations.ts';
+import { termsIn, withoutEntries } from '../evaluate/terms.ts';
 import { variableNameProblem } from '../fields/inputs.ts';
 import type { Place } from '../fields/kinds.ts';
 import { secretTermsIn } from '../fields/secrets.ts';
-import { ALL_FIELDS } from '../fields/table.ts';
+import { EVALUATED_FIELDS } from '../fields/table.ts';
 import { readSecretSource } from './addresses.ts';
 import { childOf, entriesOf, holdsExpression, type SpecParser, textOf, unreadable } from './parser.ts';
 
@@ -13,8 +14,8 @@ import { childOf, entriesOf, holdsExpression, type SpecParser, textOf, unreadabl
 export function readFields(parser: SpecParser, parent: YamlNode, place: Place): Map<string, Term> {
   const fields = new Map<string, Term>();
   for (const [name, { node }] of entriesOf(parent)) {
-    const field = ALL_FIELDS.get(name);
-    if (!field || !('read' in field) || !field.in.includes(place)) continue;
+    const field = EVALUATED_FIELDS.get(name);
+    if (!field?.in.includes(place)) continue;
     const term = (name === 'secrets' ? secretsTerm : name === 'connection' ? connectionTerm : fieldTerm)(parser, node);
     fields.set(name, field.namesVariables ? withValidNames(parser, name, node, term) : term);
   }
@@ -37,8 +38,7 @@ function withValidNames(parser: SpecParser, field: string, node: YamlNode, term:
     parser.file.problems.push({ ...problem, location: keyLocation });
     bad.add(name);
   }
-  if (bad.size === 0 || term.kind !== 'map') return term;
-  return { ...term, entries: new Map([...term.entries].filter(([name]) => !bad.has(name))) };
+  return withoutEntries(term, (name) => bad.has(name));
 }
 
 function mapTerm(parser: SpecParser, node: YamlNode, read: (key: string, child: YamlNode) => Term): Term {
@@ -90,7 +90,7 @@ export function needsOfFields(parser: SpecParser, fields: Iterable<[string, Term
 }
 
 function needsOfSecret(parser: SpecParser, secret: Term): Need[] {
-  const from = secret.kind === 'map' ? secret.entries.get('from') : undefined;
+  const from = termsIn(secret).get('from');
   return from ? readSecretSource(parser, { text: parser.sourceOf(from), location: from.location }) : [];
 }
 

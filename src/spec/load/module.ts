@@ -11,7 +11,7 @@ import type {
   Term,
   VarDeclaration,
 } from '../declarations.ts';
-import { expressionsIn, staticValue } from '../evaluate/terms.ts';
+import { expressionsIn, staticValue, termsIn } from '../evaluate/terms.ts';
 import { acceptVar } from '../evaluate/var-value.ts';
 import { hintForName } from '../fields/hints.ts';
 import { asBoolean } from '../fields/scalars.ts';
@@ -187,7 +187,7 @@ function readCallDefaults(parser: SpecParser, call: YamlNode, hasEach: boolean):
   const defaults = readDefaults(parser, call, hasEach);
   const own = readFields(parser, call, 'module');
   if (own.size === 0) return defaults;
-  const entries = new Map([...(defaults.term?.kind === 'map' ? defaults.term.entries : []), ...own]);
+  const entries = new Map([...termsIn(defaults.term), ...own]);
   const needs = [...defaults.needs, ...needsOfFields(parser, own, hasEach)];
   return { term: { kind: 'map', entries, location: call.location }, needs };
 }

@@ -1,6 +1,7 @@
 import type { Expression, ParseContext } from '../../expr/expression.ts';
 import { parseBare, parseText } from '../../expr/parse.ts';
 import { type Diagnostic, type Location, UserError } from '../../model/diagnostic.ts';
+import { remember } from '../../model/util/maps.ts';
 import { UNKNOWN, unwrap } from '../../model/value.ts';
 import type { YamlEntry, YamlNode } from '../../yaml/parse.ts';
 import { distinctNeeds } from '../check/graph.ts';
@@ -81,9 +82,7 @@ export class SpecParser {
   }
 
   term(node: YamlNode): Term {
-    const term = this.#terms.get(node) ?? this.#parse(node);
-    this.#terms.set(node, term);
-    return term;
+    return remember(this.#terms, node, () => this.#parse(node));
   }
 
   /** The text that a scalar term was parsed from. */
