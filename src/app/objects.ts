@@ -41,12 +41,11 @@ export async function importObject(
         : `Name a resource in it, as in ${address}.NAME.`,
     });
   }
-  const answer = await withRun(context, locateProject(context), { access: 'write' }, async (run, history) => {
-    const found = await importInstance(run, address, outputs);
+  return withRun(context, locateProject(context), { access: 'write' }, async (run, history) => {
+    const answer = await importInstance(run, address, outputs);
     history.note({ address, action: 'import', reasons: [] });
-    return found;
+    return { address, answer };
   });
-  return { address, answer };
 }
 
 export async function evaluate(context: Context, expression: string): Promise<Value> {

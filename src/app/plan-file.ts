@@ -13,6 +13,7 @@ import type { Plan } from '../model/plan.ts';
 import type { Dict } from '../model/util/dict.ts';
 import type { Value } from '../model/value.ts';
 import { realPath } from '../platform/files.ts';
+import { restorePlan } from '../redaction/stored-plan.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
 import { parseLocation } from '../state/location.ts';
 import { type Context, passphraseOf } from './context.ts';
@@ -95,6 +96,18 @@ export async function readPlan(context: Context, name: string): Promise<SavedPla
     });
   }
   return parsePlan(await unseal(text, passphraseOf(context), 'plan', name), name);
+}
+
+/** Shows a saved plan from the file alone. Whether it is stale is not known without the state. */
+export async function showSaved(context: Context, file: string): Promise<Plan> {
+  const { shown } = await readPlan(context, file);
+  if (shown === undefined) {
+    const message = `${file} was saved by an older shellform, which kept nothing to show.`;
+    throw new UserError({ code: 'invalid_plan', message, hint: 'It can still be applied. To see it, plan again.' });
+  }
+  const plan = restorePlan(shown);
+  await context.view.plan(plan);
+  return plan;
 }
 
 /** The project as a saved plan carries it. Only its folder and its state are this machine's. */

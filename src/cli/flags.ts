@@ -13,7 +13,6 @@ export interface Flags extends ProjectOptions, PlanRequest {
   readonly showSensitive?: true;
   readonly version?: true;
 
-  readonly autoApprove?: true;
   readonly detailedExitcode?: true;
   readonly lock?: boolean;
   readonly out?: string;

@@ -92,19 +92,20 @@ function checkOwner(here: Standpoint, spec: ModuleDeclaration, location: StateLo
   const isOtherRepository = differ(mark?.git?.repository, checkoutOf(folder)?.repository);
   if (mark?.folder === folder && !isOtherRepository) return;
 
-  const owner = [
-    mark && specAround(mark, location.path),
-    specNamedLike(here, location),
-    mark ? specInCheckout(mark, folder) : specAbove(location, folder),
-  ].find(exists);
+  const around = mark && specAround(mark, location.path);
+  const nearby = mark ? specInCheckout(mark, folder) : specAbove(location, folder);
+  const owner = [around, specNamedLike(here, location), nearby].find(exists);
   if (owner !== undefined) {
     if (realPath(dirname(owner)) === folder) return;
-    throw wrongProject(here, location, owner);
+    throw new UserError({
+      code: 'wrong_project',
+      message: `The state ${location.display} belongs to the project in ${dirname(owner)}, so its scripts must not run here.`,
+      hint: `Run this with ${flagsFor(here, owner)}. To hand the state over to this project, name it under "state" in this spec.`,
+    });
   }
 
   if (here.chose === 'spec') return;
   // Its folder may be that of a project whose spec was removed.
-  const around = mark && specAround(mark, location.path);
   if (around !== undefined && dirname(around) === folder) return;
   const likeness = around === undefined ? likenessOf(spec, state) : 'none';
   if (likeness === 'close') return;
@@ -252,14 +253,6 @@ function scriptsIn(root: ModuleDeclaration): string[] {
   return modulesIn(root).flatMap(({ resources }) =>
     [...resources.values()].flatMap(({ scripts }) => Object.values(scripts)),
   );
-}
-
-function wrongProject(here: Standpoint, location: StateLocation, owner: string): UserError {
-  return new UserError({
-    code: 'wrong_project',
-    message: `The state ${location.display} belongs to the project in ${dirname(owner)}, so its scripts must not run here.`,
-    hint: `Run this with ${flagsFor(here, owner)}. To hand the state over to this project, name it under "state" in this spec.`,
-  });
 }
 
 function flagsFor({ cwd, chose }: Standpoint, spec: string): string {

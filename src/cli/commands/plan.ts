@@ -1,11 +1,11 @@
 // The commands that plan, and those that go on to apply.
 import { createInterface } from 'node:readline';
-import { type Applied, apply, applySaved } from '../../app/apply.ts';
+import { apply, applySaved } from '../../app/apply.ts';
 import { plan } from '../../app/plan.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { differsFromSpec } from '../../model/plan.ts';
 import { shellQuote } from '../../model/util/text.ts';
-import type { CommandContext, Handler } from '../context.ts';
+import type { Handler } from '../context.ts';
 import type { Flags } from '../flags.ts';
 
 export const planCommand: Handler = async (context) => {
@@ -21,23 +21,20 @@ export const planCommand: Handler = async (context) => {
 };
 
 export const applyCommand: Handler = async (context, [savedPlan]) => {
-  const { options } = context;
+  const { options, view } = context;
+  if (savedPlan !== undefined) refusePlanningFlags(options);
   const request = { ...options, skipEmpty: !options.json };
-  if (savedPlan === undefined) {
-    return conclude(context, await apply(context, { ...request, approve: (_, signal) => ask(options, signal) }));
-  }
-  refusePlanningFlags(options);
-  return conclude(context, await applySaved(context, savedPlan, request));
+  const { plan, summary, succeeded } =
+    savedPlan === undefined
+      ? await apply(context, { ...request, approve: (_, signal) => ask(options, signal) })
+      : await applySaved(context, savedPlan, request);
+  // A summary lists these among its failures.
+  if (!summary && plan.errors.length === 0) view.errors(plan.unresolved);
+  return succeeded ? 0 : 1;
 };
 
 export const destroyCommand: Handler = (context) =>
   applyCommand({ ...context, options: { ...context.options, destroy: true } }, []);
-
-function conclude({ view }: CommandContext, { plan, summary, succeeded }: Applied): number {
-  // A summary lists these among its failures.
-  if (!summary && plan.errors.length === 0) view.errors(plan.unresolved);
-  return succeeded ? 0 : 1;
-}
 
 async function ask({ autoApprove, json, destroy }: Flags, signal: AbortSignal): Promise<boolean> {
   if (autoApprove) return true;

@@ -1,4 +1,4 @@
-import { showSaved } from '../../app/show.ts';
+import { showSaved } from '../../app/plan-file.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import type { Handler } from '../context.ts';
 
