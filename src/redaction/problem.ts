@@ -1,12 +1,8 @@
-import { codeOf, type Diagnostic, type ErrorCode, type Location, type SourceFile } from '../model/diagnostic.ts';
+import type { ErrorCode, Location, SourceFile } from '../model/diagnostic.ts';
+import { remember } from '../model/util/maps.ts';
 import type { SecretRegistry } from './registry.ts';
 
 export type Severity = 'error' | 'warning';
-
-export interface LogEnd {
-  readonly lines: readonly string[];
-  readonly file: string | undefined;
-}
 
 /** A diagnostic that is masked, located and joined with its log: ready for any format. */
 export interface Problem {
@@ -18,33 +14,12 @@ export interface Problem {
   readonly address: string | undefined;
   readonly excerpt: Excerpt | undefined;
   readonly related: readonly { readonly message: string; readonly excerpt: Excerpt }[];
-  readonly log: LogEnd | undefined;
+  /** The log's last lines, and the file that holds all of it. */
+  readonly log: { readonly lines: readonly string[]; readonly file: string | undefined } | undefined;
 }
 
 export function isError({ severity }: Problem): boolean {
   return severity === 'error';
-}
-
-export function toProblem(
-  severity: Severity,
-  diagnostic: Diagnostic,
-  secrets: SecretRegistry,
-  log: LogEnd | undefined,
-): Problem {
-  const { message, hint, address, location, related = [] } = diagnostic;
-  return {
-    severity,
-    code: severity === 'error' ? codeOf(diagnostic) : undefined,
-    message: secrets.mask(message),
-    hint: hint && secrets.mask(hint),
-    address,
-    excerpt: location && excerptOf(location, secrets),
-    related: related.map((place) => ({
-      message: secrets.mask(place.message),
-      excerpt: excerptOf(place.location, secrets),
-    })),
-    log,
-  };
 }
 
 /** A place in a file, with its line split around the part at fault. The parts are masked. */
@@ -62,10 +37,10 @@ const WINDOW = { before: 70, marked: 80, after: 40 };
 
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
-function excerptOf({ file, start: wanted, end }: Location, secrets: SecretRegistry): Excerpt {
+export function excerptOf({ file, start: wanted, end }: Location, secrets: SecretRegistry): Excerpt {
   const { text } = file;
   const start = Math.min(wanted, text.length);
-  const starts = startsOf(file);
+  const starts = remember(lineStarts, file, () => startsOfLines(text));
   const index = lineIndex(starts, start);
   const lineStart = starts[index] ?? 0;
   const lineBreak = (starts[index + 1] ?? text.length + 1) - 1;
@@ -85,13 +60,9 @@ function excerptOf({ file, start: wanted, end }: Location, secrets: SecretRegist
   };
 }
 
-function startsOf(file: SourceFile): number[] {
-  let starts = lineStarts.get(file);
-  if (!starts) {
-    starts = [0];
-    for (let at = file.text.indexOf('\n'); at >= 0; at = file.text.indexOf('\n', at + 1)) starts.push(at + 1);
-    lineStarts.set(file, starts);
-  }
+function startsOfLines(text: string): number[] {
+  const starts = [0];
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) starts.push(at + 1);
   return starts;
 }
 

@@ -1,11 +1,12 @@
-import type { Diagnostic } from '../model/diagnostic.ts';
+import { codeOf, type Diagnostic } from '../model/diagnostic.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
-import type { ApplySummary, Plan } from '../model/plan.ts';
+import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
 import type { Json } from '../model/util/json.ts';
 import type { Value } from '../model/value.ts';
 import { LogFolder } from '../platform/log-files.ts';
-import { type MaskedPlan, type MaskedSummary, maskPlan } from './plan.ts';
-import { type Problem, type Severity, toProblem } from './problem.ts';
+import { Comparison } from './comparison.ts';
+import type { MaskedPlan, MaskedSummary } from './plan.ts';
+import { excerptOf, type Problem, type Severity } from './problem.ts';
 import { SecretRegistry } from './registry.ts';
 import { ScriptLog } from './script-log.ts';
 import { storePlan } from './stored-plan.ts';
@@ -73,7 +74,29 @@ export class Redactor implements Observer {
   /** A `published` plan stays masked under `showSensitive`. */
   plan(plan: Plan, { published = false } = {}): MaskedPlan {
     const masker = published ? new ValueMasker(this.#secrets) : this.#values;
-    return maskPlan(plan, masker, (severity, diagnostic) => this.problem(severity, diagnostic));
+    const { changes, notices, outputs, warnings, errors, unresolved: _, ...rest } = plan;
+    return {
+      ...rest,
+      state: plan.state && masker.text(plan.state),
+      hasChanges: hasChanges(plan),
+      changes: changes.map(({ before, after, drift, ...change }) => ({
+        instance: new Comparison(before ?? undefined, after ?? undefined, masker),
+        drift: drift && new Comparison(drift.before, drift.after, masker),
+        // Last, because on Node 20 an object that starts with a spread and then grows takes several times the memory.
+        ...change,
+      })),
+      notices: notices.map(({ message, difference, ...notice }) => ({
+        ...notice,
+        message: masker.text(message),
+        difference: difference && new Comparison(difference.before, difference.after, masker),
+      })),
+      outputs: outputs.map(({ before, after, ...output }) => ({
+        ...output,
+        value: new Comparison(before, after, masker),
+      })),
+      warnings: warnings.map((warning) => this.problem('warning', warning)),
+      errors: errors.map((error) => this.problem('error', error)),
+    };
   }
 
   /** It stays masked under `showSensitive`. */
@@ -88,10 +111,22 @@ export class Redactor implements Observer {
 
   /** If a script's log explains it, that log is saved to a file. */
   problem(severity: Severity, diagnostic: Diagnostic): Problem {
+    const { message, hint, address, location, related = [] } = diagnostic;
     const job = diagnostic.job === undefined ? undefined : this.#logs.get(diagnostic.job);
     const lines = job?.tail() ?? [];
-    const log = lines.length > 0 ? { lines, file: job?.save(this.logFolder) } : undefined;
-    return toProblem(severity, diagnostic, this.#secrets, log);
+    return {
+      severity,
+      code: severity === 'error' ? codeOf(diagnostic) : undefined,
+      message: this.text(message),
+      hint: hint && this.text(hint),
+      address,
+      excerpt: location && excerptOf(location, this.#secrets),
+      related: related.map((place) => ({
+        message: this.text(place.message),
+        excerpt: excerptOf(place.location, this.#secrets),
+      })),
+      log: lines.length > 0 ? { lines, file: job?.save(this.logFolder) } : undefined,
+    };
   }
 
   /** The keys of a map are taken for public names, as those of outputs and of an instance's view are. */
