@@ -79,12 +79,9 @@ export class Disk {
   }
 
   #hashUnlessUnchanged(path: string): string {
+    const file = resolveSpecPath(this.#root, path);
     // No program can set `ctime` back, as `cp -p` does with `mtime`.
-    const {
-      ino,
-      size,
-      ctimeMs = Infinity,
-    } = statSync(resolveSpecPath(this.#root, path), { throwIfNoEntry: false }) ?? {};
+    const { ino, size, ctimeMs = Infinity } = statSync(file, { throwIfNoEntry: false }) ?? {};
     const stamp = `${ino} ${size} ${ctimeMs}`;
     const known = this.#assetHashes.get(path);
     if (known?.stamp === stamp) return known.hash;

@@ -29,19 +29,17 @@ const TIMER: Machine['timer'] = {
   pause: (ms, signal) => sleep(ms, undefined, { signal }).catch(() => undefined),
 };
 
-/** This machine. `dir` and `variables` stand in for the process's own, which stay as they are. */
-function localMachine(dir = '.', variables: Variables = process.env): Machine {
-  return { cwd: resolve(dir), variables: { ...variables }, now: Date.now, timer: TIMER, exists: existsSync };
+/** This machine as seen from a folder that the user named, as if after `cd`. The process itself stays as it is. */
+export function machineIn(dir: string | undefined, overrides: Variables = {}): Machine {
+  const cwd = dir === undefined ? process.cwd() : realFolder(dir);
+  const variables = { ...process.env, ...overrides, ...(dir !== undefined && { PWD: cwd }) };
+  return { cwd, variables, now: Date.now, timer: TIMER, exists: existsSync };
 }
 
-/** This machine as seen from a folder that the user named, as if after `cd`. */
-export function machineIn(dir: string | undefined, overrides: Variables = {}): Machine {
-  const variables = { ...process.env, ...overrides };
-  if (dir === undefined) return localMachine('.', variables);
+function realFolder(dir: string): string {
   try {
     // The system follows links before `..`, and the final slash makes it refuse a file.
-    const cwd = realpathSync.native(dir && `${dir}/`);
-    return localMachine(cwd, { ...variables, PWD: cwd });
+    return realpathSync.native(dir && `${dir}/`);
   } catch (error) {
     const why = errorCode(error) === 'ENOENT' ? 'there is no such folder' : errorMessage(error);
     throw new UserError({ code: 'not_found', message: `Cannot change to ${dir}: ${why}.` });

@@ -6,13 +6,9 @@ import { dirname, join, relative, resolve } from 'node:path';
 /** A path in a built-in module, such as `shellform:file/read.sh`. It is the same wherever shellform is installed. */
 const BUILT_IN_PATH = /^shellform:(?=[a-z]+(?:\/|$))/;
 
-function isBuiltInPath(path: string): boolean {
-  return BUILT_IN_PATH.test(path);
-}
-
 /** Like `resolve`, but it also knows the paths of built-in modules. */
 export function resolveSpecPath(root: string, path: string): string {
-  if (!isBuiltInPath(path)) return resolve(root, path);
+  if (!BUILT_IN_PATH.test(path)) return resolve(root, path);
   const manifest = createRequire(import.meta.url).resolve('shellform/package.json');
   return join(dirname(manifest), 'modules', path.replace(BUILT_IN_PATH, ''));
 }
