@@ -13,6 +13,16 @@ import { basename, dirname, join, relative } from 'node:path';
 import { errorCode, type Location, type SourceFile, UserError } from '../model/diagnostic.ts';
 import { decodeText } from '../model/util/text.ts';
 
+/** Gives `fallback` only for one of these codes. A file that cannot be reached is still an error. */
+export function unlessMissing<T>(action: () => T, fallback: T, codes: readonly string[] = ['ENOENT']): T {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? '')) return fallback;
+    throw error;
+  }
+}
+
 function readBytes(path: string, shownAs: string): Buffer {
   try {
     return readFileSync(path);

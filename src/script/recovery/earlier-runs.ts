@@ -2,20 +2,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, errorMessage, UserError } from '../../model/diagnostic.ts';
+import { errorMessage, UserError } from '../../model/diagnostic.ts';
 import type { RunEvent } from '../../model/events.ts';
 import type { Capture } from '../../model/record.ts';
 import { append } from '../../model/util/maps.ts';
+import { unlessMissing } from '../../platform/files.ts';
 import { livenessOf } from '../../platform/process.ts';
-import {
-  type Channel,
-  hasEndedOnHost,
-  RESULT_PREFIX,
-  type ResultFiles,
-  readResult,
-  type StoredResult,
-} from '../result/files.ts';
-import { parseResult } from '../result/parse.ts';
+import { type Channel, hasEndedOnHost, RESULT_PREFIX, type ResultFiles, readResult } from '../result/files.ts';
+import { parseResult, type RawResult } from '../result/parse.ts';
 import { checkPrivate, removeFile, removeRunFolder } from '../run-folder.ts';
 import type { Recovered, Recovery } from '../runner.ts';
 import { type Awaited, mayHaveStarted, ownsResults } from './awaited.ts';
@@ -45,6 +39,8 @@ interface FoundResult extends ResultFiles {
 }
 
 const POLL_MS = 100;
+/** Another run may be clearing the same folder. */
+const GONE = ['ENOENT', 'ENOTDIR'];
 
 /**
  * Waits for the scripts of earlier runs, removes their inputs, and offers their results. `busy` has
@@ -134,7 +130,7 @@ function resultsIn(folder: string): FoundResult[] {
 }
 
 function recover(found: FoundResult, capture: Capture | undefined): Recovered {
-  let stored: StoredResult;
+  let stored: RawResult;
   try {
     stored = readResult(found);
   } catch (error) {
@@ -156,19 +152,9 @@ function removeInputs(folder: string): void {
 }
 
 function readLedger(folder: string): Ledger {
-  return parseLedger(unlessMissing(() => readFileSync(join(folder, LEDGER), 'utf8'), ''));
+  return parseLedger(unlessMissing(() => readFileSync(join(folder, LEDGER), 'utf8'), '', GONE));
 }
 
 function list(folder: string): string[] {
-  return unlessMissing(() => readdirSync(folder), []);
-}
-
-/** Another run may be clearing the same folder. */
-function unlessMissing<T>(read: () => T, otherwise: T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return otherwise;
-    throw error;
-  }
+  return unlessMissing(() => readdirSync(folder), [], GONE);
 }

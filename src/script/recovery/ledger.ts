@@ -1,5 +1,7 @@
 // A run's ledger tells later runs which scripts it started, and how each ended. It is a file of JSON lines.
 import type { ScriptKind } from '../../model/events.ts';
+import { tryParseJson } from '../../model/util/json.ts';
+import { linesOf } from '../../model/util/text.ts';
 import type { ProcessIdentity } from '../../platform/process.ts';
 
 export const LEDGER = 'ledger';
@@ -44,7 +46,10 @@ export interface Ledger {
 export function parseLedger(text: string): Ledger {
   const ledger: Ledger = { scripts: [], latest: new Map(), timedOut: new Set() };
   const supervisors = new Map<number, ProcessIdentity>();
-  for (const entry of text.split('\n').flatMap(parseEntry)) {
+  for (const line of linesOf(text)) {
+    const entry = tryParseJson(line) as LedgerEntry | undefined;
+    // A crash or a full disk can tear a line.
+    if (entry === undefined) continue;
     if ('owner' in entry || 'closed' in entry) Object.assign(ledger, entry);
     else if ('timedOut' in entry) ledger.timedOut.add(entry.timedOut);
     else if ('carrier' in entry) supervisors.set(entry.carrier.pid, entry.carrier);
@@ -61,13 +66,4 @@ export function parseLedger(text: string): Ledger {
     }
   }
   return ledger;
-}
-
-/** A crash or a full disk can tear a line. */
-function parseEntry(line: string): LedgerEntry[] {
-  try {
-    return line === '' ? [] : [JSON.parse(line)];
-  } catch {
-    return [];
-  }
 }

@@ -1,8 +1,8 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { errorCode } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { unlessMissing } from '../../platform/files.ts';
 import { removeFile } from '../run-folder.ts';
-import type { Ending, Job } from '../runner.ts';
+import type { Job } from '../runner.ts';
 import type { RawResult } from './parse.ts';
 import { isOver, parseResultStream } from './stream.ts';
 
@@ -29,13 +29,8 @@ export interface ResultFiles {
   readonly channels: readonly Channel[];
 }
 
-export interface StoredResult extends RawResult {
-  /** As another host sent it, after the result. */
-  readonly ending?: Ending;
-}
-
 /** Reads just enough of an oversized result for the parser to refuse it. Throws if a file cannot be read. */
-export function readResult({ folder, token, channels }: ResultFiles): StoredResult {
+export function readResult({ folder, token, channels }: ResultFiles): RawResult {
   const read = (channel: Channel, most = LIMITS.resultBytes + 1): Buffer =>
     channels.includes(channel) ? readStart(resultPath(folder, token, channel), most) : EMPTY;
   if (!channels.includes('remote')) return { descriptor: read('descriptor'), stdout: read('stdout') };
@@ -56,14 +51,9 @@ export function removeResult({ folder, token, channels }: ResultFiles): void {
 }
 
 function readStart(path: string, most: number): Buffer {
-  let descriptor: number;
-  try {
-    // The script may have put a FIFO in the file's place.
-    descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch (error) {
-    if (errorCode(error) === 'ENOENT') return EMPTY;
-    throw error;
-  }
+  // The script may have put a FIFO in the file's place.
+  const descriptor = unlessMissing(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), undefined);
+  if (descriptor === undefined) return EMPTY;
   try {
     const stats = fstatSync(descriptor);
     if (!stats.isFile() || stats.size === 0) return EMPTY;

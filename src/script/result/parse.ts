@@ -3,12 +3,14 @@ import { LIMITS } from '../../model/limits.ts';
 import type { Capture } from '../../model/record.ts';
 import { filterDict } from '../../model/util/dict.ts';
 import { type Json, type JsonObject, stringifyJson, tryParseJson } from '../../model/util/json.ts';
-import type { Written } from '../runner.ts';
+import type { Ending, Written } from '../runner.ts';
 
 /** What a script wrote to descriptor 3 and, if it was captured, to standard output. */
 export interface RawResult {
   readonly descriptor: Buffer;
   readonly stdout: Buffer;
+  /** Sent by another host, and only if the script ended by itself and its whole result arrived. */
+  readonly ending?: Ending;
 }
 
 export const NOTHING_WRITTEN: Written = { result: undefined, answered: false, flaw: undefined };

@@ -7,18 +7,12 @@
 import { endingOf } from '../endings.ts';
 import type { Ending } from '../runner.ts';
 import { markOf, splitMarks } from './marks.ts';
-
-export interface RemoteResult {
-  readonly descriptor: Buffer;
-  readonly stdout: Buffer;
-  /** Set only if the script ended by itself and its whole result arrived. */
-  readonly ending: Ending | undefined;
-}
+import type { RawResult } from './parse.ts';
 
 const EMPTY = Buffer.alloc(0);
 
 /** A part that the connection cut short keeps only its whole lines, since `id=12` may be the start of `id=123`. */
-export function parseResultStream(bytes: Buffer, token: string): RemoteResult {
+export function parseResultStream(bytes: Buffer, token: string): RawResult {
   const parts = new Map<string, Buffer[]>();
   let pieces: Buffer[] = [];
   let draft: Buffer[] = [];

@@ -2,13 +2,14 @@
 // To take it, a run renames a prepared folder to `STATE.lock`, which works only if that is absent or empty.
 // To clear it, a run removes `ID`. No later holder has that name, so clearing never harms a newer lock,
 // several runs may clear it at once, and one that is killed half-way blocks nobody.
-import fs, { type NoParamCallback } from 'node:fs';
+import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { callbackify } from 'node:util';
 import { errorCode } from '../../../model/diagnostic.ts';
 import { onProcessExit } from '../../../platform/exit.ts';
+import { unlessMissing } from '../../../platform/files.ts';
 import { LockLostError } from '../../errors.ts';
 import { describeHolder, type Holder, hasEnded, markEnded, parseHolder } from '../../holder.ts';
-import { unlessMissing } from '../missing.ts';
 import { RACED, retryRaces } from '../store.ts';
 
 const HOLDER_FILE = 'holder.json';
@@ -80,8 +81,8 @@ async function acquire(
       fs: {
         stat: fs.stat,
         utimes: fs.utimes,
-        mkdir: withCallback(() => renameIntoPlace(lockPath, holder)),
-        rmdir: withCallback(removeLock),
+        mkdir: callbackify(async () => renameIntoPlace(lockPath, holder)),
+        rmdir: callbackify(async () => removeLock()),
         rmdirSync: removeLock,
       },
     });
@@ -105,13 +106,6 @@ async function acquire(
     if (errorCode(error) === 'ELOCKED') return undefined;
     throw error;
   }
-}
-
-function withCallback(action: () => void): (path: string, done: NoParamCallback) => void {
-  return (_path, done) =>
-    void Promise.resolve()
-      .then(action)
-      .then(() => done(null), done);
 }
 
 function renameIntoPlace(lockPath: string, holder: Holder): void {

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { errorCode } from '../../../model/diagnostic.ts';
+import { unlessMissing } from '../../../platform/files.ts';
 import { LockLostError } from '../../errors.ts';
 import type { Holder } from '../../holder.ts';
-import { unlessMissing } from '../missing.ts';
 import { type HistoryPart, type Part, pathOfPart, RACED, retryRaces, type Store, type StoredBytes } from '../store.ts';
 import { type FileLock, forceFileUnlock, tryFileLock } from './lock.ts';
 

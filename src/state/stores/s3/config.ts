@@ -1,8 +1,8 @@
 // Where S3 is and who we are, from the AWS_* variables and the AWS profile. A variable beats the profile.
 import { readFileSync } from 'node:fs';
 import type { Dict } from '../../../model/util/dict.ts';
+import { unlessMissing } from '../../../platform/files.ts';
 import { type Machine, resolvePath } from '../../../platform/machine.ts';
-import { unlessMissing } from '../missing.ts';
 
 export interface AwsConfig {
   readonly profile: string | undefined;
