@@ -110,7 +110,7 @@ export class CommitQueue {
   }
 
   /** Waits for every write. Gives what is not durable, if anything. */
-  async drain(): Promise<Omit<UnsavedWork, 'location'> | undefined> {
+  async drain(): Promise<UnsavedWork | undefined> {
     await this.#queue;
     if (this.#unsaved.size === 0) return undefined;
     return {

@@ -82,12 +82,8 @@ export async function readSnapshot(
   // UTF-8 is not decoded here, because a large state does not fit in a string.
   const stored = isUtf8(bytes) ? bytes : decodeText(bytes);
   if (stored === undefined) throw new DamagedError(name, 'it is not text');
-  const { plain, key } = await unsealBytes(
-    Buffer.isBuffer(stored) ? stored : Buffer.from(stored),
-    passphrase,
-    'state',
-    name,
-  );
+  const utf8 = Buffer.isBuffer(stored) ? stored : Buffer.from(stored);
+  const { plain, key } = await unsealBytes(utf8, passphrase, 'state', name);
   return { ...decodeSnapshot(plain, name), key, plainBytes: plain };
 }
 

@@ -4,14 +4,14 @@ import { keyFor } from './format/encryption.ts';
 import { loadState } from './load.ts';
 import type { StateLocation } from './location.ts';
 import { acquireLock } from './lock.ts';
-import { type OpenOptions, Session, type StateSession, warn } from './session.ts';
-import { openStore } from './stores/open.ts';
-import type { OutageWatcher } from './stores/store.ts';
+import { type OpenOptions, StateSession, warn } from './session.ts';
+import { FileStore } from './stores/file/store.ts';
+import type { OutageWatcher, Store } from './stores/store.ts';
 
 export async function openState(location: StateLocation, options: OpenOptions): Promise<StateSession> {
   const { access, passphrase } = options;
   const name = location.display;
-  let session: Session | undefined;
+  let session: StateSession | undefined;
   const watcher: OutageWatcher = {
     onOutage: (message) => options.emit({ type: 'note', message }),
     mayGiveUp: () => options.signal.aborted && !session?.hasWorkToSave,
@@ -41,7 +41,7 @@ export async function openState(location: StateLocation, options: OpenOptions): 
       );
     }
     const key = found?.key ?? (passphrase && access === 'write' ? await keyFor(passphrase) : undefined);
-    session = new Session(location, options, { store, stored, found, key, failed });
+    session = new StateSession(location, options, { store, stored, found, key, failed });
     if (access === 'write') await session.history.keepUnfinished();
     return session;
   } catch (error) {
@@ -56,4 +56,16 @@ export function forceUnlock(location: StateLocation, variables: Variables): Prom
     const store = await openStore(location, variables);
     return store.forceUnlock().finally(() => store.close());
   });
+}
+
+/** A remote store's code is loaded only by a run that uses it. */
+export async function openStore(
+  { kind, path = '', url = '', display, cwd }: StateLocation,
+  variables: Variables,
+  watcher: OutageWatcher = {},
+): Promise<Store> {
+  if (kind === 'postgres')
+    return (await import('./stores/postgres/store.ts')).PostgresStore.open(url, { cwd, variables });
+  if (kind === 's3') return new (await import('./stores/s3/store.ts')).S3Store(url, variables, { cwd, ...watcher });
+  return new FileStore(path, display);
 }

@@ -12,7 +12,6 @@ import { encodeSnapshot } from './format/snapshot.ts';
 import type { StateLocation } from './location.ts';
 
 export interface UnsavedWork {
-  readonly location: StateLocation;
   /** Why the state could not be written. */
   readonly failure: string;
   readonly state: State;
@@ -23,7 +22,8 @@ export interface UnsavedWork {
 const HIDDEN = '(sensitive)';
 
 /** Saves what the store did not take, and gives the error that tells the user how to put it there. */
-export function rescue({ location, failure, state, edits, key }: UnsavedWork, preferredFolder: string): UserError {
+export function rescue(work: UnsavedWork, location: StateLocation, preferredFolder: string): UserError {
+  const { failure, state, edits, key } = work;
   const content = sealBytes(encodeSnapshot(state), key, 'state');
   const name = `${basename(location.path ?? 'shellform.state.json')}.rescue-${randomBytes(4).toString('hex')}`;
   const path = [preferredFolder, tmpdir()]
@@ -34,30 +34,23 @@ export function rescue({ location, failure, state, edits, key }: UnsavedWork, pr
     const command = `shellform state push ${shellQuote(file)} --state ${shellQuote(location.path ?? location.display)}`;
     return `Once the state can be written again, and before any other run, store it${password}: ${command}`;
   };
-  if (path !== undefined) {
-    return new UserError({
-      code: 'state_unwritable',
-      message: `${failure} All that this run did is saved in ${path}.`,
-      hint: advice(path),
-    });
-  }
+  if (path !== undefined) return unwritable(`${failure} All that this run did is saved in ${path}.`, advice(path));
 
   const message = `${failure} Nor could a copy be saved in ${preferredFolder} or ${tmpdir()}.`;
   if (key) {
     const hint = `Save that text in a file. ${advice('FILE')}`;
-    return new UserError({
-      code: 'state_unwritable',
-      message: `${message} This is the whole state, encrypted:\n${content}`,
-      hint,
-    });
+    return unwritable(`${message} This is the whole state, encrypted:\n${content}`, hint);
   }
   const latest = new Map(edits.map((edit) => [subjectOf(edit), edit]));
   const lines = [...latest.values()].map((edit) => stringifyJson(withoutSensitive(edit)));
-  return new UserError({
-    code: 'state_unwritable',
-    message: `${message} These changes are not on record:\n${lines.join('\n')}`,
-    hint: 'Keep this text. Make those changes to what `shellform state pull` prints, and `shellform state push` it.',
-  });
+  return unwritable(
+    `${message} These changes are not on record:\n${lines.join('\n')}`,
+    'Keep this text. Make those changes to what `shellform state pull` prints, and `shellform state push` it.',
+  );
+}
+
+function unwritable(message: string, hint: string): UserError {
+  return new UserError({ code: 'state_unwritable', message, hint });
 }
 
 /** A later edit with the same subject replaces an earlier one. */

@@ -1,4 +1,4 @@
-import type { PastRun, RunHistory, RunOrigin } from '../model/history.ts';
+import type { PastRun, RunOrigin } from '../model/history.ts';
 import type { State, StateEdit, StateWriter } from '../model/record.ts';
 import type { Variables } from '../platform/machine.ts';
 import { CommitQueue } from './commit-queue.ts';
@@ -28,28 +28,6 @@ export interface OpenOptions extends LockOptions {
   readonly origin?: () => RunOrigin;
 }
 
-export interface StateSession extends StateWriter {
-  /** The location's identity, plus what only the store can tell, such as the schema. */
-  readonly identity: string;
-  /** Whether there was a state when the session opened. */
-  readonly exists: boolean;
-  /** Whether what this session writes is encrypted. */
-  readonly encrypted: boolean;
-  /** Aborted, with a UserError, when the lock is lost or a write fails. */
-  readonly lost: AbortSignal;
-  readonly history: RunHistory;
-  /** The runs that started at or after a time in ISO 8601, newest first. What cannot be read gives a warning. */
-  readHistory(since?: string): Promise<PastRun[]>;
-  /** Throws if the state is too large for a `create` or an `update` to start. Committing the intent checks this too. */
-  assertRoomFor(address: string): void;
-  /** Takes the lineage of `state`, and a serial no lower than either's. Await it before any commit. */
-  replace(state: State): Promise<void>;
-  /** Leaves no copy under the old passphrase. Without a new one it decrypts. Await it before any commit. */
-  rekey(passphrase: string | undefined): Promise<void>;
-  /** Always releases the lock. If commits failed, it saves them and throws a UserError that says where. */
-  close(): Promise<void>;
-}
-
 interface Opened {
   readonly store: Store;
   readonly stored: StoredBytes;
@@ -59,12 +37,16 @@ interface Opened {
   readonly failed: AbortController;
 }
 
-export class Session implements StateSession {
+export class StateSession implements StateWriter {
+  /** The location's identity, plus what only the store can tell, such as the schema. */
   readonly identity: string;
   readonly current: State;
+  /** Whether there was a state when the session opened. */
   readonly exists: boolean;
+  /** Aborted, with a UserError, when the lock is lost or a write fails. */
   readonly lost: AbortSignal;
   readonly history: HistoryRecorder;
+  /** Whether what this session writes is encrypted. */
   encrypted: boolean;
   readonly #location: StateLocation;
   readonly #options: OpenOptions;
@@ -110,6 +92,7 @@ export class Session implements StateSession {
     this.#size.assertRoomFor(address);
   }
 
+  /** The runs that started at or after a time in ISO 8601, newest first. What cannot be read gives a warning. */
   readHistory(since?: string): Promise<PastRun[]> {
     return this.history.read(since);
   }
@@ -126,6 +109,7 @@ export class Session implements StateSession {
     return written;
   }
 
+  /** Takes the lineage of `state`, and a serial no lower than either's. Await it before any commit. */
   async replace(state: State): Promise<void> {
     const damaged = this.#damaged;
     if (damaged) {
@@ -138,6 +122,7 @@ export class Session implements StateSession {
     this.history.open();
   }
 
+  /** Leaves no copy under the old passphrase. Without a new one it decrypts. Await it before any commit. */
   async rekey(passphrase: string | undefined): Promise<void> {
     const queue = this.#writableQueue();
     const key = passphrase ? await keyFor(passphrase) : undefined;
@@ -149,6 +134,7 @@ export class Session implements StateSession {
     this.encrypted = Boolean(passphrase);
   }
 
+  /** Always releases the lock. If commits failed, it saves them and throws a UserError that says where. */
   close(): Promise<void> {
     this.#closing ??= this.#finishWrites().finally(() => this.#releaseLock());
     return this.#closing;
@@ -163,7 +149,7 @@ export class Session implements StateSession {
   async #finishWrites(): Promise<void> {
     await this.history.finish();
     const unsaved = await this.#queue.drain();
-    if (unsaved) throw rescue({ ...unsaved, location: this.#location }, this.#options.rescueDir);
+    if (unsaved) throw rescue(unsaved, this.#location, this.#options.rescueDir);
     if (this.#options.access !== 'write' || this.lost.aborted) return;
     await this.#queue.compact().catch((error: unknown) => {
       warn(

@@ -2,8 +2,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { newHolder } from '../../src/state/holder.ts';
-import { forceUnlock } from '../../src/state/open.ts';
-import { openStore } from '../../src/state/stores/open.ts';
+import { forceUnlock, openStore } from '../../src/state/open.ts';
 import { until } from '../support/project.ts';
 import { addressesOf, parseState, put, record, refusal, TestState } from './support.ts';
 

@@ -34,19 +34,14 @@ const MOST_PAGES_DROPPED = 2;
 /** While the key changes, a part holds a copy under each key. Neither form of copy has an empty line. */
 const BETWEEN_COPIES = '\n\n';
 
-export interface ArchiveOptions {
-  readonly passphrase: string | undefined;
-  /** Hears of a part that had to be passed over. */
-  onProblem(problem: unknown): void;
-}
-
 /** Adding a run takes the same few reads and writes, however long the history is. */
 export class Archive {
   readonly #store: Store;
-  readonly #onProblem: ArchiveOptions['onProblem'];
+  /** Hears of a part that had to be passed over. */
+  readonly #onProblem: (problem: unknown) => void;
   passphrase: string | undefined;
 
-  constructor(store: Store, { passphrase, onProblem }: ArchiveOptions) {
+  constructor(store: Store, passphrase: string | undefined, onProblem: (problem: unknown) => void) {
     this.#store = store;
     this.passphrase = passphrase;
     this.#onProblem = onProblem;

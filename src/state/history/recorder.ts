@@ -38,8 +38,7 @@ export class HistoryRecorder implements RunHistory {
   #waitingSave: Promise<void> | undefined;
 
   constructor(store: Store, queue: CommitQueue, options: RecorderOptions) {
-    const onProblem = (problem: unknown): void => this.#warn('read', problem);
-    this.#archive = new Archive(store, { passphrase: options.passphrase, onProblem });
+    this.#archive = new Archive(store, options.passphrase, (problem) => this.#warn('read', problem));
     this.#queue = queue;
     this.#options = options;
   }
