@@ -5,7 +5,7 @@ import { UNKNOWN } from '../model/value.ts';
 import { statusOf } from './decide.ts';
 import type { Observation, Reading } from './facts.ts';
 import { isKnown } from './inputs.ts';
-import { recipeFor } from './scripts.ts';
+import { hasScript } from './scripts.ts';
 
 export const READ_EXIT_CODES = { present: 0, gone: 44, stale: 45 } as const;
 export const DEFAULT_GONE_ON: GoneOn = [READ_EXIT_CODES.gone];
@@ -50,7 +50,7 @@ export function nextRead(
   const imports = desired.import !== undefined;
   const status = record && statusOf(record, deleteFailed);
   if (!record || (imports && status === 'failed')) return imports ? lookForImport(desired, conditions, answers) : {};
-  if (status === 'tainted' || !refresh || !hasRead(record, desired)) return {};
+  if (status === 'tainted' || !refresh || !hasScript('read', record, desired)) return {};
 
   const reading = answers.recorded;
   // A half-updated object is updated again whatever it looks like, so all that matters is whether it is gone.
@@ -66,13 +66,6 @@ export function nextRead(
   if (reading.answer !== 'gone' || !imports) return { reading };
   const search = lookForImport(desired, conditions, answers);
   return 'inputs' in search ? search : { reading, ...search };
-}
-
-function hasRead(record: InstanceRecord, desired: Desired): boolean {
-  // The first test spares working out a recipe for the many instances that have no read.
-  return (
-    (record.scripts.read ?? desired.scripts.read) !== undefined && recipeFor(record, desired).scripts.read !== undefined
-  );
 }
 
 function lookForImport(

@@ -79,9 +79,11 @@ export function recipeFor(record: InstanceRecord, desired: Desired | undefined):
   return { scripts: fromSpec ? desired.scripts : record.scripts, settings, fromSpec };
 }
 
-/** Whether deleting the instance runs a script, and does not only drop its record. */
-export function hasDeleteToRun(record: InstanceRecord | undefined, desired: Desired | undefined): boolean {
-  return record !== undefined && recipeFor(record, desired).scripts.delete !== undefined;
+/** Whether the instance's recipe has this script. Without `delete`, deleting it only drops its record. */
+export function hasScript(name: 'read' | 'delete', record: InstanceRecord, desired: Desired | undefined): boolean {
+  // Spares working out a recipe for each of the many instances that have no such script.
+  if ((record.scripts[name] ?? desired?.scripts[name]) === undefined) return false;
+  return recipeFor(record, desired).scripts[name] !== undefined;
 }
 
 /** Whether the baseline came from the `read` that this recipe runs. */

@@ -1,6 +1,6 @@
 import { mayBeDeletedAhead } from '../../decide/graph/order.ts';
 import { type Deletes, planRollouts, type RolloutPlan, unfinishedIn } from '../../decide/graph/rollout.ts';
-import { hasDeleteToRun } from '../../decide/scripts.ts';
+import { hasScript } from '../../decide/scripts.ts';
 import type { Rollout } from '../../model/rollout.ts';
 import { keysWhere } from '../../model/util/maps.ts';
 import type { Planned } from './planned.ts';
@@ -26,9 +26,9 @@ function deletesOf({ plan, records, instances, removals }: Omit<Planned, 'rollou
   for (const [address, { decision }] of instances) {
     if (decision.action === 'replace') causes.set(address, { certain: !decision.conditional, isReplacement: true });
   }
-  const takenAlong = keysWhere(
-    instances,
-    ({ decision, desired }, address) => mayBeDeletedAhead(decision) && hasDeleteToRun(records.get(address), desired),
-  );
+  const takenAlong = keysWhere(instances, ({ decision, desired }, address) => {
+    const record = records.get(address);
+    return mayBeDeletedAhead(decision) && record !== undefined && hasScript('delete', record, desired);
+  });
   return { causes, takenAlong: new Set(takenAlong) };
 }
