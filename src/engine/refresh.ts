@@ -1,13 +1,12 @@
-import { editsBetween } from '../decide/graph/moves.ts';
 import { without } from '../decide/graph/record-graph.ts';
 import { isCovered, isTargeted, type Selection } from '../decide/graph/targeting.ts';
 import { acceptEditedCreate, acceptReading } from '../decide/refresh.ts';
 import { type Diagnostic, diagnosticsOf, UserError, withoutRepeats } from '../model/diagnostic.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { sameJson } from '../model/util/json.ts';
-import { sortNaturally } from '../model/util/natural-order.ts';
+import { sortNaturallyBy } from '../model/util/natural-order.ts';
 import { valueOrUnknown } from '../model/value.ts';
-import { storeOutputs } from './apply/apply.ts';
+import { storeFindings, storeOutputs } from './apply/apply.ts';
 import { recordedCall } from './execution/calls.ts';
 import { recoverRecords } from './execution/crash-recovery.ts';
 import type { DataSources } from './execution/data-sources.ts';
@@ -25,7 +24,7 @@ export interface Refreshed {
 
 /** Accepts what `read` sees as the new baseline. It changes the state and no object. */
 export async function refresh(run: Run, selection: Selection): Promise<Refreshed> {
-  const { configuration, state, observer } = run;
+  const { configuration, observer } = run;
   const records = recoverRecords(run);
   const mistakes = checkPatterns({ ...selection, replace: [] }, configuration.spec.root, records);
   if (mistakes.length > 0) throw new UserError(mistakes);
@@ -34,7 +33,7 @@ export async function refresh(run: Run, selection: Selection): Promise<Refreshed
   const isSelected = (address: string): boolean =>
     isTargeted(selection, address) && !isCovered(selection.excludes, address);
   const chosen = [...records].filter(([address, { status }]) => status === 'ready' && isSelected(address));
-  const findings = new Map<string, string>();
+  const findings: { address: string; finding: string }[] = [];
   const gone = new Set<string>();
   const errors: Diagnostic[] = [];
 
@@ -46,30 +45,21 @@ export async function refresh(run: Run, selection: Selection): Promise<Refreshed
     if (!next) gone.add(address);
     else if (!sameJson(next, before)) records.set(address, next);
     const told = [...(record === before ? [] : ['accepted the edited create script']), ...(finding ? [finding] : [])];
-    if (told.length > 0) findings.set(address, told.join('; '));
+    if (told.length > 0) findings.push({ address, finding: told.join('; ') });
   };
 
-  observer.emit({
-    type: 'phase-started',
-    phase: 'refresh',
-    total: chosen.filter(([, { scripts }]) => scripts.read).length,
-  });
+  const total = chosen.filter(([, { scripts }]) => scripts.read).length;
+  observer.emit({ type: 'phase-started', phase: 'refresh', total });
   try {
     await Promise.all(
       chosen.map((entry) => refreshOne(...entry).catch((error: unknown) => errors.push(...diagnosticsOf(error)))),
     );
-    const edits = editsBetween(state.current.resources, without(records, gone));
-    if (edits.length > 0) await state.commit(edits);
-    run.recovery.discard();
+    await storeFindings(run, { records: without(records, gone) });
     errors.push(...(await refreshOutputs(run, dataSources)));
   } finally {
     observer.emit({ type: 'phase-finished', phase: 'refresh' });
   }
-  const addresses = sortNaturally(findings.keys());
-  return {
-    findings: addresses.map((address) => ({ address, finding: findings.get(address) ?? '' })),
-    errors: withoutRepeats(errors),
-  };
+  return { findings: sortNaturallyBy(findings, ({ address }) => address), errors: withoutRepeats(errors) };
 }
 
 /** Only outputs on record are brought up to date: only an apply adds or drops one. */

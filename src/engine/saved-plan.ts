@@ -108,24 +108,18 @@ export function parsePlan(text: string, name: string): SavedPlan {
   const json = tryParseJson(text);
   const hint = `Make one with "shellform plan --out FILE".`;
   if (!isJsonObject(json) || typeof json.shellform_plan !== 'number') {
-    throw new UserError({
-      code: 'invalid_plan',
-      message: `${name} is not a saved plan.`,
-      hint: `${hint} To name a spec, use -f.`,
-    });
+    throw invalid(`${name} is not a saved plan.`, `${hint} To name a spec, use -f.`);
   }
   if (json.shellform_plan > FORMAT_VERSION) {
-    throw new UserError({
-      code: 'invalid_plan',
-      message: `${name} was saved by a newer shellform.`,
-      hint: 'Apply it with the version that made it.',
-    });
+    throw invalid(`${name} was saved by a newer shellform.`, 'Apply it with the version that made it.');
   }
   const { checksum, ...saved } = json;
-  if (checksum !== sha256(stringifyJson(saved))) {
-    throw new UserError({ code: 'invalid_plan', message: `${name} is damaged, or was edited.`, hint });
-  }
+  if (checksum !== sha256(stringifyJson(saved))) throw invalid(`${name} is damaged, or was edited.`, hint);
   return saved as unknown as SavedPlan;
+}
+
+function invalid(message: string, hint: string): UserError {
+  return new UserError({ code: 'invalid_plan', message, hint });
 }
 
 /** Plans again from what was saved. Refuses unless that gives the very plan that was reviewed. */

@@ -29,9 +29,9 @@ import { Progress } from './progress.ts';
 import { RecordStore } from './record-store.ts';
 import { RecordedDependencies } from './recorded-dependencies.ts';
 
-/** Stores what the plan learned that changes no object: recovered results, moves and first baselines. */
-export async function storeFindings({ state, recovery }: Run, planned: Planned): Promise<void> {
-  const edits = editsBetween(state.current.resources, planned.records);
+/** Stores what a plan or a refresh learned that changes no object: recovered results, moves and first baselines. */
+export async function storeFindings({ state, recovery }: Run, { records }: Pick<Planned, 'records'>): Promise<void> {
+  const edits = editsBetween(state.current.resources, records);
   if (edits.length > 0) await state.commit(edits);
   recovery.discard();
 }

@@ -1,11 +1,11 @@
 import { type Blocker, describeBlocker } from '../../decide/graph/blockers.ts';
-import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Observer } from '../../model/events.ts';
 import type { Action, ApplySummary } from '../../model/plan.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import type { Run } from '../run.ts';
-import { withCalls } from '../walk/lookup.ts';
+import { diagnosticsAt } from '../walk/lookup.ts';
 
 type ChangeOutcome =
   | { readonly kind: 'done'; readonly action: Action }
@@ -98,8 +98,7 @@ export class Progress {
 
   /** Call before the change's slot is released, so that `--fail-fast` starts no other in it. */
   failWith(address: string, error: unknown): void {
-    const diagnostics = diagnosticsOf(error).map((diagnostic) => withCalls(this.#root, address, diagnostic));
-    this.fail(address, diagnostics);
+    this.fail(address, diagnosticsAt(this.#root, address, error));
   }
 
   /** Once the run is stopping, that is the reason given, unless the change waits on one that failed. */

@@ -1,6 +1,6 @@
 import type { PlannedOutput } from '../../model/plan.ts';
 import type { RecordedOutput } from '../../model/record.ts';
-import { type Dict, filterDict, keysOfBoth, own } from '../../model/util/dict.ts';
+import { type Dict, keysOfBoth, own } from '../../model/util/dict.ts';
 import { sameJson } from '../../model/util/json.ts';
 import { holdsSensitive, holdsUnknown, sensitiveIf, toJson, type Value, type ValueMap } from '../../model/value.ts';
 import type { WalkedOutputs } from '../walk/traversal.ts';
@@ -26,14 +26,8 @@ export function planOutputs({ values, blocked }: WalkedOutputs, recorded: Record
     if (!holdsUnknown(value)) {
       const next = toRecorded(value);
       const hide = (side: Value): Value => sensitiveIf(next.sensitive === true, side);
-      return [
-        {
-          name,
-          before: before === undefined ? before : hide(before),
-          after: hide(value),
-          changed: !sameJson(stored, next),
-        },
-      ];
+      const changed = !sameJson(stored, next);
+      return [{ name, before: before === undefined ? before : hide(before), after: hide(value), changed }];
     }
     if (!blocked.has(name)) return [{ name, before, after: value, changed: true }];
     return stored ? [{ name, before, after: before, changed: false }] : [];
@@ -43,11 +37,6 @@ export function planOutputs({ values, blocked }: WalkedOutputs, recorded: Record
 export function recordedOutputs(recorded: Recorded): ValueMap {
   const names = Object.keys(recorded).sort();
   return new Map(names.map((name) => [name, outputValue(recorded[name] as RecordedOutput)]));
-}
-
-/** The outputs on record, less these. */
-export function remainingOutputs(recorded: Recorded, isGone: (name: string) => boolean): WalkedOutputs {
-  return { values: recordedOutputs(filterDict(recorded, (_, name) => !isGone(name))), blocked: new Set() };
 }
 
 export function toRecorded(value: Value): RecordedOutput {

@@ -18,7 +18,7 @@ import { assemble, type PlanParts } from './assemble.ts';
 import { type FormerAddresses, findFormerAddresses } from './former-addresses.ts';
 import { guardsOf, moduleGuardWarnings, withGuards } from './guards.ts';
 import { findOrphans, markOpenMoves, movesToMissingKeys, stillInSpec } from './orphans.ts';
-import { planOutputs, remainingOutputs } from './outputs.ts';
+import { planOutputs, recordedOutputs } from './outputs.ts';
 import { checkPatterns } from './patterns.ts';
 import type { Planned, PlanOptions } from './planned.ts';
 import { Planner } from './planner.ts';
@@ -118,12 +118,11 @@ async function outputsAfterDestroy(
   records: Records,
   removals: ReadonlyMap<string, unknown>,
 ): Promise<WalkedOutputs> {
-  const { outputs } = run.state.current;
-  if (!isPartial(options)) return remainingOutputs(outputs, () => true);
+  if (!isPartial(options)) return { values: new Map(), blocked: new Set() };
+  const values = new Map(recordedOutputs(run.state.current.outputs));
   const { walk } = new RecordedView(run, new Map([...records].filter(([address]) => !removals.has(address))));
-  const gone = new Set<string>();
   for (const name of walk.root.module.outputs.keys()) {
-    if ((await walk.formula(walk.root, 'outputs', name)).pending) gone.add(name);
+    if ((await walk.formula(walk.root, 'outputs', name)).pending) values.delete(name);
   }
-  return remainingOutputs(outputs, (name) => gone.has(name));
+  return { values, blocked: new Set() };
 }

@@ -7,12 +7,12 @@ import { decideRemoval, removalAsksRead } from '../../decide/graph/removal.ts';
 import { removedAfterFailure } from '../../decide/guards/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { parseAddress } from '../../model/address.ts';
-import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import { recordedCall } from '../execution/calls.ts';
 import type { ObjectReader } from '../execution/object-reader.ts';
 import type { Run } from '../run.ts';
-import { blockIn, callsTo, moduleAt, withCalls } from '../walk/lookup.ts';
+import { blockIn, callsTo, diagnosticsAt, moduleAt } from '../walk/lookup.ts';
 import { RecordedView } from '../walk/recorded-view.ts';
 import type { PlanOptions } from './planned.ts';
 
@@ -63,7 +63,7 @@ export async function planRemovals(
     found.removals.set(address, { action, reasons, desired, last: settings.delete_last === true });
   };
   const fail = (address: string, error: unknown): void => {
-    found.errors.push(...diagnosticsOf(error).map((each) => withCalls(root, address, each)));
+    found.errors.push(...diagnosticsAt(root, address, error));
   };
 
   await Promise.all(addresses.map((address) => planOne(address).catch((error: unknown) => fail(address, error))));

@@ -2,13 +2,13 @@
 import type { Records } from '../../decide/graph/record-graph.ts';
 import { isCovered, isTargeted, type Selection } from '../../decide/graph/targeting.ts';
 import type { Desired } from '../../model/desired.ts';
-import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
+import type { Diagnostic } from '../../model/diagnostic.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import { type Assertion, type ModuleCall, type ModuleDeclaration, modulesIn } from '../../spec/declarations.ts';
 import { checkAssertion } from '../../spec/evaluate/assertion.ts';
 import type { Run } from '../run.ts';
 import type { Frame } from './frame.ts';
-import { withCalls } from './lookup.ts';
+import { diagnosticsAt } from './lookup.ts';
 import { RecordedView } from './recorded-view.ts';
 import { NOTHING } from './upstream.ts';
 import type { Walk } from './walk.ts';
@@ -39,7 +39,7 @@ export async function walkAssertions(
       const result = checkAssertion(assertion, walk.scope(frame, upstream), owner);
       (result === 'holds' ? found.held : upstream.blocked ? found.leftOut : found.open).add(id);
     } catch (error) {
-      onFailure(diagnosticsOf(error).map((each) => withCalls(walk.root.module, owner, each)));
+      onFailure(diagnosticsAt(walk.root.module, owner, error));
     }
   };
 

@@ -52,9 +52,7 @@ export class Frame {
 
   /** Starts the work on a fresh stack, so that a long chain of dependencies cannot overflow it. */
   once<T>(name: string, work: () => Promise<T>): Promise<T> {
-    const started = this.#work.get(name) ?? Promise.resolve().then(work);
-    this.#work.set(name, started);
-    return started as Promise<T>;
+    return remember(this.#work, name, () => Promise.resolve().then(work)) as Promise<T>;
   }
 
   setFormula(kind: 'locals' | 'outputs', name: string, value: Value): void {

@@ -1,6 +1,6 @@
 // Finds declarations in a spec, without evaluating anything.
 import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
-import type { Diagnostic, Location } from '../../model/diagnostic.ts';
+import { type Diagnostic, diagnosticsOf, type Location } from '../../model/diagnostic.ts';
 import { type BlockDeclaration, type ModuleCall, type ModuleDeclaration, modulesIn } from '../../spec/declarations.ts';
 
 /** The module call behind each module step of an address; undefined from the first that is not declared. */
@@ -52,8 +52,12 @@ export function declared<T>(declarations: ReadonlyMap<string, T>, name: string):
   return declaration;
 }
 
-/** Adds the module calls that lead to a problem. `address` is, or lies in, the module instance that has it. */
-export function withCalls(root: ModuleDeclaration, address: string, diagnostic: Diagnostic): Diagnostic {
+/** A failure's diagnostics, with the module calls that lead to it. `address` is, or lies in, its module instance. */
+export function diagnosticsAt(root: ModuleDeclaration, address: string, error: unknown): Diagnostic[] {
+  return diagnosticsOf(error).map((diagnostic) => withCalls(root, address, diagnostic));
+}
+
+function withCalls(root: ModuleDeclaration, address: string, diagnostic: Diagnostic): Diagnostic {
   if (!diagnostic.location) return diagnostic;
   const modules = tryParseAddress(address)?.modules ?? [];
   const calls = callsTo(root, modules).flatMap((call, depth) => {

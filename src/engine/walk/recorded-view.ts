@@ -5,12 +5,12 @@ import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
 import type { Run } from '../run.ts';
-import { isDeclared } from '../walk/lookup.ts';
-import { pendingValue, recordedValue } from '../walk/values.ts';
-import { Walk } from '../walk/walk.ts';
 import { resourceConcealer } from './conceal.ts';
+import { isDeclared } from './lookup.ts';
 import { locate } from './traversal.ts';
+import { pendingValue, recordedValue } from './values.ts';
 import type { InstanceNode, InstanceVisitor, Visited } from './visitor.ts';
+import { Walk } from './walk.ts';
 
 type DataReader = (desired: Desired) => Promise<Value>;
 

@@ -8,6 +8,7 @@ import type { Desired } from '../../model/desired.ts';
 import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Rollout } from '../../model/rollout.ts';
+import { mapValues } from '../../model/util/maps.ts';
 import { sensitiveIf, UNKNOWN, valueOrUnknown } from '../../model/value.ts';
 import type { BlockDeclaration, ModuleCall, Need, Repeatable } from '../../spec/declarations.ts';
 import { evaluateDefaults } from '../../spec/evaluate/defaults.ts';
@@ -18,7 +19,7 @@ import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import type { Configuration } from '../configuration/configuration.ts';
 import { CHANGES_AT_ONCE, mapConcurrently } from './concurrently.ts';
 import { Frame, moduleVarValue, valueOfInstances } from './frame.ts';
-import { allGenerated, declared, localAddress, withCalls } from './lookup.ts';
+import { allGenerated, declared, diagnosticsAt, localAddress } from './lookup.ts';
 import { NativeBlocks } from './native.ts';
 import { type Effect, joinUpstream, NOTHING, type Upstream, withEffects } from './upstream.ts';
 import type { InstanceNode, InstanceVisitor, Visited } from './visitor.ts';
@@ -163,10 +164,8 @@ export class Walk {
       const upstream = joinUpstream([caller.upstream, await this.gather(caller.frame, given?.needs ?? [])]);
       frame.vars.set(name, UNKNOWN);
       return this.#tryNode(caller.frame, `${frame.prefix}vars.${name}`, upstream, () => {
-        frame.vars.set(
-          name,
-          moduleVarValue(caller, name, this.scope(caller.frame, upstream), this.#configuration.root),
-        );
+        const scope = this.scope(caller.frame, upstream);
+        frame.vars.set(name, moduleVarValue(caller, name, scope, this.#configuration.root));
       });
     });
   }
@@ -315,12 +314,9 @@ export class Walk {
       this.background.push(...Array.from(call.vars.values(), ({ needs }) => this.gather(frame, needs)));
       return [];
     }
-    const children = Array.from(
-      expansion.instances,
-      ([key, each]) => [key, this.child(frame, call, expansion, each)] as const,
-    );
-    frame.children.set(call.name, new Map(children));
-    return children.map(([, child]) => child);
+    const children = mapValues(expansion.instances, (instance) => this.child(frame, call, expansion, instance));
+    frame.children.set(call.name, children);
+    return [...children.values()];
   }
 
   child(frame: Frame, call: ModuleCall, expansion: Expansion, instance: Instance): Frame {
@@ -351,9 +347,7 @@ export class Walk {
   }
 
   #fail(frame: Frame, address: string, error: unknown): Blocker {
-    const diagnostics = diagnosticsOf(error).map((diagnostic) =>
-      withCalls(this.root.module, frame.prefix.slice(0, -1), diagnostic),
-    );
+    const diagnostics = diagnosticsAt(this.root.module, frame.prefix.slice(0, -1), error);
     if (!this.#closed) this.#visitor.failed(address, diagnostics);
     return { kind: 'failed', address };
   }
