@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { type Adoption, adoptAll } from '../../engine/adopt.ts';
 import { declarationOf } from '../../model/address.ts';
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import { diagnosticsOf } from '../../model/diagnostic.ts';
+import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import type { State } from '../../model/record.ts';
 import { own } from '../../model/util/dict.ts';
 import { isJsonObject } from '../../model/util/json.ts';

@@ -1,16 +1,15 @@
 import type { Location } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/util/dict.ts';
-import type { Json } from '../../model/util/json.ts';
-import { isJsonObject } from '../../model/util/json.ts';
+import { isJsonObject, type Json } from '../../model/util/json.ts';
 import { jsonToText } from '../../model/value.ts';
 import { call, constant, field } from '../cel/build.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
+import { type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Body, HclBlock } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
 import { translate } from '../translate/expression.ts';
+
 /** Undefined if the argument is absent or null. */
 export function argument(body: Body, name: string, scope: TerraformScope): Cel | undefined {
   const expr = body.attributes.get(name);

@@ -1,8 +1,7 @@
 import { constant, object } from '../cel/build.ts';
 import { asOperand, asText } from '../cel/coerce.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { BOOL } from '../cel/types.ts';
+import { BOOL, type Cel } from '../cel/types.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { attempt, refuse } from '../diagnostics/refusal.ts';
 import type { HclBlock } from '../hcl/syntax.ts';

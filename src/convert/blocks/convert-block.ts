@@ -1,7 +1,6 @@
 import type { BlockKind } from '../../model/address.ts';
 import { field, index, list, named } from '../cel/build.ts';
-import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
+import { type Cel, STRING } from '../cel/types.ts';
 import { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, expressionsOf, type HclBlock } from '../hcl/syntax.ts';

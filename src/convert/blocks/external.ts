@@ -1,8 +1,7 @@
 import { binary, call, constant, field, isPresent, list, object, resolved } from '../cel/build.ts';
 import { asData, asText } from '../cel/coerce.ts';
 import { loop, mapValues, where } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, mapType, STRING } from '../cel/types.ts';
+import { ANY, type Cel, mapType, STRING } from '../cel/types.ts';
 import { SH } from '../scripts/script.ts';
 import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
 import type { BlockContext, BlockConversion } from './block.ts';

@@ -1,6 +1,6 @@
 import { refuse } from '../diagnostics/refusal.ts';
-import type { HclBlock } from '../hcl/syntax.ts';
-import { blocksOf, descendantsOf, expressionsOf, pathOf, wordOf } from '../hcl/syntax.ts';
+import { blocksOf, descendantsOf, expressionsOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
+
 /**
  * All the scripts of a resource run in one place, so a block whose provisioners run in several becomes a chain of
  * resources. This gives a copy of the block for each link, with just that link's provisioners.

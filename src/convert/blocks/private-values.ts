@@ -3,8 +3,8 @@ import type { Cel } from '../cel/types.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { asTexts } from '../scripts/inputs.ts';
 import { SH } from '../scripts/script.ts';
-import type { Repetition } from './repetition.ts';
-import { hasKeys } from './repetition.ts';
+import { hasKeys, type Repetition } from './repetition.ts';
+
 /**
  * A secret cannot be an expression, but it can name an output of a data source, and the result of a data source is
  * never stored. So a block's private values go through a data source that only repeats them.

@@ -1,8 +1,7 @@
 import { constant, field } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import { bind } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { type Handle, STRING } from '../cel/types.ts';
+import { type Cel, type Handle, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { OWN_ID } from '../scripts/inputs.ts';
 import { joinSteps } from '../scripts/steps.ts';

@@ -1,7 +1,6 @@
 import { constant, fixedText, list, method, resolved } from '../cel/build.ts';
 import { asData, concatenate, partsOf } from '../cel/coerce.ts';
-import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
+import { type Cel, STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
 import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';

@@ -2,8 +2,7 @@ import { call, choose, constant, index, isNull, list, named, size, typed, unary 
 import { asOperand } from '../cel/coerce.ts';
 import { mapList } from '../cel/loops.ts';
 import { bind, type TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, type Handle, itemType, listType, mapType, NUMBER, STRING } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, type Handle, itemType, listType, mapType, NUMBER, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr, HclBlock } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';

@@ -5,8 +5,7 @@ import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import { checkedName } from '../scripts/inputs.ts';
-import type { Interpreter } from '../scripts/script.ts';
-import { readInterpreter } from '../scripts/script.ts';
+import { type Interpreter, readInterpreter } from '../scripts/script.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { allowOnly, argument } from './arguments.ts';
 

@@ -1,12 +1,10 @@
 import { constant, field, fixedText, resolved, stringOf } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
-import { type Handle, STRING } from '../cel/types.ts';
+import { type Cel, type Handle, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf } from '../hcl/syntax.ts';
-import type { Interpreter } from '../scripts/script.ts';
-import { readInterpreter, SH, type TerraformScript } from '../scripts/script.ts';
+import { type Interpreter, readInterpreter, SH, type TerraformScript } from '../scripts/script.ts';
 import { hostOf } from '../scripts/steps.ts';
 import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
 import type { BlockContext, BlockConversion } from './block.ts';

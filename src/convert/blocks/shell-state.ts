@@ -7,8 +7,7 @@ import { call, constant, field, index, resolved, stringOf } from '../cel/build.t
 import { isFixed, partsOf } from '../cel/coerce.ts';
 import { inText } from '../cel/interpolation.ts';
 import { mapValues } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, mapType, STRING } from '../cel/types.ts';
+import { ANY, type Cel, mapType, STRING } from '../cel/types.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
 import type { TerraformScript } from '../scripts/script.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';

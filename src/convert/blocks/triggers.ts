@@ -5,8 +5,7 @@ import { binary, call, choose, constant, index, object, resolved } from '../cel/
 import { asData, asOperand, coerce } from '../cel/coerce.ts';
 import { RUN_ID } from '../cel/current-run.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, isKeyed, isSequence, mapType, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { childrenOf, type Expr, wordOf } from '../hcl/syntax.ts';
 import { asTexts } from '../scripts/inputs.ts';

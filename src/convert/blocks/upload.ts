@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { constant, fixedText, resolved, typed } from '../cel/build.ts';
 import { partsOf } from '../cel/coerce.ts';
-import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
+import { type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';

@@ -1,8 +1,19 @@
 import { ROOTS } from '../../expr/expression.ts';
 import { isJsonObject, type Json } from '../../model/util/json.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { Cel } from './types.ts';
-import { ANY, BOOL, commonType, isKeyed, isSequence, itemType, listType, NUMBER, STRING, type Type } from './types.ts';
+import {
+  ANY,
+  BOOL,
+  type Cel,
+  commonType,
+  isKeyed,
+  isSequence,
+  itemType,
+  listType,
+  NUMBER,
+  STRING,
+  type Type,
+} from './types.ts';
 
 const LEVELS = [['?'], ['||'], ['&&'], ['==', '!=', '<', '<=', '>', '>=', 'in'], ['+', '-'], ['*', '/', '%'], ['!']];
 const levelOf = (operator: string): number => LEVELS.findIndex((operators) => operators.includes(operator));

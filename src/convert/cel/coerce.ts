@@ -2,8 +2,7 @@ import { compareText } from '../../model/util/dict.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { binary, call, choose, constant, field, isNull, list, object, stringOf, typed } from './build.ts';
 import { mapList, mapValues } from './loops.ts';
-import type { Cel } from './types.ts';
-import { ANY, BOOL, handleIn, isKeyed, itemType, NUMBER, STRING, type Type } from './types.ts';
+import { ANY, BOOL, type Cel, handleIn, isKeyed, itemType, NUMBER, STRING, type Type } from './types.ts';
 
 /** Turns any resource or module inside a value into plain data, as an input or an output needs it. */
 export function asData(cel: Cel): Cel {

@@ -1,5 +1,6 @@
 import { named } from './build.ts';
 import { STRING } from './types.ts';
+
 /** Expressions have no clock, so `timestamp()` and `uuid()` read a data source with this name. */
 export const RUN_SOURCE = 'current_run';
 export const RUN_TIME = named(`data.${RUN_SOURCE}.outputs.time`, STRING);

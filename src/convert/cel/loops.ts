@@ -1,6 +1,5 @@
 import { isIdentifier, isRoot, list, mapCode, method, named, object } from './build.ts';
-import type { Cel } from './types.ts';
-import { ANY, BOOL, itemType, listType, mapType, NUMBER, STRING, type Type } from './types.ts';
+import { ANY, BOOL, type Cel, itemType, listType, mapType, NUMBER, STRING, type Type } from './types.ts';
 
 const TYPE_NAMES = 'bool bytes double dyn int list map string type uint cel optional'.split(' ');
 

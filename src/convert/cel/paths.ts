@@ -5,8 +5,7 @@ import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr } from '../hcl/syntax.ts';
 import { call, choose, constant, fixedText, method, named, resolved, valueToday } from './build.ts';
 import { concatenate, partsOf } from './coerce.ts';
-import type { Cel } from './types.ts';
-import { BOOL, STRING } from './types.ts';
+import { BOOL, type Cel, STRING } from './types.ts';
 
 export interface TemplateStore {
   /** Throws a refusal if the template is not loaded or not valid. */

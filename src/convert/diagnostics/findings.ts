@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../model/diagnostic.ts';
+
 /** The problems and warnings of a conversion. Each is kept once, even if its module is called twice. */
 export class ConversionFindings {
   /** Each makes the conversion incomplete. */

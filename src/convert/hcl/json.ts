@@ -1,10 +1,8 @@
 import { isMap, isScalar, isSeq, type Node, parseDocument } from 'yaml';
-import type { Location, SourceFile } from '../../model/diagnostic.ts';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { diagnosticsOf, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { isJsonObject, tryParseJson } from '../../model/util/json.ts';
 import { parseTemplateFile } from './parse.ts';
-import type { Body, Expr, HclBlock } from './syntax.ts';
-import { descendantsOf, LABEL_COUNTS } from './syntax.ts';
+import { type Body, descendantsOf, type Expr, type HclBlock, LABEL_COUNTS } from './syntax.ts';
 
 /** In JSON a block looks like an argument, so the blocks that matter here are known by name, with their labels. */
 const NESTED_BLOCKS = new Map(

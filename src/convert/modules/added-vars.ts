@@ -1,10 +1,8 @@
 import type { Location } from '../../model/diagnostic.ts';
 import type { Json } from '../../model/util/json.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, type Handle, listType, mapType, type Type } from '../cel/types.ts';
-import type { HclBlock } from '../hcl/syntax.ts';
-import { hclString } from '../hcl/syntax.ts';
+import { ANY, type Cel, type Handle, listType, mapType, type Type } from '../cel/types.ts';
+import { type HclBlock, hclString } from '../hcl/syntax.ts';
 import { uniqueName } from '../output/names.ts';
 import { isSecretAttribute, SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';

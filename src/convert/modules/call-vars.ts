@@ -1,7 +1,6 @@
 import { hasKeys } from '../blocks/repetition.ts';
 import { constant, index, named } from '../cel/build.ts';
-import type { Cel } from '../cel/types.ts';
-import { STRING } from '../cel/types.ts';
+import { type Cel, STRING } from '../cel/types.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { type AddedVar, fixedVar } from './added-vars.ts';
 import type { ConvertedCall, ModuleConverter } from './converter.ts';

@@ -7,11 +7,9 @@ import type { Templates } from '../output/templates.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { ConversionContext } from './context.ts';
 import { ModuleConverter } from './converter.ts';
-import type { DraftTarget } from './draft.ts';
-import { convertAll, draftSpec } from './draft.ts';
+import { convertAll, type DraftTarget, draftSpec } from './draft.ts';
 import { TerraformOutputs } from './live.ts';
-import type { RootValues } from './root-vars.ts';
-import { declareRootVars } from './root-vars.ts';
+import { declareRootVars, type RootValues } from './root-vars.ts';
 import { splitConfiguration } from './split.ts';
 
 export interface Generated extends RootValues {

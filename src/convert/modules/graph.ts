@@ -1,7 +1,7 @@
-import type { Expr, HclBlock } from '../hcl/syntax.ts';
-import { expressionsOf } from '../hcl/syntax.ts';
+import { type Expr, expressionsOf, type HclBlock } from '../hcl/syntax.ts';
 import { addressOf, referencesOf } from '../terraform/references.ts';
 import type { ModuleConverter } from './converter.ts';
+
 // What refers to what in a Terraform configuration, across its modules.
 
 /** A resource, a local, a variable, an output or a module call, in one called module. */

@@ -2,11 +2,11 @@ import { basename } from 'node:path';
 import type { RepetitionKind } from '../blocks/repetition.ts';
 import { call, constant, field, named } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY } from '../cel/types.ts';
+import { ANY, type Cel } from '../cel/types.ts';
 import { OUTPUTS_FOLDER, uniqueName } from '../output/names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { AddedVar } from './added-vars.ts';
+
 /** The name of the data source that reads Terraform's outputs. */
 export const TERRAFORM_SOURCE = 'terraform';
 

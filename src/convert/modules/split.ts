@@ -2,8 +2,7 @@ import { listSome } from '../../model/util/text.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { ModuleConverter } from './converter.ts';
-import type { Item } from './graph.ts';
-import { blocksIn, declarationIn, dependenciesOf, isMoved, reachable, remains, titleOf } from './graph.ts';
+import { blocksIn, declarationIn, dependenciesOf, type Item, isMoved, reachable, remains, titleOf } from './graph.ts';
 
 /** Works out what moves to the spec and what stays in Terraform, and keeps the order between the blocks that move. */
 export function splitConfiguration(root: ModuleConverter): void {

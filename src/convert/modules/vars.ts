@@ -1,7 +1,6 @@
 import { constant, field, named, object } from '../cel/build.ts';
 import { asData, coerce, orElse } from '../cel/coerce.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, itemType, NUMBER, type Type } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, itemType, NUMBER, type Type } from '../cel/types.ts';
 import { blocksOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
 import { declaredType, defaultOf, fixedValue } from '../terraform/variables.ts';

@@ -2,8 +2,7 @@ import { ROOTS } from '../../expr/expression.ts';
 import { call, object, resolved } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import { inText } from '../cel/interpolation.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, STRING } from '../cel/types.ts';
+import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 
 /** A resource's own id. No expression can give it, but every script has it. */

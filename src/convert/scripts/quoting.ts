@@ -1,6 +1,5 @@
 import { constant } from '../cel/build.ts';
-import type { Cel } from '../cel/types.ts';
-import { BOOL, NUMBER } from '../cel/types.ts';
+import { BOOL, type Cel, NUMBER } from '../cel/types.ts';
 import { OWN_ID } from './inputs.ts';
 import { isShellSyntax, type Quoting } from './splice.ts';
 

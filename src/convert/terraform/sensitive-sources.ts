@@ -1,5 +1,4 @@
-import type { Cel } from '../cel/types.ts';
-import { ANY, STRING } from '../cel/types.ts';
+import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { childrenOf, descendantsOf, type Expr, expressionsOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
 import { declaredType } from './variables.ts';

@@ -4,8 +4,7 @@ import { UserError } from '../../model/diagnostic.ts';
 import { mapDict, own } from '../../model/util/dict.ts';
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { kindOfPath, readSourceFile } from '../../platform/files.ts';
-import type { HclBlock } from '../hcl/syntax.ts';
-import { hclString } from '../hcl/syntax.ts';
+import { type HclBlock, hclString } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
 
 /** One instance in Terraform's state. */

@@ -1,7 +1,6 @@
 import { constant, list, object } from '../cel/build.ts';
 import { coerce } from '../cel/coerce.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, commonType, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, commonType, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { type Expr, type HclBlock, wordOf } from '../hcl/syntax.ts';
 

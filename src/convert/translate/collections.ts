@@ -16,10 +16,10 @@ import {
 } from '../cel/build.ts';
 import { asSet, asText, coerce } from '../cel/coerce.ts';
 import { mapFromKeys, mapList, where } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
 import {
   ANY,
   BOOL,
+  type Cel,
   commonType,
   isSequence,
   itemType,

@@ -15,10 +15,10 @@ import {
 import { asData, asOperand, asText, coerce, concatenate } from '../cel/coerce.ts';
 import { loop, mapFromKeys, mapList } from '../cel/loops.ts';
 import { bind, type TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
 import {
   ANY,
   BOOL,
+  type Cel,
   isKeyed,
   isSequence,
   itemType,
@@ -29,8 +29,7 @@ import {
   type Type,
 } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
-import type { Expr, Loop } from '../hcl/syntax.ts';
-import { pathOf, SPLAT_ITEM } from '../hcl/syntax.ts';
+import { type Expr, type Loop, pathOf, SPLAT_ITEM } from '../hcl/syntax.ts';
 import { translateCall } from './call.ts';
 
 /** Throws a refusal, with the place, if no expression of ours means the same. */

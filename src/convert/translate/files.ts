@@ -17,10 +17,8 @@ import { asData, asText, concatenate } from '../cel/coerce.ts';
 import { interpolated } from '../cel/interpolation.ts';
 import { where, withName } from '../cel/loops.ts';
 import { expandHome, OTHER_HASH_HINT, startsWith } from '../cel/paths.ts';
-import type { TerraformScope, Translate } from '../cel/scope.ts';
-import { bind } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, itemType, listType, STRING, type Type } from '../cel/types.ts';
+import { bind, type TerraformScope, type Translate } from '../cel/scope.ts';
+import { ANY, BOOL, type Cel, itemType, listType, STRING, type Type } from '../cel/types.ts';
 import { attempt, refuse } from '../diagnostics/refusal.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 

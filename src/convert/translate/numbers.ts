@@ -1,11 +1,9 @@
 import { binary, call, choose, constant, index, list, method, unary, valueToday } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import { mapList, withName } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
-import { listType, NUMBER, STRING } from '../cel/types.ts';
+import { type Cel, listType, NUMBER, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { TerraformFunction } from './signature.ts';
-import { define, variadic } from './signature.ts';
+import { define, type TerraformFunction, variadic } from './signature.ts';
 
 const op = (left: Cel, operator: string, right: Cel | number): Cel =>
   binary(left, operator, typeof right === 'number' ? constant(right) : right);

@@ -2,11 +2,9 @@ import { RE2JS } from 're2js';
 import { binary, choose, constant, fixedText, index, method, object, size } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import { mapList, withName } from '../cel/loops.ts';
-import type { Cel } from '../cel/types.ts';
-import { BOOL, listType, STRING } from '../cel/types.ts';
+import { BOOL, type Cel, listType, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { TerraformFunction } from './signature.ts';
-import { define } from './signature.ts';
+import { define, type TerraformFunction } from './signature.ts';
 
 function replaceMatches(text: Cel, pattern: Cel, replacement: Cel): Cel {
   return method(text, 'replaceMatches', STRING, pattern, replacement);

@@ -16,8 +16,7 @@ import { asData, asSensitive, asText, coerce, concatenate } from '../cel/coerce.
 import { RUN_ID, RUN_TIME } from '../cel/current-run.ts';
 import { mapList, where, withName } from '../cel/loops.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import type { Cel } from '../cel/types.ts';
-import { ANY, BOOL, isSequence, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, isSequence, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 
