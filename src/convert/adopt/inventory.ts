@@ -20,8 +20,7 @@ export function takeInventory(root: ModuleConverter): Inventory {
     for (const [address, source] of module.resources) {
       const instances = context.state?.instancesOf(calls, address) ?? [];
       if (!isConvertible(source)) for (const object of instances) inventory.remaining.add(object);
-      const result = converter.block(address);
-      for (const part of 'value' in result ? result.value.parts : []) {
+      for (const part of converter.block(address).value?.parts ?? []) {
         const block = { kind: part.kind, name: part.name };
         inventory.blocks.set(formatAddress({ modules: calls.map((name) => ({ name })), block }), part);
         for (const object of instances) {
@@ -32,8 +31,8 @@ export function takeInventory(root: ModuleConverter): Inventory {
       }
     }
     for (const name of module.calls.keys()) {
-      const call = converter.call(name);
-      if ('value' in call) visit(call.value.child, [...kinds, call.value.repetition.kind]);
+      const call = converter.call(name).value;
+      if (call) visit(call.child, [...kinds, call.repetition.kind]);
       else if (!module.children.has(name)) {
         const isInside = ({ modules }: TerraformObject): boolean =>
           [...calls, name].every((each, at) => each === modules[at]?.name);

@@ -16,7 +16,7 @@ export function convertConditions(
 ): Cel[] {
   return blocks.flatMap((block) => {
     const result = attempt(() => assertion(block, title, scope));
-    if ('value' in result) return result.value;
+    if (!result.refusal) return result.value;
     findings.problem({
       message: `The ${block.type} of ${title} is not converted: ${result.refusal.message}.`,
       hint: 'Check it in a script, or with "assert".',
@@ -36,6 +36,6 @@ function assertion(block: HclBlock, title: string, scope: TerraformScope): Cel {
   const [condition] = required(block, 'condition', scope);
   // A check is worth keeping even if its wording cannot be.
   const wording = attempt(() => asText(required(block, 'error_message', scope)[0]));
-  const message = 'value' in wording ? wording.value : constant(`The ${block.type} of ${title} does not hold.`);
+  const message = wording.value ?? constant(`The ${block.type} of ${title} does not hold.`);
   return object(new Map(Object.entries({ that: asOperand(condition, BOOL), message })));
 }

@@ -1,6 +1,6 @@
 import type { Inputs } from '../../model/record.ts';
 import { type Dict, filterDict, own } from '../../model/util/dict.ts';
-import { isJsonObject, type Json, type JsonObject, parseJson } from '../../model/util/json.ts';
+import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { listSome } from '../../model/util/text.ts';
 import { jsonToText } from '../../model/value.ts';
 import { call, constant, field, index, resolved, stringOf } from '../cel/build.ts';
@@ -95,11 +95,8 @@ export function reformattedOutputs(attributes: JsonObject): string[] {
 }
 
 function isLooseJson(text: string): boolean {
-  try {
-    return /^[[{]/.test(text) && jsonToText(parseJson(text)) !== text;
-  } catch {
-    return false;
-  }
+  const json = /^[[{]/.test(text) ? tryParseJson(text) : undefined;
+  return json !== undefined && jsonToText(json) !== text;
 }
 
 /** Whether the script in the state is surely not this one. A value that is not at hand matches any text. */

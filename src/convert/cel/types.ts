@@ -1,5 +1,5 @@
-import { UserError } from '../../model/diagnostic.ts';
 import type { Json } from '../../model/util/json.ts';
+import { refuse } from '../diagnostics/refusal.ts';
 
 /** The code of a CEL expression, with facts about it that let the converter write simpler code or a safer script. */
 export interface Cel {
@@ -108,10 +108,8 @@ export function commonType(types: readonly Type[]): Type {
     return { kind, item: commonType(types.map(itemType)) };
   }
   const handle = types.map(handleIn).find(Boolean);
+  if (!handle) return ANY;
   // A mix must stay a handle, or Terraform's attribute names would pass into the spec unchanged.
-  return handle ? { kind: 'handle', name: handle.name, attribute: () => mixed(handle) } : ANY;
-}
-
-function mixed({ name }: Handle): never {
-  throw new UserError({ message: `it mixes ${name} with values of another kind` });
+  const { name } = handle;
+  return { kind: 'handle', name, attribute: () => refuse(`it mixes ${name} with values of another kind`) };
 }

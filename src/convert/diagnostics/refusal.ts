@@ -5,7 +5,8 @@ export function refuse(reason: string, location?: Location, hint?: string): neve
   throw new UserError({ message: reason, location, hint });
 }
 
-export type OrRefusal<T> = { readonly value: T } | { readonly refusal: Diagnostic };
+export type OrRefusal<T> =
+  { readonly value: T; readonly refusal?: undefined } | { readonly value?: undefined; readonly refusal: Diagnostic };
 
 export function attempt<T>(work: () => T): OrRefusal<T> {
   try {
@@ -15,9 +16,15 @@ export function attempt<T>(work: () => T): OrRefusal<T> {
   }
 }
 
+/** What uses a part that does not convert is refused for the same reason. */
+export function unwrap<T>(result: OrRefusal<T>): T {
+  if (result.refusal) throw new UserError(result.refusal);
+  return result.value;
+}
+
 /** Runs `work`, and gives a place to a refusal that has none. */
 export function at<T>(location: Location, work: () => T): T {
   const result = attempt(work);
-  if ('value' in result) return result.value;
+  if (!result.refusal) return result.value;
   throw new UserError({ ...result.refusal, location: result.refusal.location ?? location });
 }

@@ -1,6 +1,6 @@
 import { isMap, isScalar, isSeq, type Node, parseDocument } from 'yaml';
 import { diagnosticsOf, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
-import { isJsonObject, tryParseJson } from '../../model/util/json.ts';
+import { isJsonObject, type JsonObject, tryParseJson } from '../../model/util/json.ts';
 import { parseTemplateFile } from './parse.ts';
 import { type Body, descendantsOf, type Expr, type HclBlock, LABEL_COUNTS } from './syntax.ts';
 
@@ -26,15 +26,19 @@ const EXPRESSIONS =
   /^(variable\.type|\w+\.(depends_on|provider|providers)|lifecycle\.(ignore_changes|replace_triggered_by))$/;
 const TEXTS = /^(variable\.\w+|output\.description|module\.source|(terraform|backend|cloud)\..*)$/;
 
+export function readJsonObject({ name, text }: SourceFile): JsonObject {
+  // The parser's own message is not passed on: it may quote a secret.
+  const json = tryParseJson(text);
+  if (isJsonObject(json)) return json;
+  throw new UserError({ message: `${name} is not a JSON object.` });
+}
+
 /** Reads a `.tf.json` file into the same tree as a `.tf` file gives. */
 export async function parseJsonFile(file: SourceFile): Promise<Body> {
-  if (!isJsonObject(tryParseJson(file.text))) throw new UserError({ message: `${file.name} is not a JSON object.` });
-  // JSON is YAML, and the YAML parser tells where each value stands.
-  return readBody(
-    file,
-    parseDocument(file.text, { uniqueKeys: false, intAsBigInt: true, schema: 'json' }).contents as Node,
-    undefined,
-  );
+  // JSON is YAML, and the YAML parser tells where each value stands. It accepts more, so the JSON is checked first.
+  readJsonObject(file);
+  const { contents } = parseDocument(file.text, { uniqueKeys: false, intAsBigInt: true, schema: 'json' });
+  return readBody(file, contents as Node, undefined);
 }
 
 function locate(file: SourceFile, { range }: Node): Location {

@@ -88,7 +88,7 @@ export class ModuleConverter implements ModuleParts {
 
   /** The name in the spec of a resource or data source that is converted. */
   nameOf(address: string): string | undefined {
-    return this.names.has(address) && 'value' in this.block(address) ? this.names.get(address) : undefined;
+    return this.names.has(address) && this.block(address).value ? this.names.get(address) : undefined;
   }
 
   block(address: string): OrRefusal<ConvertedBlock> {
@@ -157,8 +157,7 @@ export class ModuleConverter implements ModuleParts {
 
   /** The converter of the module that this call includes, unless the call stays in Terraform. */
   childOf(name: string): ModuleConverter | undefined {
-    const call = this.module.calls.has(name) ? this.call(name) : undefined;
-    return call && 'value' in call ? call.value.child : undefined;
+    return this.module.calls.has(name) ? this.call(name).value?.child : undefined;
   }
 
   private once<T>(id: string, location: Location, work: () => T): OrRefusal<T> {
@@ -171,19 +170,17 @@ export class ModuleConverter implements ModuleParts {
   }
 
   private unconvertedLocal(name: string): Expr | undefined {
-    const result = this.module.locals.has(name) ? this.local(name) : undefined;
-    return result && 'refusal' in result && result.refusal.hint === OTHER_HASH_HINT
-      ? this.module.locals.get(name)
-      : undefined;
+    const expr = this.module.locals.get(name);
+    return expr && this.local(name).refusal?.hint === OTHER_HASH_HINT ? expr : undefined;
   }
 
   private argument(child: ModuleConverter, name: string): Cel | undefined {
-    const call = this.call(child.calls.at(-1) ?? '');
+    const call = this.call(child.calls.at(-1) ?? '').value;
     const expr = child.module.caller?.block.attributes.get(name);
-    if (!expr || !('value' in call)) return undefined;
-    const forEach = call.value.repetition.fields.get('for_each') as Cel | undefined;
+    if (!expr || !call) return undefined;
+    const forEach = call.repetition.fields.get('for_each') as Cel | undefined;
     if (forEach && this.mayHoldNull(forEach)) this.nullable.add('each.value');
-    return translate(expr, call.value.repetition.scope);
+    return translate(expr, call.repetition.scope);
   }
 
   private mayHoldNull({ code, type }: Cel): boolean {

@@ -52,9 +52,8 @@ export function draftSpec(converter: ModuleConverter, target: DraftTarget): Draf
     ]),
   ) as Sections;
   const unlessRefused = <T>(section: SpecSection, title: string, result: OrRefusal<T>): T | undefined => {
-    if ('value' in result) return result.value;
-    section.omissions.push(omission(title, result.refusal, context));
-    return undefined;
+    if (result.refusal) section.omissions.push(omission(title, result.refusal, context));
+    return result.value;
   };
   const addAssertions = (blocks: readonly HclBlock[], title: string): void => {
     for (const assertion of convertConditions(blocks, title, converter.scope, context.findings))
@@ -80,9 +79,9 @@ export function draftSpec(converter: ModuleConverter, target: DraftTarget): Draf
     addAssertions(conditionsIn(source), `output.${name}`);
   }
   for (const { type, location } of module.blocks.filter((block) => !KNOWN_BLOCKS.includes(block.type)))
-    unlessRefused(sections.resources, `The ${type} block`, {
-      refusal: { message: 'a spec has nothing like it', location },
-    });
+    sections.resources.omissions.push(
+      omission(`The ${type} block`, { message: 'a spec has nothing like it', location }, context),
+    );
 
   // The validation of a var that is used may itself use further vars.
   const unchecked = new Map(module.variables);
@@ -99,8 +98,8 @@ export function draftSpec(converter: ModuleConverter, target: DraftTarget): Draf
 
   const variables = new Map<string, ConvertedVariable>();
   for (const name of [...module.variables.keys()].filter((name) => used.has(field(named('vars'), name).code))) {
-    const variable = converter.variable(name);
-    if ('value' in variable) variables.set(name, variable.value);
+    const variable = converter.variable(name).value;
+    if (variable) variables.set(name, variable);
   }
   return {
     sections,
@@ -151,8 +150,8 @@ function blockFields(block: SpecBlock, converter: ModuleConverter, data: SpecSec
 function addUsedLocals(sections: Sections, converter: ModuleConverter): Set<string> {
   const locals = new Map<string, [name: string, definition: Cel]>();
   for (const name of converter.module.locals.keys()) {
-    const local = converter.local(name);
-    if ('value' in local) locals.set(local.value.code, [name, local.value.definition as Cel]);
+    const local = converter.local(name).value;
+    if (local) locals.set(local.code, [name, local.definition as Cel]);
   }
   const used = new Set(codeIn(sections).flatMap(referencesIn));
   for (const reference of used) for (const next of referencesIn(locals.get(reference)?.[1].code ?? '')) used.add(next);

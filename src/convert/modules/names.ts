@@ -1,9 +1,9 @@
-import { UserError } from '../../model/diagnostic.ts';
+import { remember } from '../../model/util/maps.ts';
 import type { ConvertedBlock } from '../blocks/convert-block.ts';
 import { namespace, type Repetition } from '../blocks/repetition.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
 import { ANY, type Cel, type Handle, listType, mapType, STRING, type Type } from '../cel/types.ts';
-import { type OrRefusal, refuse } from '../diagnostics/refusal.ts';
+import { type OrRefusal, refuse, unwrap } from '../diagnostics/refusal.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { isSecretAttribute } from '../terraform/sensitive-sources.ts';
@@ -33,9 +33,11 @@ export function lookUp(root: string, parts: ModuleParts): Cel {
   const { module, context } = parts;
   switch (root) {
     case 'var':
-      return namespace(root, (name) => (module.variables.has(name) ? use(parts.variable(name)).reference : undefined));
+      return namespace(root, (name) =>
+        module.variables.has(name) ? unwrap(parts.variable(name)).reference : undefined,
+      );
     case 'local':
-      return namespace(root, (name) => (module.locals.has(name) ? use(parts.local(name)) : undefined));
+      return namespace(root, (name) => (module.locals.has(name) ? unwrap(parts.local(name)) : undefined));
     case 'module':
       return namespace(root, (name) => (module.calls.has(name) ? calledModule(name, parts) : undefined));
     case 'data':
@@ -56,23 +58,15 @@ export function lookUp(root: string, parts: ModuleParts): Cel {
   }
 }
 
-/** What uses a part that does not convert is refused for the same reason. */
-function use<T>(result: OrRefusal<T>): T {
-  if ('value' in result) return result.value;
-  throw new UserError(result.refusal);
-}
-
 function resource(address: string, parts: ModuleParts): Cel | undefined {
   const block = parts.module.resources.get(address);
   if (!block) return undefined;
   const name = parts.nameOf(address);
   if (name === undefined) {
     const instances = parts.context.state?.instancesOf(parts.calls, address) ?? [];
-    if (!parts.remaining.has(address))
-      parts.remaining.set(address, remainingResource(address, block, instances, parts.added));
-    return parts.remaining.get(address);
+    return remember(parts.remaining, address, () => remainingResource(address, block, instances, parts.added));
   }
-  const converted = use(parts.block(address));
+  const converted = unwrap(parts.block(address));
   const attribute: Handle['attribute'] = (self, key) =>
     converted.attribute(self, key) ?? refuse(`a spec cannot read the attribute "${key}" of ${address}`);
   const reference = field(named(converted.kind === 'data' ? 'data' : 'resources'), name);
@@ -86,11 +80,11 @@ function shaped(reference: Cel, repetition: Repetition, instance: Handle, parts:
 
 function calledModule(name: string, parts: ModuleParts): Cel {
   const title = `module.${name}`;
-  const call = parts.call(name);
-  if (!('value' in call)) return remoteModule(title, parts.module.calls.get(name) as HclBlock, parts);
-  const { repetition, child } = call.value;
+  const call = parts.call(name).value;
+  if (!call) return remoteModule(title, parts.module.calls.get(name) as HclBlock, parts);
+  const { repetition, child } = call;
   const typeOf = (key: string): Type =>
-    child.module.outputs.has(key) ? use(child.output(key)).type : refuse(`${title} has no output "${key}"`);
+    child.module.outputs.has(key) ? unwrap(child.output(key)).type : refuse(`${title} has no output "${key}"`);
   const instance: Handle = {
     kind: 'handle',
     name: title,

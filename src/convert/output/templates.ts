@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { diagnosticsOf, UserError } from '../../model/diagnostic.ts';
+import { diagnosticsOf } from '../../model/diagnostic.ts';
 import { readSourceFile } from '../../platform/files.ts';
 import type { TemplateStore } from '../cel/paths.ts';
-import { type OrRefusal, refuse } from '../diagnostics/refusal.ts';
+import { type OrRefusal, refuse, unwrap } from '../diagnostics/refusal.ts';
 import { parseTemplateFile } from '../hcl/parse.ts';
 import type { Expr } from '../hcl/syntax.ts';
 import { TEMPLATES_FOLDER, uniqueName } from './names.ts';
@@ -25,8 +25,7 @@ export class Templates implements TemplateStore {
   parsed(path: string): Expr {
     const result = this.loaded.get(path);
     if (!result) this.wanted.add(path);
-    if (result && 'refusal' in result) throw new UserError(result.refusal);
-    return result?.value ?? refuse('its template is not loaded');
+    return unwrap(result ?? refuse('its template is not loaded'));
   }
 
   add(name: string, text: string): string {

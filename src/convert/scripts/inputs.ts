@@ -2,8 +2,10 @@ import { ROOTS } from '../../expr/expression.ts';
 import { call, object, resolved } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import { inText } from '../cel/interpolation.ts';
+import { mapValues } from '../cel/loops.ts';
 import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
+import { uniqueName } from '../output/names.ts';
 
 /** A resource's own id. No expression can give it, but every script has it. */
 export const OWN_ID: Cel = { code: '\u0001', type: STRING, variable: 'SHELLFORM_ID' };
@@ -48,9 +50,7 @@ export class ScriptInputs {
     const entry = { ...inText(expressible(value)), origin: value.origin };
     for (const [name, { code, origin }] of this.added)
       if (code === entry.code && `${origin}` === `${entry.origin}`) return name;
-    const stem = `VAR_${hint.toUpperCase().replace(/\W+/g, '_')}`;
-    let name = stem;
-    for (let count = 2; this.taken.has(name); count++) name = `${stem}_${count}`;
+    const name = uniqueName(`VAR_${hint.toUpperCase().replace(/\W+/g, '_')}`, (each) => this.taken.has(each));
     this.taken.add(name);
     this.added.set(name, entry);
     return name;
@@ -84,7 +84,7 @@ export class ScriptInputs {
 
 /** For a map whose values all become text. */
 export function asTexts(map: Cel): Cel {
-  return map.entries ? object(new Map([...map.entries].map(([name, value]) => [name, inText(value)]))) : map;
+  return map.entries ? mapValues(map, inText) : map;
 }
 
 export function checkedName(name: string): string {

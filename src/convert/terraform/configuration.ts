@@ -1,6 +1,7 @@
 import { join, posix, relative } from 'node:path';
 import { type Diagnostic, diagnosticsOf, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { remember } from '../../model/util/maps.ts';
 import { listFolder, readSourceFile } from '../../platform/files.ts';
 import { parseJsonFile } from '../hcl/json.ts';
 import { parseFile } from '../hcl/parse.ts';
@@ -30,8 +31,8 @@ export async function loadTerraformModules(root: string, cwd: string): Promise<T
   async function load(path: string, caller: TerraformModule['caller'], depth: number): Promise<TerraformModule> {
     const location = caller?.block.location;
     if (depth > LIMITS.moduleNesting) throw new UserError({ message: 'This module calls itself.', location });
-    if (!folders.has(path)) folders.set(path, readFolder(join(root, path), cwd, location));
-    const module = sortBlocks(path, caller, (await folders.get(path)) ?? []);
+    const blocks = await remember(folders, path, () => readFolder(join(root, path), cwd, location));
+    const module = sortBlocks(path, caller, blocks);
     for (const [name, block] of module.calls) {
       const source = wordOf(block.attributes.get('source')) ?? '';
       if (!/^\.\.?(\/|$)/.test(source)) continue;

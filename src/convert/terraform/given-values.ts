@@ -1,10 +1,10 @@
 import { basename, join, resolve } from 'node:path';
 import { type Diagnostic, diagnosticsOf, lineAndColumn, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import type { Dict } from '../../model/util/dict.ts';
-import { isJsonObject, type Json, tryParseJson } from '../../model/util/json.ts';
 import { listFolder, readSourceFile } from '../../platform/files.ts';
 import { constant } from '../cel/build.ts';
 import { BOOL, type Cel, NUMBER, STRING } from '../cel/types.ts';
+import { readJsonObject } from '../hcl/json.ts';
 import { parseFile } from '../hcl/parse.ts';
 import type { TerraformModule } from './configuration.ts';
 import { declaredType, fixedValue } from './variables.ts';
@@ -65,13 +65,6 @@ async function readValues(file: SourceFile): Promise<Map<string, Cel>> {
   } catch (error) {
     throw new UserError(diagnosticsOf(error).map((problem) => withoutSourceLine(problem, file)));
   }
-}
-
-function readJsonObject({ name, text }: SourceFile): Json {
-  // The parser's own message is not passed on: it may quote a secret.
-  const json = tryParseJson(text);
-  if (isJsonObject(json)) return json;
-  throw new UserError({ message: `${name} is not a JSON object.` });
 }
 
 /** Any line of a variable file may hold a secret. */

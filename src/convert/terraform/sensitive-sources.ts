@@ -1,3 +1,4 @@
+import { remember } from '../../model/util/maps.ts';
 import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { childrenOf, descendantsOf, type Expr, expressionsOf, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
@@ -72,21 +73,14 @@ export class SensitiveSources {
 
   private followVariable(module: TerraformModule, name: string, path: Path): void {
     const variable = module.variables.get(name);
-    const argument = module.caller?.block.attributes.get(name);
+    const { caller } = module;
+    const argument = caller?.block.attributes.get(name);
     if (variable && (!argument || path.length === 0)) this.variables.add(variable);
-    if (module.caller)
-      this.follow(
-        module.caller.module,
-        module.caller.block,
-        argument,
-        path,
-        `${module.caller.block.labels[0]}_${name}`,
-      );
+    if (caller) this.follow(caller.module, caller.block, argument, path, `${caller.block.labels[0]}_${name}`);
   }
 
   private isNew(module: TerraformModule, expr: Expr, path: Path): boolean {
-    const seen = this.followed.get(expr) ?? new Set();
-    this.followed.set(expr, seen);
+    const seen = remember(this.followed, expr, () => new Set<string>());
     let id = path.slice(0, 8).join('.');
     for (let at = module; at.caller; at = at.caller.module) id += `/${at.caller.block.labels[0]}`;
     return seen.size < seen.add(id).size;

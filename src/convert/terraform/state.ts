@@ -3,6 +3,7 @@ import type { Step } from '../../model/address.ts';
 import { UserError } from '../../model/diagnostic.ts';
 import { mapDict, own } from '../../model/util/dict.ts';
 import { isJsonObject, type Json, type JsonObject, tryParseJson } from '../../model/util/json.ts';
+import { append } from '../../model/util/maps.ts';
 import { kindOfPath, readSourceFile } from '../../platform/files.ts';
 import { type HclBlock, hclString } from '../hcl/syntax.ts';
 import type { TerraformModule } from './configuration.ts';
@@ -30,9 +31,7 @@ export class TerraformState {
     this.objects = objects;
     for (const object of objects.filter(({ deposed }) => !deposed)) {
       const id = [...object.modules.map(({ name }) => name), object.block].join('/');
-      const siblings = this.byDeclaration.get(id) ?? [];
-      this.byDeclaration.set(id, siblings);
-      siblings.push(object);
+      append(this.byDeclaration, id, object);
     }
   }
 
@@ -116,12 +115,9 @@ function toObject(resource: JsonObject, instance: JsonObject): TerraformObject |
 }
 
 function unquote(key: string): string {
-  try {
-    return String(JSON.parse(key)).replace(/([$%])\1\{/g, '$1{');
-  } catch {
-    // It then matches no instance, and its objects are reported.
-    return key;
-  }
+  const parsed = tryParseJson(key);
+  // A key that is not JSON matches no instance, and its objects are reported.
+  return parsed === undefined ? key : String(parsed).replace(/([$%])\1\{/g, '$1{');
 }
 
 /** An attribute that takes any type is stored beside the type that it has. */

@@ -46,7 +46,7 @@ function fileHash(algorithm: string, scope: TerraformScope, path: Cel): Cel {
   const sha256 = call('fileSha256', STRING, files.locate(path));
   if (algorithm === 'sha256') return sha256;
   const content = attempt(() => files.content(path, true));
-  const isExact = 'value' in content && content.value.file && !algorithm.startsWith('base64');
+  const isExact = content.value?.file && !algorithm.startsWith('base64');
   if (isExact || !onOtherHash) return hash(algorithm, `file${algorithm}`, scope, files.content(path, true));
   onOtherHash();
   return sha256;
