@@ -1,6 +1,6 @@
-import { binary, call, constant, field, isPresent, list, object, resolved } from '../cel/build.ts';
+import { call, field, isPresent, list, object, resolved } from '../cel/build.ts';
 import { asData, asText } from '../cel/coerce.ts';
-import { loop, mapValues, where } from '../cel/loops.ts';
+import { mapValues, overPresent, where } from '../cel/loops.ts';
 import { ANY, type Cel, mapType, STRING } from '../cel/types.ts';
 import { SH } from '../scripts/script.ts';
 import { allowOnly, argument, required, workingDirectory } from './arguments.ts';
@@ -30,15 +30,6 @@ function textsWithoutNulls(query: Cel): Cel {
   const entries = query.entries && [...query.entries].filter(([, value]) => value.constant !== null);
   if (entries?.every(([, value]) => value.constant !== undefined || value.parts))
     return mapValues(object(new Map(entries)), asText);
-  const entry = (_key: Cel, value: Cel): Cel[] => [binary(value, '!=', constant(null)), asText(value)];
-  return loop(
-    query.entries ? query : call('merge', ANY, query),
-    'transformMap',
-    [
-      ['key', STRING],
-      ['value', ANY],
-    ],
-    entry,
-    mapType,
-  );
+  const map = query.entries ? query : call('merge', ANY, query);
+  return overPresent(map, 'transformMap', 'key', (_key, value) => asText(value));
 }

@@ -1,9 +1,9 @@
 import type { Location } from '../../model/diagnostic.ts';
-import { constant, field, index, list } from '../cel/build.ts';
+import { field, itemAt, list } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
 import { loop } from '../cel/loops.ts';
 import type { TerraformScope } from '../cel/scope.ts';
-import { ANY, type Cel, handleIn, itemType, listType, type Type } from '../cel/types.ts';
+import { ANY, type Cel, handleIn, itemType, listType } from '../cel/types.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, type Expr, type HclBlock, pathOf, wordOf } from '../hcl/syntax.ts';
@@ -92,18 +92,12 @@ export function readLifecycle(
 
 /** Its other attributes also change when Terraform merely refreshes it, which must replace nothing. */
 function idsOf(resource: Cel): Cel {
-  const idOf = (instance: Cel): Cel => index(instance, constant('id'));
-  if (resource.type.kind === 'handle') return idOf(resource);
-  const names: [string, Type][] = [
-    ['key', ANY],
-    ['item', itemType(resource.type)],
-  ];
-  return loop(resource, 'transformList', names, (_key, item) => [idOf(item)], listType);
+  if (resource.type.kind === 'handle') return itemAt(resource, 'id');
+  const variables = [['key', ANY] as const, ['item', itemType(resource.type)] as const];
+  return loop(resource, 'transformList', variables, (_key, item) => [itemAt(item, 'id')], listType);
 }
 
 /** An instance has a new id when it is replaced, and another environment when it is updated. */
 function watched(value: Cel): Cel {
-  return value.type.kind === 'handle'
-    ? list([index(value, constant('id')), field(value, 'environment')])
-    : asData(value);
+  return value.type.kind === 'handle' ? list([itemAt(value, 'id'), field(value, 'environment')]) : asData(value);
 }

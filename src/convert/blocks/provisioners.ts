@@ -1,6 +1,6 @@
-import { constant, fixedText, list, method, resolved } from '../cel/build.ts';
+import { constant, fixedText, joined, list, resolved } from '../cel/build.ts';
 import { asData, concatenate, partsOf } from '../cel/coerce.ts';
-import { type Cel, STRING } from '../cel/types.ts';
+import type { Cel } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
 import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';
@@ -61,7 +61,7 @@ function remoteExec(block: HclBlock, context: ProvisionerContext): Command[] {
   const name = ['script', 'scripts'].find((each) => block.attributes.has(each)) ?? 'inline';
   const [value, location] = required(block, name, context.scope);
   const { items } = name === 'script' ? list([value]) : resolved(value);
-  const lines = items ?? [method(asData(value), 'join', STRING, constant('\n'))];
+  const lines = items ?? [joined(asData(value), '\n')];
   const texts =
     name === 'inline'
       ? [concatenate(lines.flatMap((line) => [line, constant('\n')]))]

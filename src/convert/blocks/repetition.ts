@@ -1,8 +1,8 @@
-import { call, choose, constant, index, isNull, list, named, size, typed, unary } from '../cel/build.ts';
+import { call, choose, constant, index, isNull, list, named, range, size, typed, unary } from '../cel/build.ts';
 import { asOperand } from '../cel/coerce.ts';
 import { mapList } from '../cel/loops.ts';
 import { bind, type TerraformScope } from '../cel/scope.ts';
-import { ANY, BOOL, type Cel, type Handle, itemType, listType, mapType, NUMBER, STRING } from '../cel/types.ts';
+import { ANY, BOOL, type Cel, type Handle, itemType, mapType, NUMBER, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
 import type { Expr, HclBlock } from '../hcl/syntax.ts';
 import type { Fields } from '../output/spec-text.ts';
@@ -94,7 +94,7 @@ function counted(count: Cel, scope: TerraformScope): Repetition {
       const shortcut = (key: Cel): Cel => index(typed(block, mapType(instance)), key);
       // Keys sort as text, which would put 10 before 2.
       const map = (convert: (item: Cel) => Cel): Cel =>
-        mapList(call('range', listType(NUMBER), total), (position) => convert(shortcut(position)), 'i');
+        mapList(range(total), (position) => convert(shortcut(position)), 'i');
       return { ...map((item) => item), size: total, shortcut, map };
     },
   };

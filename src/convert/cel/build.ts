@@ -109,6 +109,19 @@ export function isNull(value: Cel): Cel {
   return binary(value, '==', constant(null));
 }
 
+/** For a value whose type is known only when it is evaluated. */
+export function isList(value: Cel): Cel {
+  return binary(call('type', ANY, value), '==', named('list'));
+}
+
+export function range(...bounds: Cel[]): Cel {
+  return call('range', listType(NUMBER), ...bounds);
+}
+
+export function joined(texts: Cel, separator: string): Cel {
+  return method(texts, 'join', STRING, constant(separator));
+}
+
 export function size(value: Cel): Cel {
   return value.size ?? call('size', NUMBER, value);
 }
@@ -137,14 +150,19 @@ export function index(target: Cel, key: Cel): Cel {
   if (type.kind === 'handle') {
     return type.attribute(target, name ?? refuse(`it picks an attribute of ${type.name} by a computed name`));
   }
-  const direct = name === undefined ? undefined : (target.entries?.get(name) ?? target.items?.[Number(name)]);
+  const direct = writtenPart(target, name);
   const found = target.shortcut?.(key) ??
-    direct ?? { ...lookUp(target, key, name), sources: [target], argument: partOfArgument(target, name) };
+    direct ?? { ...lookUp(target, key, name), sources: [target], argument: writtenPart(target.argument, name) };
   return target.origin && name !== undefined ? { ...found, origin: [...target.origin, name] } : found;
 }
 
-function partOfArgument({ argument }: Cel, name: string | undefined): Cel | undefined {
-  return name === undefined ? undefined : (argument?.entries?.get(name) ?? argument?.items?.[Number(name)]);
+export function itemAt(target: Cel, key: string | number): Cel {
+  return index(target, constant(key));
+}
+
+/** The entry or item with this name, if the collection is written out. */
+function writtenPart(collection: Cel | undefined, name: string | undefined): Cel | undefined {
+  return name === undefined ? undefined : (collection?.entries?.get(name) ?? collection?.items?.[Number(name)]);
 }
 
 function lookUp(target: Cel, key: Cel, name: string | undefined): Cel {
@@ -158,6 +176,11 @@ function lookUp(target: Cel, key: Cel, name: string | undefined): Cel {
 
 export function stringOf(value: Cel): Cel {
   return { ...call('string', STRING, value), unconverted: value };
+}
+
+/** For a place that turns any value into text. */
+export function inText(cel: Cel): Cel {
+  return cel.unconverted ?? cel;
 }
 
 /** Follows locals to what they stand for. */

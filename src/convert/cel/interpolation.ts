@@ -1,3 +1,4 @@
+import { inText } from './build.ts';
 import type { Cel } from './types.ts';
 
 /** As a spec or a template writes it: text, with `${{ … }}` for whatever is not fixed. */
@@ -9,11 +10,6 @@ export function interpolated(cel: Cel): string {
   const piece = (part: Cel): string =>
     part.constant === undefined ? slot(cel.parts ? inText(part) : part) : literal(String(part.constant));
   return parts.map(piece).join('');
-}
-
-/** For a place that turns any value into text. */
-export function inText(cel: Cel): Cel {
-  return cel.unconverted ?? cel;
 }
 
 function slot({ code }: Cel): string {

@@ -1,4 +1,4 @@
-import { isIdentifier, isRoot, list, mapCode, method, named, object } from './build.ts';
+import { binary, constant, isIdentifier, isRoot, list, mapCode, method, named, object } from './build.ts';
 import { ANY, BOOL, type Cel, itemType, listType, mapType, NUMBER, STRING, type Type } from './types.ts';
 
 const TYPE_NAMES = 'bool bytes double dyn int list map string type uint cel optional'.split(' ');
@@ -40,6 +40,18 @@ export function mapValues(target: Cel, convert: (value: Cel) => Cel): Cel {
   return loop(target, 'transformMap', variables, (_key, value) => [convert(value)], mapType);
 }
 
+/** A comprehension over the entries of a map whose values are not null. */
+export function overPresent(
+  map: Cel,
+  macro: 'transformMap' | 'transformList',
+  keyName: string,
+  convert: (key: Cel, value: Cel) => Cel,
+): Cel {
+  const variables = [[keyName, STRING] as const, ['value', ANY] as const];
+  const body = (key: Cel, value: Cel): Cel[] => [binary(value, '!=', constant(null)), convert(key, value)];
+  return loop(map, macro, variables, body, macro === 'transformMap' ? mapType : listType);
+}
+
 export function mapFromKeys(keys: Cel, valueAt: (position: Cel, key: Cel) => Cel): Cel {
   const entry = (position: Cel, key: Cel): Cel[] => {
     const value = valueAt(position, key);
@@ -59,11 +71,6 @@ export function where(values: Cel, test: (item: Cel) => Cel, macro = 'filter'): 
 export function withName(value: Cel, name: string, use: (value: Cel) => Cel): Cel {
   if (/^[\w.\0]+$/.test(value.code) || value.constant !== undefined) return use(value);
   // `cel.bind(name, value, result)` is built like a loop over `cel`, which also picks a name that is free.
-  return loop(
-    named('cel'),
-    'bind',
-    [[name, value.type]],
-    (variable) => [value, use(variable)],
-    (type) => type,
-  );
+  const body = (variable: Cel): Cel[] => [value, use(variable)];
+  return loop(named('cel'), 'bind', [[name, value.type]], body, (type) => type);
 }

@@ -1,7 +1,6 @@
 import { ROOTS } from '../../expr/expression.ts';
-import { call, object, resolved } from '../cel/build.ts';
+import { call, inText, object, resolved } from '../cel/build.ts';
 import { asData } from '../cel/coerce.ts';
-import { inText } from '../cel/interpolation.ts';
 import { mapValues } from '../cel/loops.ts';
 import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';

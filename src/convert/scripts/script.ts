@@ -2,10 +2,10 @@ import { posix } from 'node:path';
 import { findExpressionInScript } from '../../expr/split.ts';
 import type { Location } from '../../model/diagnostic.ts';
 import { shellQuote } from '../../model/util/text.ts';
-import { binary, call, choose, constant, fixedText, method, resolved } from '../cel/build.ts';
+import { binary, call, choose, constant, fixedText, joined, method, resolved } from '../cel/build.ts';
 import { asText, concatenate, isFixed, partsOf } from '../cel/coerce.ts';
-import { loop, mapList } from '../cel/loops.ts';
-import { ANY, type Cel, listType, STRING } from '../cel/types.ts';
+import { mapList, overPresent } from '../cel/loops.ts';
+import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { at, refuse } from '../diagnostics/refusal.ts';
 import type { ScriptInputs } from './inputs.ts';
 import { isOnlyText } from './quoting.ts';
@@ -100,20 +100,9 @@ export class ScriptWriter {
 
   /** Shell text that exports each entry of a map whose names are computed. */
   exports(map: Cel): string {
-    const line = (name: Cel, value: Cel): Cel[] => [
-      binary(value, '!=', constant(null)),
-      concatenate([constant('export '), quotedForShell(concatenate([name, constant('='), value]))]),
-    ];
-    const lines = loop(
-      call('merge', ANY, map),
-      'transformList',
-      [
-        ['name', STRING],
-        ['value', ANY],
-      ],
-      line,
-      listType,
-    );
+    const line = (name: Cel, value: Cel): Cel =>
+      concatenate([constant('export '), quotedForShell(concatenate([name, constant('='), value]))]);
+    const lines = overPresent(call('merge', ANY, map), 'transformList', 'name', line);
     return `eval "\${${this.environment.add(joined(lines, '\n'), 'exports')}}"`;
   }
 
@@ -158,8 +147,4 @@ export class ScriptWriter {
 function quotedForShell(value: Cel): Cel {
   const escaped = method(asText(value), 'replace', STRING, constant("'"), constant("'\\''"));
   return concatenate([constant("'"), escaped, constant("'")]);
-}
-
-function joined(texts: Cel, separator: string): Cel {
-  return method(texts, 'join', STRING, constant(separator));
 }

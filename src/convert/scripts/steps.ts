@@ -1,5 +1,4 @@
-import { object, resolved } from '../cel/build.ts';
-import { inText } from '../cel/interpolation.ts';
+import { inText, object, resolved } from '../cel/build.ts';
 import type { Cel } from '../cel/types.ts';
 import { checkedName, type ScriptInputs, usesOwnId } from './inputs.ts';
 import { isShell, isStatic, type ScriptWriter, SH, type TerraformScript } from './script.ts';

@@ -1,5 +1,5 @@
 import { own } from '../../model/util/dict.ts';
-import { binary, call, choose, constant, index, isNull, list, resolved, size, typeOfAny } from '../cel/build.ts';
+import { binary, call, choose, constant, isNull, itemAt, list, resolved, size, typeOfAny } from '../cel/build.ts';
 import { asData, asOperand } from '../cel/coerce.ts';
 import type { TerraformScope, Translate } from '../cel/scope.ts';
 import { ANY, type Cel, itemType, mapType } from '../cel/types.ts';
@@ -38,7 +38,7 @@ export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: Terr
     if (name === 'merge' && !last.items) return call(name, mapType(itemType(itemType(last.type))), ...args);
     if ((name === 'min' || name === 'max') && args.length === 1 && !resolved(last).items) {
       const sorted = call('sort', last.type, last);
-      return index(name === 'min' ? sorted : call('reverse', last.type, sorted), constant(0));
+      return itemAt(name === 'min' ? sorted : call('reverse', last.type, sorted), 0);
     }
     args = [...args.slice(0, -1), ...(resolved(last).items ?? refuse(`it expands a computed list into ${name}()`))];
   }

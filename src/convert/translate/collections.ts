@@ -5,9 +5,11 @@ import {
   constant,
   index,
   isPresent,
+  itemAt,
   list,
   method,
   object,
+  range,
   resolved,
   size,
   typed,
@@ -33,7 +35,7 @@ import { refuse } from '../diagnostics/refusal.ts';
 import { define, type TerraformFunction, variadic } from './signature.ts';
 
 const listLike = (value: Cel): Type => listType(itemType(value.type));
-const concat = (lists: readonly Cel[]): Cel => lists.reduce((all, next) => binary(all, '+', next));
+export const concat = (lists: readonly Cel[]): Cel => lists.reduce((all, next) => binary(all, '+', next));
 
 /** A list or a set has one type of item, so beside text a number becomes text. */
 function unified(values: Cel): Cel {
@@ -65,21 +67,20 @@ function setproduct(sets: readonly Cel[]): Cel {
     rest[0]
       ? mapList(typed(rest[0], rest[0].type), (each) => boxed(rest.slice(1), [...chosen, each]))
       : object(new Map([['items', list(chosen)]]));
-  return mapList(flatten(boxed(sets, [])), (box) => index(box, constant('items')), 'box');
+  return mapList(flatten(boxed(sets, [])), (box) => itemAt(box, 'items'), 'box');
 }
 
-function range(...bounds: Cel[]): Cel {
+function terraformRange(...bounds: Cel[]): Cel {
   const [start, end, step] = bounds;
-  const numbers = (...args: Cel[]): Cel => call('range', listType(NUMBER), ...args);
-  if (!start || !end || step) return numbers(...bounds);
+  if (!start || !end || step) return range(...bounds);
   // Without a step Terraform counts down if it must.
   if (typeof start.constant === 'number' && typeof end.constant === 'number' && start.constant <= end.constant)
-    return numbers(start, end);
-  return numbers(start, end, choose(binary(start, '>', end), constant(-1), constant(1)));
+    return range(start, end);
+  return range(start, end, choose(binary(start, '>', end), constant(-1), constant(1)));
 }
 
-function positionsOf(values: Cel): Cel {
-  return call('range', listType(NUMBER), size(values));
+function firstWhere(values: Cel, test: (item: Cel) => Cel): Cel {
+  return itemAt(where(values, test), 0);
 }
 
 function chunklist(values: Cel, length: Cel): Cel {
@@ -87,7 +88,7 @@ function chunklist(values: Cel, length: Cel): Cel {
     const end = binary(start, '+', length);
     return method(values, 'slice', listLike(values), start, choose(binary(end, '<', size(values)), end, size(values)));
   };
-  return mapList(call('range', listType(NUMBER), constant(0), size(values), length), chunk, 'i');
+  return mapList(range(constant(0), size(values), length), chunk, 'i');
 }
 
 export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
@@ -112,20 +113,13 @@ export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
   element: define([ANY, NUMBER], (values, position) =>
     index(values, position.constant === 0 ? position : binary(position, '%', size(values))),
   ),
-  one: define([ANY], (values) =>
-    choose(binary(size(values), '==', constant(0)), constant(null), index(values, constant(0))),
-  ),
+  one: define([ANY], (values) => choose(binary(size(values), '==', constant(0)), constant(null), itemAt(values, 0))),
   coalesce: variadic(ANY, (values) =>
     values.length === 1
       ? (values[0] as Cel)
       : call('coalesce', typeOfAny(values), ...(unified(list(values)).items ?? [])),
   ),
-  coalescelist: variadic(ANY, (lists) =>
-    index(
-      where(list(lists), (item) => binary(size(item), '>', constant(0))),
-      constant(0),
-    ),
-  ),
+  coalescelist: variadic(ANY, (lists) => firstWhere(list(lists), (item) => binary(size(item), '>', constant(0)))),
   compact: define([listType(STRING)], (values) => where(values, isPresent)),
   distinct: define([ANY], (values) => call('distinct', listLike(values), unified(values))),
   flatten: define([ANY], flatten),
@@ -134,20 +128,17 @@ export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
   sort: define([ANY], (values) =>
     call('sort', listType(STRING), itemType(values.type) === STRING ? values : mapList(values, asText)),
   ),
-  range: define([NUMBER, NUMBER, NUMBER], range, 2),
+  range: define([NUMBER, NUMBER, NUMBER], terraformRange, 2),
   zipmap: define([listType(STRING), ANY], (keys, values) => mapFromKeys(keys, (position) => index(values, position))),
   alltrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'all')),
   anytrue: define([listType(BOOL)], (values) => where(values, (item) => item, 'exists')),
   index: define([ANY, ANY], (values, wanted) =>
-    index(
-      where(positionsOf(values), (at) => binary(index(values, at), '==', wanted)),
-      constant(0),
-    ),
+    firstWhere(range(size(values)), (at) => binary(index(values, at), '==', wanted)),
   ),
   chunklist: define([ANY, NUMBER], chunklist),
   matchkeys: define([ANY, ANY, ANY], (values, keys, wanted) =>
     mapList(
-      where(positionsOf(values), (at) => binary(index(keys, at), 'in', wanted)),
+      where(range(size(values)), (at) => binary(index(keys, at), 'in', wanted)),
       (at) => index(values, at),
       'i',
     ),

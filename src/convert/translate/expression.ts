@@ -4,7 +4,9 @@ import {
   choose,
   constant,
   index,
+  isList,
   isNull,
+  itemAt,
   list,
   mapCode,
   named,
@@ -59,12 +61,9 @@ function translateNode(expr: Expr, scope: TerraformScope): Cel {
     case 'template':
       return concatenate(expr.parts.map(inner));
     case 'conditional': {
-      const branches = [inner(expr.whenTrue), inner(expr.whenFalse)];
-      const type = branches.some((branch) => branch.type === STRING) ? STRING : ANY;
-      return choose(
-        asOperand(inner(expr.test), BOOL),
-        ...(branches.map((branch) => coerce(branch, type)) as [Cel, Cel]),
-      );
+      const [whenTrue, whenFalse] = [inner(expr.whenTrue), inner(expr.whenFalse)];
+      const type = whenTrue.type === STRING || whenFalse.type === STRING ? STRING : ANY;
+      return choose(asOperand(inner(expr.test), BOOL), coerce(whenTrue, type), coerce(whenFalse, type));
     }
     case 'splat':
       return mapList(asList(inner(expr.source)), (item) => translate(expr.each, bind(scope, [[SPLAT_ITEM, item]])));
@@ -121,7 +120,7 @@ function asList(source: Cel): Cel {
   if (isSequence(source.type)) return source;
   const single = choose(isNull(source), list([]), list([source]));
   if (source.type !== ANY) return single;
-  return choose(binary(call('type', ANY, source), '==', named('list')), source, single);
+  return choose(isList(source), source, single);
 }
 
 function forExpression(expr: Loop, scope: TerraformScope): Cel {
@@ -147,36 +146,21 @@ function forExpression(expr: Loop, scope: TerraformScope): Cel {
       ? loop(source, 'map', [valueVariable], (value) => body(make)(value, value), listType)
       : loop(source, 'transformList', variables, body(make), listType);
 
-  if (!expr.key) return toList((_key, value) => value);
+  const valueOnly = (_key: Cel, value: Cel): Cel => value;
+  if (!expr.key) return toList(valueOnly);
   if (expr.groups) return groupPairs(toList((key, value) => object(new Map(Object.entries({ key, value })))));
-  if (isKeyed(type) && expr.key.kind === 'name' && expr.key.name === expr.keyName) {
-    return loop(
-      source,
-      'transformMap',
-      variables,
-      body((_key, value) => value),
-      mapType,
-    );
-  }
-  return loop(
-    source,
-    'transformMapEntry',
-    variables,
-    body((key, value) => mapLiteral([[key, value]])),
-    (entry) => mapType(itemType(entry)),
-  );
+  if (isKeyed(type) && expr.key.kind === 'name' && expr.key.name === expr.keyName)
+    return loop(source, 'transformMap', variables, body(valueOnly), mapType);
+  const entry = (key: Cel, value: Cel): Cel => mapLiteral([[key, value]]);
+  return loop(source, 'transformMapEntry', variables, body(entry), (entryType) => mapType(itemType(entryType)));
 }
 
 /** Gathers a list of `{key, value}` into a map from each key to its values. */
 function groupPairs(pairs: Cel): Cel {
-  const keyOf = (pair: Cel): Cel => index(pair, constant('key'));
-  const valuesOf = (key: Cel): Cel =>
-    loop(
-      pairs,
-      'map',
-      [['pair', itemType(pairs.type)]],
-      (pair) => [binary(keyOf(pair), '==', key), index(pair, constant('value'))],
-      listType,
-    );
+  const keyOf = (pair: Cel): Cel => itemAt(pair, 'key');
+  const valuesOf = (key: Cel): Cel => {
+    const matching = (pair: Cel): Cel[] => [binary(keyOf(pair), '==', key), itemAt(pair, 'value')];
+    return loop(pairs, 'map', [['pair', itemType(pairs.type)]], matching, listType);
+  };
   return mapFromKeys(call('distinct', listType(STRING), mapList(pairs, keyOf, 'pair')), (_at, key) => valuesOf(key));
 }

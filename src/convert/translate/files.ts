@@ -5,8 +5,8 @@ import {
   choose,
   constant,
   fixedText,
-  index,
   isIdentifier,
+  itemAt,
   method,
   named,
   resolved,
@@ -96,13 +96,12 @@ function templatefile(scope: TerraformScope & { translate: Translate }, path: Ce
   const fixed = fixedText(path) ?? refuse('the path of its template is computed');
   const template = files.templates.parsed(files.absolute(fixed));
   const { entries, type } = resolved(values);
-  const render = (lookup: TerraformScope['lookup']): Cel => asText(translate(template, { ...scope, lookup }));
-  const typeOf = (name: string): Cel['type'] =>
+  const typeOf = (name: string): Type =>
     (type.kind === 'object' ? type.fields.get(name) : itemType(type)) ?? refuse(`its template is not given "${name}"`);
-  const definition =
-    entries && asText(translate(template, bind({ ...scope, lookup: (name) => named(name, typeOf(name)) }, entries)));
+  const inTemplate: TerraformScope = { ...scope, lookup: (name) => named(name, typeOf(name)) };
+  const definition = entries && asText(translate(template, bind(inTemplate, entries)));
   if (definition && ![...entries.keys()].every(isIdentifier)) return definition;
-  const text = interpolated(render((name) => named(name, typeOf(name))));
+  const text = interpolated(asText(translate(template, inTemplate)));
   const written = files.templates.add(basename(fixed).replace(/\.tftpl$/, ''), text);
   return { ...call('template', STRING, constant(files.fromSpec(written)), asData(values)), definition };
 }
@@ -121,14 +120,11 @@ export const FILE_FUNCTIONS: Record<string, TerraformFunction> = {
     if (fixed !== undefined) return constant(basename(fixed));
     const names = method(path, 'split', listType(STRING), constant('/'));
     const filled = where(names, (name) => binary(name, '!=', constant('')));
-    return index(call('reverse', names.type, filled), constant(0));
+    return itemAt(call('reverse', names.type, filled), 0);
   }),
   pathexpand: define([STRING], (path) => {
     const fixed = fixedText(path);
-    return choose(
-      fixed === undefined ? startsWith(path, '~') : constant(fixed.startsWith('~')),
-      expandHome(path),
-      path,
-    );
+    const isUnderHome = fixed === undefined ? startsWith(path, '~') : constant(fixed.startsWith('~'));
+    return choose(isUnderHome, expandHome(path), path);
   }),
 };

@@ -1,4 +1,16 @@
-import { binary, call, choose, constant, index, list, method, unary, valueToday } from '../cel/build.ts';
+import {
+  binary,
+  call,
+  choose,
+  constant,
+  index,
+  itemAt,
+  joined,
+  list,
+  method,
+  unary,
+  valueToday,
+} from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import { mapList, withName } from '../cel/loops.ts';
 import { type Cel, listType, NUMBER, STRING } from '../cel/types.ts';
@@ -17,9 +29,7 @@ function rounded(beyond: '<' | '>', step: '-' | '+'): TerraformFunction {
 }
 
 function extreme(position: (count: number) => number): TerraformFunction {
-  return variadic(NUMBER, (numbers) =>
-    index(call('sort', listType(NUMBER), list(numbers)), constant(position(numbers.length))),
-  );
+  return variadic(NUMBER, (numbers) => itemAt(call('sort', listType(NUMBER), list(numbers)), position(numbers.length)));
 }
 
 const POWERS_OF_TWO = constant(Array.from({ length: 33 }, (_, bits) => 2 ** (32 - bits)));
@@ -30,38 +40,25 @@ const blockSize = (length: Cel): Cel => index(POWERS_OF_TWO, length);
 /** Gives `use` the first address of an IPv4 prefix as a number, and the prefix's length. IPv6 fails in `int`. */
 function withPrefix(prefix: Cel, use: (start: Cel, length: Cel) => Cel): Cel {
   if (String(valueToday(prefix)).includes(':')) refuse('it computes an IPv6 address');
-  const texts = method(
-    method(prefix, 'replace', STRING, constant('/'), constant('.')),
-    'split',
-    listType(STRING),
-    constant('.'),
-  );
-  return withName(
-    mapList(texts, (text) => call('int', NUMBER, text)),
-    'net',
-    (numbers) => {
-      const [a, b, c, d, length] = [0, 1, 2, 3, 4].map((at) => index(numbers, constant(at))) as [
-        Cel,
-        Cel,
-        Cel,
-        Cel,
-        Cel,
-      ];
-      const address = [b, c, d].reduce((sum, byte) => op(op(sum, '*', 256), '+', byte), a);
-      return withName(blockSize(length), 'count', (count) => use(op(op(address, '/', count), '*', count), length));
-    },
-  );
+  const withDots = method(prefix, 'replace', STRING, constant('/'), constant('.'));
+  const texts = method(withDots, 'split', listType(STRING), constant('.'));
+  const numbers = mapList(texts, (text) => call('int', NUMBER, text));
+  return withName(numbers, 'net', (net) => {
+    const address = [1, 2, 3].reduce((sum, at) => op(op(sum, '*', 256), '+', itemAt(net, at)), itemAt(net, 0));
+    const length = itemAt(net, 4);
+    return withName(blockSize(length), 'count', (count) => use(op(op(address, '/', count), '*', count), length));
+  });
 }
 
 function dotted(address: Cel): Cel {
   const bytes = (number: Cel): Cel =>
     list([2 ** 24, 2 ** 16, 2 ** 8, 1].map((unit) => op(op(number, '/', unit), '%', 256)));
-  return method(withName(address, 'address', bytes), 'join', STRING, constant('.'));
+  return joined(withName(address, 'address', bytes), '.');
 }
 
 /** The value, or a failure if the test is false: Terraform refuses an address outside its prefix. */
 function onlyIf(test: Cel, value: Cel): Cel {
-  return index(choose(test, list([value]), list([])), constant(0));
+  return itemAt(choose(test, list([value]), list([])), 0);
 }
 
 function cidrhost(prefix: Cel, host: Cel): Cel {

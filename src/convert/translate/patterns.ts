@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js';
-import { binary, choose, constant, fixedText, index, method, object, size } from '../cel/build.ts';
+import { binary, choose, constant, fixedText, itemAt, method, object, size } from '../cel/build.ts';
 import { concatenate } from '../cel/coerce.ts';
 import { mapList, withName } from '../cel/loops.ts';
 import { BOOL, type Cel, listType, STRING } from '../cel/types.ts';
@@ -17,24 +17,20 @@ function replace(text: Cel, search: Cel, replacement: Cel): Cel {
   if (fixed !== undefined)
     return /^\/.*\/$/s.test(fixed) ? replaceMatches(text, constant(fixed.slice(1, -1)), replacement) : plain;
   const inner = method(search, 'substring', STRING, constant(1), binary(size(search), '-', constant(1)));
-  return choose(
-    method(search, 'matches', BOOL, constant('(?s)^/.*/$')),
-    replaceMatches(text, inner, replacement),
-    plain,
-  );
+  const isPattern = method(search, 'matches', BOOL, constant('(?s)^/.*/$'));
+  return choose(isPattern, replaceMatches(text, inner, replacement), plain);
 }
 
 /** Terraform gives a match as its text if the pattern has no group, else as a list or a map of its groups. */
 function shapeOf(pattern: Cel): (match: Cel) => Cel {
-  const group = (match: Cel, at: number): Cel => index(match, constant(at));
   const groups = (match: Cel): Cel => method(match, 'slice', listType(STRING), constant(1), size(match));
   const source = fixedText(pattern);
   if (source === undefined)
-    return (match) => choose(binary(size(match), '==', constant(1)), group(match, 0), groups(match));
+    return (match) => choose(binary(size(match), '==', constant(1)), itemAt(match, 0), groups(match));
   const compiled = compile(source);
   const names = Object.entries(compiled.namedGroups());
-  if (names.length > 0) return (match) => object(new Map(names.map(([name, at]) => [name, group(match, at)])));
-  return compiled.groupCount() === 0 ? (match) => group(match, 0) : groups;
+  if (names.length > 0) return (match) => object(new Map(names.map(([name, at]) => [name, itemAt(match, at)])));
+  return compiled.groupCount() === 0 ? (match) => itemAt(match, 0) : groups;
 }
 
 function compile(source: string): RE2JS {
@@ -50,7 +46,7 @@ function findMatches(text: Cel, pattern: Cel): Cel {
 }
 
 function regex(pattern: Cel, text: Cel): Cel {
-  const first = index(findMatches(text, pattern), constant(0));
+  const first = itemAt(findMatches(text, pattern), 0);
   return withName(first, 'match', shapeOf(pattern));
 }
 
@@ -62,13 +58,9 @@ function trim(text: Cel, characters: Cel): Cel {
 
 /** A word starts after anything but a letter, a digit or an underscore. */
 function title(text: Cel): Cel {
-  const capitalized = (word: Cel): Cel =>
-    concatenate([method(index(word, constant(1)), 'upperAscii', STRING), index(word, constant(2))]);
-  return method(
-    mapList(findMatches(text, constant('(?s)([a-z]?)([\\w\\x{80}-\\x{10ffff}]*.?)')), capitalized, 'word'),
-    'join',
-    STRING,
-  );
+  const capitalized = (word: Cel): Cel => concatenate([method(itemAt(word, 1), 'upperAscii', STRING), itemAt(word, 2)]);
+  const words = findMatches(text, constant('(?s)([a-z]?)([\\w\\x{80}-\\x{10ffff}]*.?)'));
+  return method(mapList(words, capitalized, 'word'), 'join', STRING);
 }
 
 export const PATTERN_FUNCTIONS: Record<string, TerraformFunction> = {

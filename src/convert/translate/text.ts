@@ -5,10 +5,11 @@ import {
   constant,
   fixedText,
   index,
+  isList,
   isNull,
   list,
   method,
-  named,
+  range,
   size,
   unary,
 } from '../cel/build.ts';
@@ -18,6 +19,7 @@ import { mapList, where, withName } from '../cel/loops.ts';
 import type { TerraformScope } from '../cel/scope.ts';
 import { ANY, BOOL, type Cel, isSequence, listType, NUMBER, STRING, type Type } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
+import { concat } from './collections.ts';
 import { define, scoped, type TerraformFunction } from './signature.ts';
 
 function asMethod(name: string, result: Type, count = 1): TerraformFunction {
@@ -49,14 +51,15 @@ function computedSubstr(whole: Cel, offset: Cel, length: Cel): Cel {
     return withName(choose(binary(offset, '<', zero), fromEnd, offset), 'start', (start) => {
       const isBeforeEnd = (at: Cel): Cel =>
         binary(binary(length, '<', zero), '||', binary(at, '<', binary(start, '+', length)));
-      const positions = where(call('range', listType(NUMBER), start, size(text)), isBeforeEnd);
-      return method(
-        mapList(positions, (at) => method(text, 'charAt', STRING, at), 'i'),
-        'join',
-        STRING,
-      );
+      const positions = where(range(start, size(text)), isBeforeEnd);
+      const characters = mapList(positions, (at) => method(text, 'charAt', STRING, at), 'i');
+      return method(characters, 'join', STRING);
     });
   });
+}
+
+function join(separator: Cel, ...lists: Cel[]): Cel {
+  return method(concat(lists.map(asData)), 'join', STRING, separator);
 }
 
 const CLAUSE = /(%[^a-zA-Z%]*[a-zA-Z%])/;
@@ -80,20 +83,15 @@ function format(pattern: Cel, ...values: Cel[]): Cel {
 
 /** Each list gives one item to each result, and any other value is repeated. */
 function formatlist(pattern: Cel, ...values: Cel[]): Cel {
-  const isList = (value: Cel): Cel =>
-    value.type === ANY ? binary(call('type', ANY, value), '==', named('list')) : constant(isSequence(value.type));
-  const lists = values.filter((value) => isList(value).constant !== false);
+  const isSpread = (value: Cel): Cel => (value.type === ANY ? isList(value) : constant(isSequence(value.type)));
+  const lists = values.filter((value) => isSpread(value).constant !== false);
   const [only] = lists;
   if (only && lists.length === 1 && isSequence(only.type))
     return mapList(only, (item) => format(pattern, ...values.map((value) => (value === only ? item : value))));
-  const count = lists.reduceRight((rest, value) => choose(isList(value), size(value), rest), constant(1));
+  const count = lists.reduceRight((rest, value) => choose(isSpread(value), size(value), rest), constant(1));
   const itemOf = (value: Cel, at: Cel): Cel =>
-    lists.includes(value) ? choose(isList(value), index(value, at), value) : value;
-  return mapList(
-    call('range', listType(NUMBER), count),
-    (at) => format(pattern, ...values.map((value) => itemOf(value, at))),
-    'i',
-  );
+    lists.includes(value) ? choose(isSpread(value), index(value, at), value) : value;
+  return mapList(range(count), (at) => format(pattern, ...values.map((value) => itemOf(value, at))), 'i');
 }
 
 /** Where each field stands in a time such as 2024-12-31T23:59:59Z. */
@@ -116,10 +114,9 @@ function formatdate(pattern: Cel, when: Cel): Cel {
 }
 
 function uuid({ onUuid }: TerraformScope): Cel {
-  (
-    onUuid ??
-    refuse('uuid() converts only in a trigger', undefined, 'Make the value in a script, for example with uuidgen.')
-  )();
+  if (!onUuid)
+    refuse('uuid() converts only in a trigger', undefined, 'Make the value in a script, for example with uuidgen.');
+  onUuid();
   return RUN_ID;
 }
 
@@ -144,18 +141,7 @@ export const TEXT_FUNCTIONS: Record<string, TerraformFunction> = {
   }),
   substr: define([STRING, NUMBER, NUMBER], substr),
   split: define([STRING, STRING], (separator, text) => method(text, 'split', listType(STRING), separator)),
-  join: {
-    parameters: [STRING, ANY],
-    optional: 0,
-    rest: ANY,
-    build: ([separator, ...lists]) =>
-      method(
-        lists.map(asData).reduce((all, next) => binary(all, '+', next)),
-        'join',
-        STRING,
-        separator as Cel,
-      ),
-  },
+  join: { ...define([STRING, ANY], join), rest: ANY },
   format: { ...define([STRING], format), rest: ANY },
   formatlist: { ...define([STRING], formatlist), rest: ANY },
   formatdate: define([STRING, STRING], formatdate),
