@@ -12,19 +12,16 @@ import { wordOf } from './hcl/syntax.ts';
 import { type Generated, generate } from './modules/generate.ts';
 import { Destination, type DestinationOptions } from './output/destination.ts';
 import { STATE_FILE } from './output/names.ts';
-import { Templates } from './output/templates.ts';
-import { loadTerraformModules, type TerraformModule } from './terraform/configuration.ts';
-import { type GivenValue, readGivenValues } from './terraform/given-values.ts';
+import { loadTerraformModules } from './terraform/configuration.ts';
+import { readGivenValues, type ValueSources } from './terraform/given-values.ts';
 import { SensitiveSources } from './terraform/sensitive-sources.ts';
 import { backendOf, readLocalState, readTerraformState, type TerraformState, workspaceOf } from './terraform/state.ts';
 
-interface ConvertRequest extends DestinationOptions {
+interface ConvertRequest extends DestinationOptions, ValueSources {
   readonly dir: string;
   readonly out: string;
   readonly tfstate?: string;
   readonly live: boolean;
-  readonly varFile: readonly string[];
-  readonly var: readonly string[];
 }
 
 export interface Converted {
@@ -42,18 +39,12 @@ export interface Converted {
 
 /** Writes a spec for a Terraform configuration and, if that has a state, a state. It runs no script. */
 export async function convert(request: ConvertRequest): Promise<Converted> {
-  const { cwd, environment, observer } = request;
+  const { cwd, environment, observer, live } = request;
   const terraformDir = realPath(resolve(cwd, request.dir));
   const root = await loadTerraformModules(terraformDir, cwd);
   const secrets = new SensitiveSources(root);
   concealWritten(secrets, observer);
-  const given = await readGivenValues(root, {
-    dir: terraformDir,
-    cwd,
-    environment,
-    files: request.varFile,
-    flags: request.var,
-  });
+  const given = await readGivenValues(root, terraformDir, request);
   const workspace = workspaceOf(terraformDir, cwd, environment.TF_WORKSPACE);
   const backend = backendOf(root);
   let state: TerraformState | undefined;
@@ -63,25 +54,14 @@ export async function convert(request: ConvertRequest): Promise<Converted> {
 
   const destination = new Destination(resolve(cwd, request.out), request);
   const outDir = destination.dir;
-  const context = {
-    cwd,
-    terraformDir,
-    outDir,
-    workspace,
-    given,
-    state,
-    secrets,
-    live: request.live,
-    templates: new Templates(outDir),
-  };
-  const output = await generate(root, context);
+  const output = await generate(root, { cwd, terraformDir, outDir, workspace, given, state, secrets, live });
   for (const { value, isSensitive } of output.withheld.values())
     for (const text of sensitiveTexts(fromJson(value), isSensitive)) observer.conceal(text);
-  checkVars(output, given, root);
+  checkVars(output);
   if (state) await destination.checkState();
   destination.write(output.files);
 
-  const { findings } = output;
+  const { findings } = output.root.context;
   const inventory = takeInventory(output.root);
   const evaluated = await evaluateSpec(output, inventory, environment);
   for (const problem of evaluated.problems) findings.problem(problem);
@@ -125,15 +105,12 @@ function concealWritten({ literals, variables }: SensitiveSources, observer: Obs
   }
 }
 
-function checkVars(
-  { varNames, missing, root: { context } }: Generated,
-  given: ReadonlyMap<string, GivenValue>,
-  root: TerraformModule,
-): void {
-  const known = [...varNames, ...root.variables.keys()];
+function checkVars({ varNames, missing, root }: Generated): void {
+  const { given, state } = root.context;
+  const known = [...varNames, ...root.module.variables.keys()];
   const [unknown] = [...given].find(([name, { source }]) => source === 'flag' && !known.includes(name)) ?? [];
   if (unknown)
     throw new UserError({ message: `--var: there is no variable "${unknown}".`, hint: didYouMean(unknown, known) });
   // A record holds the inputs of its scripts, so adopting needs every value.
-  if (context.state && missing.size > 0) throw new UserError([...missing.values()]);
+  if (state && missing.size > 0) throw new UserError([...missing.values()]);
 }

@@ -88,11 +88,8 @@ function asApplied(
 
 /** Terraform's JSON escapes some characters that ours does not. */
 function meansTheSame(ours: string | null, theirs: string | null): boolean {
-  if (ours === theirs || ours === null || theirs === null) return ours === theirs;
-  return (
-    ours ===
-    theirs.replace(/\\u(003c|003e|0026|2028|2029)/g, (_all, hex: string) =>
-      String.fromCharCode(Number.parseInt(hex, 16)),
-    )
+  const unescaped = theirs?.replace(/\\u(003c|003e|0026|2028|2029)/g, (_all, hex: string) =>
+    String.fromCharCode(Number.parseInt(hex, 16)),
   );
+  return ours === theirs || ours === unescaped;
 }

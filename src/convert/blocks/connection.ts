@@ -24,10 +24,7 @@ export interface ConvertedConnection {
   readonly privateKey?: Cel;
 }
 
-export function convertConnection(
-  block: HclBlock,
-  { scope, findings, title }: Pick<BlockContext, 'scope' | 'findings' | 'title'>,
-): ConvertedConnection {
+export function convertConnection(block: HclBlock, { scope, findings, title }: BlockContext): ConvertedConnection {
   const { attributes, location } = block;
   allowOnly(block, [...CONVERTED, ...NEEDLESS, ...LEFT_TO_OPENSSH, 'target_platform']);
   const get = (name: string): Cel | undefined => argument(block, name, scope);

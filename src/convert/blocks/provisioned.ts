@@ -53,6 +53,7 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
     environment.hasComputedNames() ||
     (directory && directory.constant === undefined) ||
     inputs.some(({ feedsDelete, value }) => feedsDelete && !value.origin);
+  const computed = deleteComputes ? 'inputs' : connectsThroughSelf(block) ? 'connection' : undefined;
   const takesChanges = (input && !lifecycle.ignores('input')) || environment.hasComputedNames();
 
   return {
@@ -85,14 +86,7 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
       environment: appliedTexts(environment, attributes, wanted.environment),
       files: appliedTexts(files, attributes, wanted.files),
     }),
-    needsCurrentState:
-      deletion.length === 0
-        ? undefined
-        : deleteComputes
-          ? 'inputs'
-          : connectsThroughSelf(block)
-            ? 'connection'
-            : undefined,
+    needsCurrentState: deletion.length > 0 ? computed : undefined,
   };
 }
 

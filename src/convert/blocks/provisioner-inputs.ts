@@ -2,6 +2,7 @@ import { type Dict, mapDict } from '../../model/util/dict.ts';
 import type { JsonObject } from '../../model/util/json.ts';
 import { jsonToText } from '../../model/value.ts';
 import { resolved } from '../cel/build.ts';
+import { isFixed } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 import { blocksOf, descendantsOf, expressionsOf, type HclBlock, pathOf } from '../hcl/syntax.ts';
 import type { ScriptInputs } from '../scripts/inputs.ts';
@@ -28,16 +29,11 @@ export function varyingInputs(
     ...(String(deleteScript).match(/\w+/g) ?? []),
     ...deletion.flatMap(({ environment }) => [...((environment && resolved(environment).entries?.keys()) ?? [])]),
   ]);
-  return Object.entries(kinds)
-    .flatMap(([kind, inputs]) =>
-      [...inputs.entries()].map(([name, value]) => ({
-        name,
-        path: `${kind}.${name}`,
-        value,
-        feedsDelete: inDelete.has(name),
-      })),
-    )
-    .filter(({ value }) => value.origin || value.constant === undefined);
+  return Object.entries(kinds).flatMap(([kind, inputs]) =>
+    [...inputs.entries()]
+      .filter(([, value]) => !isFixed(value))
+      .map(([name, value]) => ({ name, path: `${kind}.${name}`, value, feedsDelete: inDelete.has(name) })),
+  );
 }
 
 /** Terraform runs provisioners again only when a trigger changes, and a destroy provisioner sees the latest input. */

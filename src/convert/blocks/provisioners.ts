@@ -6,7 +6,6 @@ import { blocksOf, type HclBlock, wordOf } from '../hcl/syntax.ts';
 import { isShell, readInterpreter, type ScriptWriter, SH } from '../scripts/script.ts';
 import type { ProvisionerStep } from '../scripts/steps.ts';
 import { allowOnly, argument, required } from './arguments.ts';
-import type { BlockContext } from './block.ts';
 import { type ConvertedConnection, convertConnection } from './connection.ts';
 import { connectionOf, isDestroy } from './machines.ts';
 import { type UploadContext, uploadScript } from './upload.ts';
@@ -15,8 +14,6 @@ export interface Provisioners {
   readonly steps: readonly ProvisionerStep[];
   readonly connection?: ConvertedConnection;
 }
-
-type ProvisionerContext = UploadContext & Pick<BlockContext, 'title'>;
 
 type Command = Pick<ProvisionerStep, 'text' | 'location'> & Partial<ProvisionerStep>;
 
@@ -28,7 +25,7 @@ const KINDS = new Map([
 ]);
 
 /** They all run on one machine. */
-export function readProvisioners(resource: HclBlock, context: ProvisionerContext): Provisioners {
+export function readProvisioners(resource: HclBlock, context: UploadContext): Provisioners {
   const provisioners = blocksOf(resource, 'provisioner');
   const settings = provisioners[0] && connectionOf(resource, provisioners[0]);
   const connection = settings && at(settings.location, () => convertConnection(settings, context));
@@ -38,17 +35,13 @@ export function readProvisioners(resource: HclBlock, context: ProvisionerContext
       refuse(`shellform has nothing like the ${block.labels[0]} provisioner`, block.location);
     const action = isDestroy(block) ? 'delete' : 'create';
     const mayFail = wordOf(block.attributes.get('on_failure')) === 'continue';
-    return at(block.location, () => read(block, context)).map((command) => ({
-      interpreter: SH,
-      action,
-      mayFail,
-      ...command,
-    }));
+    const commands = at(block.location, () => read(block, context));
+    return commands.map((command) => ({ interpreter: SH, action, mayFail, ...command }));
   });
   return { steps, connection };
 }
 
-function localExec(block: HclBlock, { scope }: ProvisionerContext): Command[] {
+function localExec(block: HclBlock, { scope }: UploadContext): Command[] {
   allowOnly(block, [...COMMON, 'command', 'environment', 'interpreter', 'working_dir', 'quiet']);
   const [text, location] = required(block, 'command', scope);
   const interpreter = readInterpreter(argument(block, 'interpreter', scope));
@@ -56,7 +49,7 @@ function localExec(block: HclBlock, { scope }: ProvisionerContext): Command[] {
   return [{ text, location, ...interpreter, environment, directory }];
 }
 
-function remoteExec(block: HclBlock, context: ProvisionerContext): Command[] {
+function remoteExec(block: HclBlock, context: UploadContext): Command[] {
   allowOnly(block, [...COMMON, 'inline', 'script', 'scripts']);
   const name = ['script', 'scripts'].find((each) => block.attributes.has(each)) ?? 'inline';
   const [value, location] = required(block, name, context.scope);
@@ -85,7 +78,7 @@ function asProgram(text: Cel, writer: ScriptWriter): Pick<Command, 'text' | 'int
   return { text: constant(commands.join('\n')), interpreter: SH };
 }
 
-function upload(block: HclBlock, context: ProvisionerContext): Command[] {
+function upload(block: HclBlock, context: UploadContext): Command[] {
   allowOnly(block, [...COMMON, 'source', 'content', 'destination']);
   return [{ text: constant(uploadScript(block, context)), location: block.location }];
 }

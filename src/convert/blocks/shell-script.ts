@@ -33,10 +33,8 @@ export function convertShellScript(context: BlockContext): BlockConversion {
   for (const map of [provider.environment, plain, secret && mapValues(secret, asSensitive)])
     if (map) environment.merge(map);
 
-  const scripts = readScripts(
-    context,
-    readInterpreter(argument(block, 'interpreter', scope)) ?? provider.interpreter ?? { interpreter: SH },
-  );
+  const interpreter = readInterpreter(argument(block, 'interpreter', scope)) ?? provider.interpreter;
+  const scripts = readScripts(context, interpreter ?? { interpreter: SH });
   const host = hostOf([...scripts.values()], true);
   for (const script of scripts.values()) writer.announce(script);
   const triggers = readTriggers(context, 'triggers');

@@ -10,7 +10,7 @@ import { argument, required } from './arguments.ts';
 import type { BlockContext } from './block.ts';
 import { isDestroy } from './machines.ts';
 
-export interface UploadContext extends Pick<BlockContext, 'scope' | 'writer' | 'isPrivate' | 'findings'> {
+export interface UploadContext extends BlockContext {
   /** Takes the text that is uploaded. */
   readonly files: ScriptInputs;
   /** Takes the paths of the files and folders that are uploaded. */

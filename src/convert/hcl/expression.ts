@@ -28,80 +28,75 @@ export async function parseExpression(span: Location): Promise<Expr> {
   if (template && skipBlank(file.text, template.end) >= end) return buildTemplate({ file, start, end }, template);
   const source = file.text.slice(start, end);
   const tree = (await getExpressionAst(file.name, `${source}\n`)) as unknown as Node;
-  return new ExpressionBuilder(file, start, Buffer.from(source)).read(tree);
+  return readNode({ file, offset: start, bytes: Buffer.from(source) }, tree);
 }
 
-class ExpressionBuilder {
-  private readonly file: SourceFile;
-  private readonly offset: number;
-  private readonly bytes: Buffer;
+/** The part of a file that the library parsed. */
+interface Snippet {
+  readonly file: SourceFile;
+  readonly offset: number;
+  readonly bytes: Buffer;
+}
 
-  constructor(file: SourceFile, offset: number, bytes: Buffer) {
-    this.file = file;
-    this.offset = offset;
-    this.bytes = bytes;
-  }
+/** A node's range is that of one of its tokens, in bytes. Its text, where it has one, gives the rest. */
+function locate({ file, offset, bytes }: Snippet, { range, meta }: Node): Location {
+  const position = (byte: number): number => offset + bytes.toString('utf8', 0, byte).length;
+  const token = { file, start: position(range.start.byte), end: position(range.end.byte) };
+  const start = meta?.value ? file.text.lastIndexOf(meta.value, token.start) : -1;
+  return start < offset ? token : { file, start, end: start + (meta?.value?.length ?? 0) };
+}
 
-  /** A node's range is that of one of its tokens, in bytes. Its text, where it has one, gives the rest. */
-  private locate({ range, meta }: Node): Location {
-    const position = (byte: number): number => this.offset + this.bytes.toString('utf8', 0, byte).length;
-    const token = { file: this.file, start: position(range.start.byte), end: position(range.end.byte) };
-    const start = meta?.value ? this.file.text.lastIndexOf(meta.value, token.start) : -1;
-    return start < this.offset ? token : { file: this.file, start, end: start + (meta?.value?.length ?? 0) };
-  }
-
-  async read(node: Node): Promise<Expr> {
-    const location = this.locate(node);
-    const { meta = {} } = node;
-    if (node.type === 'template' || node.type === 'templateWrap') return parseExpression(location);
-    if (node.type === 'object') return this.readObject(node, location);
-    const children: Expr[] = [];
-    for (const child of node.children ?? []) children.push(await this.read(child));
-    const [first, second, third] = children as [Expr, Expr, Expr];
-    switch (node.type) {
-      case 'literalValue':
-        return { kind: 'literal', value: literalValue(meta.value ?? ''), location };
-      case 'scopeTraversal': {
-        const [root, ...steps] = meta.traversal ?? [];
-        return traverse({ kind: 'name', name: root?.segment ?? '', location }, steps, location);
-      }
-      case 'relativeTraversal':
-        return traverse(first, meta.traversal ?? [], location);
-      case 'index':
-        return { kind: 'index', target: first, key: second, location };
-      case 'function':
-        return { kind: 'call', name: meta.name ?? '', args: children, expands: !!meta.expandedFinalArgument, location };
-      case 'tuple':
-        return { kind: 'list', items: children, location };
-      case 'conditional':
-        return { kind: 'conditional', test: first, whenTrue: second, whenFalse: third, location };
-      case 'unaryOp':
-      case 'binaryOp':
-        return { kind: 'operation', operator: meta.operator ?? '', operands: children, location };
-      case 'splat':
-        return { kind: 'splat', source: first, each: second, location };
-      case 'for': {
-        const key = meta.keyExpression ? second : undefined;
-        const [value, filter] = children.slice(key ? 2 : 1) as [Expr, Expr?];
-        const names = { keyName: meta.keyVar || undefined, valueName: meta.valVar ?? '' };
-        return { kind: 'for', ...names, collection: first, key, value, filter, groups: meta.groupedValue, location };
-      }
-      default:
-        // Parentheses have one child, and the item of a splat has none.
-        return first ?? { kind: 'name', name: SPLAT_ITEM, location };
+async function readNode(snippet: Snippet, node: Node): Promise<Expr> {
+  const location = locate(snippet, node);
+  const { meta = {} } = node;
+  if (node.type === 'template' || node.type === 'templateWrap') return parseExpression(location);
+  if (node.type === 'object') return readObject(snippet, node, location);
+  const children: Expr[] = [];
+  for (const child of node.children ?? []) children.push(await readNode(snippet, child));
+  const [first, second, third] = children as [Expr, Expr, Expr];
+  switch (node.type) {
+    case 'literalValue':
+      return { kind: 'literal', value: literalValue(meta.value ?? ''), location };
+    case 'scopeTraversal': {
+      const [root, ...steps] = meta.traversal ?? [];
+      return traverse({ kind: 'name', name: root?.segment ?? '', location }, steps, location);
     }
-  }
-
-  private async readObject({ children }: Node, location: Location): Promise<Expr> {
-    const entries: [Expr, Expr][] = [];
-    for (let at = 0; children && at < children.length; at += 2) {
-      const [key, value] = children.slice(at, at + 2) as [Node, Node];
-      const word = this.locate(key);
-      const bare: Expr = { kind: 'literal', value: this.file.text.slice(word.start, word.end), location: word };
-      entries.push([key.children?.length ? await this.read(key) : bare, await this.read(value)]);
+    case 'relativeTraversal':
+      return traverse(first, meta.traversal ?? [], location);
+    case 'index':
+      return { kind: 'index', target: first, key: second, location };
+    case 'function':
+      return { kind: 'call', name: meta.name ?? '', args: children, expands: !!meta.expandedFinalArgument, location };
+    case 'tuple':
+      return { kind: 'list', items: children, location };
+    case 'conditional':
+      return { kind: 'conditional', test: first, whenTrue: second, whenFalse: third, location };
+    case 'unaryOp':
+    case 'binaryOp':
+      return { kind: 'operation', operator: meta.operator ?? '', operands: children, location };
+    case 'splat':
+      return { kind: 'splat', source: first, each: second, location };
+    case 'for': {
+      const key = meta.keyExpression ? second : undefined;
+      const [value, filter] = children.slice(key ? 2 : 1) as [Expr, Expr?];
+      const names = { keyName: meta.keyVar || undefined, valueName: meta.valVar ?? '' };
+      return { kind: 'for', ...names, collection: first, key, value, filter, groups: meta.groupedValue, location };
     }
-    return { kind: 'object', entries, location };
+    default:
+      // Parentheses have one child, and the item of a splat has none.
+      return first ?? { kind: 'name', name: SPLAT_ITEM, location };
   }
+}
+
+async function readObject(snippet: Snippet, { children }: Node, location: Location): Promise<Expr> {
+  const entries: [Expr, Expr][] = [];
+  for (let at = 0; children && at < children.length; at += 2) {
+    const [key, value] = children.slice(at, at + 2) as [Node, Node];
+    const word = locate(snippet, key);
+    const bare: Expr = { kind: 'literal', value: snippet.file.text.slice(word.start, word.end), location: word };
+    entries.push([key.children?.length ? await readNode(snippet, key) : bare, await readNode(snippet, value)]);
+  }
+  return { kind: 'object', entries, location };
 }
 
 function literalValue(source: string): null | boolean | number | bigint {

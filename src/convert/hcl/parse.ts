@@ -77,13 +77,10 @@ async function readBody(file: SourceFile, from: number): Promise<{ body: Body; e
 /** Older configurations quote the entries of `depends_on`, which are references all the same. */
 async function unquoted(list: Expr): Promise<Expr> {
   if (list.kind !== 'list') return list;
-  const read = (item: Expr): Expr | Promise<Expr> =>
-    item.kind === 'literal' && /^[\w-]+(\.[\w-]+)+$/.test(String(item.value))
-      ? parseExpression({
-          ...item.location,
-          start: item.location.start + 1,
-          end: item.location.start + 1 + String(item.value).length,
-        })
-      : item;
+  const read = async (item: Expr): Promise<Expr> => {
+    if (item.kind !== 'literal' || !/^[\w-]+(\.[\w-]+)+$/.test(String(item.value))) return item;
+    const start = item.location.start + 1;
+    return parseExpression({ ...item.location, start, end: start + String(item.value).length });
+  };
   return { ...list, items: await Promise.all(list.items.map(read)) };
 }

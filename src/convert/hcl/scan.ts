@@ -1,14 +1,11 @@
 // The HCL library checks files and parses expressions, but it tells neither where a block is nor what
 // the text of a template means. These functions find both, in text that it has already accepted.
 
-export interface TextRange {
+/** Text, or the inside of `${…}` or `%{…}`, whose `~` marks trim the text beside it. */
+export interface TemplateToken {
+  readonly kind: 'text' | '$' | '%';
   readonly start: number;
   readonly end: number;
-}
-
-/** Text, or the inside of `${…}` or `%{…}`, whose `~` marks trim the text beside it. */
-export interface TemplateToken extends TextRange {
-  readonly kind: 'text' | '$' | '%';
   readonly trimsBefore?: boolean;
   readonly trimsAfter?: boolean;
 }

@@ -63,6 +63,9 @@ export function fixedVar(
   return { description, location, isSensitive: () => isSensitive, valueIn: () => value };
 }
 
+/** Takes a value from the objects that one module instance has for a block. */
+type Picker = (objects: TerraformObject[]) => Json | undefined;
+
 /** A reference to a resource that stays with Terraform: vars that hold just the attributes that are read. */
 export function remainingResource(
   address: string,
@@ -77,34 +80,19 @@ export function remainingResource(
     instances.some(({ sensitiveAttributes }) => sensitiveAttributes.includes(path[0] ?? ''));
   const sample = (path: readonly string[]): Json | undefined => valueAt(instances[0]?.attributes, path);
   const typeAt = (path: readonly string[]): Type => constant(sample(path) ?? null).type;
-  const supply = (
-    path: readonly string[],
-    pick: (objects: TerraformObject[]) => Json | undefined,
-    isSensitive: () => boolean,
-    expression: () => string,
-    type: Type,
-  ): Cel => {
+  const supply = (path: readonly string[], pick: Picker, own: Pick<AddedVar, 'isSensitive' | 'expression'>): Cel => {
     const name = [address, ...path].join('.');
     const valueIn: AddedVar['valueIn'] = (keys) =>
       pick(instances.filter(({ modules }) => modules.every(({ key }, at) => key === keys[at])));
-    const added = {
-      description: `Terraform's ${name}`,
-      location: block.location,
-      isSensitive,
-      valueIn,
-      instances,
-      expression,
-    };
-    return vars.add(name, [hint, ...path].join('_'), added, type);
+    const added = { description: `Terraform's ${name}`, location: block.location, valueIn, instances, ...own };
+    return vars.add(name, [hint, ...path].join('_'), added);
   };
   const part = (path: readonly string[]): Cel => ({
-    ...supply(
-      path,
-      ([only]) => valueAt(only?.attributes, path),
-      () => isSecret(path),
-      () => address + path.map(hclStep).join(''),
-      typeAt(path),
-    ),
+    ...supply(path, ([only]) => valueAt(only?.attributes, path), {
+      isSensitive: () => isSecret(path),
+      expression: () => address + path.map(hclStep).join(''),
+    }),
+    type: typeAt(path),
     shortcut: (key) => {
       const deeper = [...path, String(key.constant)];
       return key.constant !== undefined && sample(deeper) !== undefined ? part(deeper) : undefined;
@@ -129,7 +117,7 @@ export function remainingResource(
   };
   const excerpt = ({ attributes }: TerraformObject): Json =>
     isReadWhole ? attributes : Object.fromEntries([...read].map((name) => [name, valueAt(attributes, [name]) ?? null]));
-  const gather = (objects: TerraformObject[]): Json | undefined => {
+  const gather: Picker = (objects) => {
     if (isCounted) return objects.toSorted((left, right) => Number(left.key) - Number(right.key)).map(excerpt);
     return isKeyed
       ? Object.fromEntries(objects.map((object) => [object.key, excerpt(object)]))
@@ -141,7 +129,8 @@ export function remainingResource(
     return isCounted ? `[for item in ${address} : ${picked}]` : `{ for key, item in ${address} : key => ${picked} }`;
   };
   // Any attribute of a whole resource may be a secret.
-  const whole = supply([], gather, () => isReadWhole || [...read].some((name) => isSecret([name])), expression, ANY);
+  const isSensitive = (): boolean => isReadWhole || [...read].some((name) => isSecret([name]));
+  const whole = supply([], gather, { isSensitive, expression });
   return typed(whole, isKeyed ? mapType(instance) : isCounted ? listType(instance) : instance);
 }
 

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { type Diagnostic, type Location, lineAndColumn } from '../../model/diagnostic.ts';
-import { stringifyJson } from '../../model/util/json.ts';
+import { sameJson } from '../../model/util/json.ts';
 import { conditionsIn, convertConditions } from '../blocks/conditions.ts';
 import { isConvertible, type SpecBlock } from '../blocks/convert-block.ts';
 import { isDestroy } from '../blocks/machines.ts';
@@ -215,11 +215,7 @@ function hoistDefaults(sections: Sections): void {
   const blocks = [...sections.data.entries.values(), ...sections.resources.entries.values()] as Fields[];
   for (const name of ['interpreter', 'working_directory']) {
     const texts = blocks.map((fields) => fields.get(name)).map((value) => (isCel(value) ? value.constant : value));
-    if (
-      blocks.length < 2 ||
-      texts.some((text) => text === undefined || stringifyJson(text) !== stringifyJson(texts[0]))
-    )
-      continue;
+    if (blocks.length < 2 || !texts.every((text) => text !== undefined && sameJson(text, texts[0]))) continue;
     sections.defaults.entries.set(name, blocks[0]?.get(name));
     for (const fields of blocks) fields.delete(name);
   }

@@ -3,7 +3,7 @@ import { Document } from 'yaml';
 import { ConversionFindings } from '../diagnostics/findings.ts';
 import { MODULES_FOLDER, SENSITIVE_VARS_FILE, SPEC_FILE, uniqueName } from '../output/names.ts';
 import { dataText, specText } from '../output/spec-text.ts';
-import type { Templates } from '../output/templates.ts';
+import { Templates } from '../output/templates.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { ConversionContext } from './context.ts';
 import { ModuleConverter } from './converter.ts';
@@ -12,27 +12,28 @@ import { TerraformOutputs } from './live.ts';
 import { declareRootVars, type RootValues } from './root-vars.ts';
 import { splitConfiguration } from './split.ts';
 
+const SENSITIVE_HEADER = '# Sensitive values, for --var-file. Keep this file out of version control.\n';
+
 export interface Generated extends RootValues {
   /** By path in the output folder. */
   readonly files: ReadonlyMap<string, string>;
   /** With `--live`: those of them that hold `output` blocks, each with the folder of its module. */
   readonly outputFiles: readonly { readonly path: string; readonly modulePath: string }[];
   readonly root: ModuleConverter;
-  readonly findings: ConversionFindings;
   readonly varNames: readonly string[];
 }
 
 /** Everything that a conversion writes, but for the state. */
 export async function generate(
   root: TerraformModule,
-  base: Omit<ConversionContext, 'findings'> & { templates: Templates },
+  base: Omit<ConversionContext, 'findings' | 'templates'>,
 ): Promise<Generated> {
-  const { templates, cwd } = base;
+  const templates = new Templates(base.outDir);
   let output: Generated;
   do {
     templates.written.clear();
-    output = onePass(root, { ...base, findings: new ConversionFindings() }, templates.written);
-  } while (await templates.loadWanted(cwd));
+    output = onePass(root, { ...base, templates, findings: new ConversionFindings() }, templates.written);
+  } while (await templates.loadWanted(base.cwd));
   return output;
 }
 
@@ -46,9 +47,8 @@ function onePass(
   splitConfiguration(root);
   const outputs = new TerraformOutputs();
   const modules = new Map<string, string>();
-  const header = ({ path }: TerraformModule): string[] => [
-    `Converted from the Terraform files in ${relative(context.outDir, join(context.terraformDir, path)) || '.'}`,
-  ];
+  const header = ({ path }: TerraformModule): string =>
+    `Converted from the Terraform files in ${relative(context.outDir, join(context.terraformDir, path)) || '.'}`;
 
   // Calls share a file unless something about one of them changed its text.
   const save: DraftTarget['save'] = (child, sections) => {
@@ -71,18 +71,6 @@ function onePass(
   const written = [...required.withheld]
     .filter(([, { isWritten }]) => isWritten)
     .map(([name, { value }]) => [name, value] as const);
-  if (written.length > 0) {
-    files.set(
-      SENSITIVE_VARS_FILE,
-      `# Sensitive values, for --var-file. Keep this file out of version control.\n${dataText(new Document(new Map(written)))}`,
-    );
-  }
-  return {
-    files,
-    outputFiles,
-    root,
-    findings: context.findings,
-    varNames: [...draft.variables.keys(), ...draft.added.keys()],
-    ...required,
-  };
+  if (written.length > 0) files.set(SENSITIVE_VARS_FILE, SENSITIVE_HEADER + dataText(new Document(new Map(written))));
+  return { files, outputFiles, root, varNames: [...draft.variables.keys(), ...draft.added.keys()], ...required };
 }

@@ -35,7 +35,8 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
   };
 
   /** Gives the default, if the value may be one. */
-  const place = (name: string, value: Json, isSensitive: boolean): Cel | undefined => {
+  const place = (name: string, value: Json | undefined, isSensitive: boolean): Cel | undefined => {
+    if (value === undefined) return undefined;
     const source = given.get(name)?.source ?? 'file';
     if (value === null || value === '' || !(isSensitive || source === 'environment')) return constant(value);
     values.withheld.set(name, { value, isWritten: source === 'file', isSensitive });
@@ -44,10 +45,7 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
   for (const [name, variable] of draft.variables) {
     const value = (variable.value ?? variable.fallback)?.constant;
     if (value === undefined) lacks(name, variable.source.location);
-    vars.entries.set(
-      name,
-      declareVariable(variable, value === undefined ? undefined : place(name, value, variable.isSensitive)),
-    );
+    vars.entries.set(name, declareVariable(variable, place(name, value, variable.isSensitive)));
   }
 
   const frozen: string[] = [];
@@ -70,7 +68,7 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
     if (added.expression) frozen.push(name);
     const isSensitive = added.isSensitive();
     const fields = new Map(Object.entries({ description: added.description, sensitive: isSensitive || undefined }));
-    vars.entries.set(name, declaration(value === undefined ? undefined : place(name, value, isSensitive), fields));
+    vars.entries.set(name, declaration(place(name, value, isSensitive), fields));
   }
   if ([...draft.added.keys()].some((name) => root.added.isLocal(name)))
     data.entries.set(TERRAFORM_SOURCE, terraformSource(root));

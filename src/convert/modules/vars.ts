@@ -38,11 +38,8 @@ export function readVariable(
   if (value && fallback && wordOf(source.attributes.get('nullable')) === 'false') value = orElse(value, fallback);
   const actual = value ?? fallback;
   const isVague = type === ANY || ('item' in type && itemType(type) === ANY);
-  const reference = field(
-    named('vars'),
-    source.labels[0] ?? '',
-    isVague && actual && actual.type !== ANY ? actual.type : type,
-  );
+  const knownType = isVague && actual && actual.type !== ANY ? actual.type : type;
+  const reference = field(named('vars'), source.labels[0] ?? '', knownType);
   const allowed = choices(source);
   const sources = allowed ? [allowed] : actual && [actual];
   const varies = isRootVar && !allowed && type !== NUMBER && type !== BOOL;

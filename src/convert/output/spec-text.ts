@@ -29,7 +29,7 @@ export function isCel(value: unknown): value is Cel {
 }
 
 /** Lists and maps that are written out stay YAML, and only what is computed becomes an expression. */
-export function toYaml(value: unknown): unknown {
+function toYaml(value: unknown): unknown {
   if (value instanceof Map) {
     const entries = [...value].filter(([, item]) => item !== undefined && !isEmpty(item));
     return new Map(entries.map(([key, item]) => [key, toYaml(item)]));
@@ -47,7 +47,7 @@ function isEmpty(value: unknown): boolean {
 const SPACED = ['data', 'resources', 'modules'];
 const MOST_ON_ONE_LINE = 70;
 
-export function specText(header: readonly string[], sections: Readonly<Record<string, SpecSection>>): string {
+export function specText(header: string, sections: Readonly<Record<string, SpecSection>>): string {
   const filled = Object.entries(sections).filter(([, { entries, omissions }]) => entries.size + omissions.length > 0);
   // An empty file is an error, so that a file cut short does not delete everything.
   if (filled.every(([, { entries }]) => entries.size === 0))
@@ -55,14 +55,10 @@ export function specText(header: readonly string[], sections: Readonly<Record<st
   const texts = filled.map(([name, { entries, omissions, isList }], at) => {
     const comments = omissions.map((line) => `# ${line.replace(/\s+/g, ' ')}\n`).join('');
     const isPlaceholder = name === 'resources' && at === filled.length - 1 && omissions.length === 0;
-    return (
-      comments +
-      (entries.size > 0 || isPlaceholder
-        ? sectionText(name, isList ? [...entries.values()].map(toYaml) : toYaml(entries))
-        : '')
-    );
+    if (entries.size === 0 && !isPlaceholder) return comments;
+    return comments + sectionText(name, isList ? [...entries.values()].map(toYaml) : toYaml(entries));
   });
-  return [header.map((line) => `# ${line}\n`).join(''), ...texts].join('\n');
+  return [`# ${header}\n`, ...texts].join('\n');
 }
 
 function sectionText(name: string, content: unknown): string {

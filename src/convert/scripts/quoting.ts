@@ -26,15 +26,8 @@ export function isOnlyText(value: Cel, quoting: Quoting): boolean {
 }
 
 /** Undefined for a value that a function or a script computes, which could be anything. */
-function ingredientsOf({
-  items,
-  entries,
-  parts,
-  branches,
-  sources,
-  definition,
-  unconverted,
-}: Cel): readonly Cel[] | undefined {
+function ingredientsOf(value: Cel): readonly Cel[] | undefined {
+  const { items, entries, parts, branches, sources, definition, unconverted } = value;
   if (entries) return [...entries].flatMap(([key, item]) => [constant(key), item]);
   const inner = definition ?? unconverted;
   return items ?? parts ?? branches ?? sources ?? (inner && [inner]);

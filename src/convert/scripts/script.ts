@@ -114,10 +114,8 @@ export class ScriptWriter {
       isFixed(part)
         ? String(part.constant).replace(/[\\"$`]/g, '\\$&')
         : `\${${this.variableFor(part, parts.length === 1 ? hint : undefined)}}`;
-    return `"${parts
-      .map(piece)
-      .join('')
-      .replaceAll('${{', () => '$""{{')}"`;
+    const text = parts.map(piece).join('');
+    return `"${text.replaceAll('${{', () => '$""{{')}"`;
   }
 
   private variableFor(value: Cel, hint?: string): string {
@@ -125,11 +123,8 @@ export class ScriptWriter {
   }
 
   private spliced({ interpreter }: TerraformScript, parts: readonly Cel[]): string | undefined {
-    if (
-      parts.some((part) => isFixed(part) && (typeof part.constant === 'object' || String(part.constant).includes(HOLE)))
-    ) {
-      refuse('its script is not text');
-    }
+    const isText = (part: Cel): boolean => typeof part.constant !== 'object' && !String(part.constant).includes(HOLE);
+    if (!parts.filter(isFixed).every(isText)) refuse('its script is not text');
     const text = parts.map((part) => (isFixed(part) ? String(part.constant) : HOLE)).join('');
     const values = parts.filter((part) => !isFixed(part));
     if (values.length === 0) return text;
@@ -137,10 +132,8 @@ export class ScriptWriter {
     const contexts = splice(text, [])?.contexts;
     if (!contexts?.every((quoting, at) => isOnlyText(values[at] as Cel, quoting))) return undefined;
     if (values.some((value) => !isOnlyText(value, 'argument'))) this.styles.add('quoted');
-    return splice(
-      text,
-      values.map((value) => this.variableFor(value)),
-    )?.script;
+    const names = values.map((value) => this.variableFor(value));
+    return splice(text, names)?.script;
   }
 }
 

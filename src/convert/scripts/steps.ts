@@ -45,10 +45,8 @@ export function joinSteps(
     .filter(([, group]) => group.length > 0);
   const isBare = (group: readonly ProvisionerStep[]): boolean =>
     group.length === 1 && group.every((step) => !step.mayFail && preamble(step).length === 0);
-  const interpreter = hostOf(
-    steps,
-    groups.every(([, group]) => isBare(group)),
-  );
+  const areAllBare = groups.every(([, group]) => isBare(group));
+  const interpreter = hostOf(steps, areAllBare);
 
   const write = (group: readonly ProvisionerStep[]): string | Map<string, string> => {
     const [first] = group as [ProvisionerStep];

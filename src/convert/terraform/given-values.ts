@@ -15,16 +15,18 @@ export interface GivenValue {
 }
 
 export interface ValueSources {
-  readonly dir: string;
   readonly cwd: string;
   readonly environment: Dict<string | undefined>;
-  readonly files: readonly string[];
-  readonly flags: readonly string[];
+  readonly varFile: readonly string[];
+  readonly var: readonly string[];
 }
 
 /** The values for the root module's variables, in Terraform's order of precedence. */
-export async function readGivenValues(root: TerraformModule, sources: ValueSources): Promise<Map<string, GivenValue>> {
-  const { dir, cwd, environment } = sources;
+export async function readGivenValues(
+  root: TerraformModule,
+  dir: string,
+  { cwd, environment, varFile, var: flags }: ValueSources,
+): Promise<Map<string, GivenValue>> {
   const values = new Map<string, GivenValue>();
   const fromText = async (name: string, text: string, origin: string): Promise<Cel> => {
     const variable = root.variables.get(name);
@@ -42,14 +44,11 @@ export async function readGivenValues(root: TerraformModule, sources: ValueSourc
   const automatic = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
     names.filter((name) => pattern.test(name)),
   );
-  for (const path of [
-    ...automatic.map((name) => join(dir, name)),
-    ...sources.files.map((file) => resolve(cwd, file)),
-  ]) {
+  for (const path of [...automatic.map((name) => join(dir, name)), ...varFile.map((file) => resolve(cwd, file))]) {
     for (const [name, value] of await readValues(readSourceFile(path, cwd)))
       values.set(name, { value, source: 'file' });
   }
-  for (const flag of sources.flags) {
+  for (const flag of flags) {
     const [, name, text = ''] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
     if (name === undefined)
       throw new UserError({ message: '--var takes name=value.', hint: 'For example: --var region=eu-west-1' });
