@@ -11,7 +11,7 @@ import type { ConversionFindings } from './diagnostics/findings.ts';
 import { wordOf } from './hcl/syntax.ts';
 import { type Generated, generate } from './modules/generate.ts';
 import { Destination, type DestinationOptions } from './output/destination.ts';
-import { STATE_FILE } from './output/names.ts';
+import { STATE_FILE } from './output-names.ts';
 import { loadTerraformModules } from './terraform/configuration.ts';
 import { readGivenValues, type ValueSources } from './terraform/given-values.ts';
 import { SensitiveSources } from './terraform/sensitive-sources.ts';

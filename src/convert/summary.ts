@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { plural, shellQuote } from '../model/util/text.ts';
 import type { Converted } from './convert.ts';
-import { OUTPUTS_FILE, SENSITIVE_VARS_FILE } from './output/names.ts';
+import { OUTPUTS_FILE, SENSITIVE_VARS_FILE } from './output-names.ts';
 
 /** What a conversion wrote and what to do next. `dir` and `out` are the folders as the user typed them. */
 export function summarize(result: Converted, dir: string, out: string): string {

@@ -10,7 +10,7 @@ import type { Variables } from '../../platform/machine.ts';
 import { RUN_SOURCE, TIME_OF_ADOPTION } from '../cel/current-run.ts';
 import type { Generated } from '../modules/generate.ts';
 import { TERRAFORM_SOURCE } from '../modules/live.ts';
-import { SPEC_FILE } from '../output/names.ts';
+import { SPEC_FILE } from '../output-names.ts';
 import type { Inventory } from './inventory.ts';
 
 export interface Evaluated {

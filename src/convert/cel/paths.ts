@@ -2,17 +2,10 @@ import { isAbsolute, join, relative, resolve } from 'node:path';
 import { decodeText } from '../../model/util/text.ts';
 import { kindOfPath, readBytesIfPresent } from '../../platform/files.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import type { Expr } from '../hcl/syntax.ts';
 import { call, choose, constant, fixedText, method, named, resolved, valueToday } from './build.ts';
 import { concatenate, partsOf } from './coerce.ts';
+import type { Templates } from './templates.ts';
 import { BOOL, type Cel, STRING } from './types.ts';
-
-export interface TemplateStore {
-  /** Throws a refusal if the template is not loaded or not valid. */
-  parsed(path: string): Expr;
-  /** Gives the absolute path that the converted text will have. */
-  add(name: string, text: string): string;
-}
 
 export const OTHER_HASH_HINT = 'Use sha256 or filesha256. Only in a trigger does any hash of any file convert.';
 
@@ -32,9 +25,9 @@ export function expandHome(path: Cel): Cel {
 export class PathTranslator {
   private readonly terraformDir: string;
   private readonly specDir: string;
-  readonly templates: TemplateStore;
+  readonly templates: Templates;
 
-  constructor(terraformDir: string, specDir: string, templates: TemplateStore) {
+  constructor(terraformDir: string, specDir: string, templates: Templates) {
     this.terraformDir = terraformDir;
     this.specDir = specDir;
     this.templates = templates;

@@ -3,7 +3,7 @@ import type { Json } from '../../model/util/json.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
 import { ANY, type Cel, type Handle, listType, mapType, type Type } from '../cel/types.ts';
 import { type HclBlock, hclString } from '../hcl/syntax.ts';
-import { uniqueName } from '../output/names.ts';
+import { uniqueName } from '../output-names.ts';
 import { isSecretAttribute, SECRET_NAME } from '../terraform/sensitive-sources.ts';
 import { type TerraformObject, valueAt } from '../terraform/state.ts';
 

@@ -1,4 +1,4 @@
-import type { TemplateStore } from '../cel/paths.ts';
+import type { Templates } from '../cel/templates.ts';
 import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { GivenValue } from '../terraform/given-values.ts';
 import type { SensitiveSources } from '../terraform/sensitive-sources.ts';
@@ -15,6 +15,6 @@ export interface ConversionContext {
   readonly given: ReadonlyMap<string, GivenValue>;
   readonly state: TerraformState | undefined;
   readonly secrets: SensitiveSources;
-  readonly templates: TemplateStore;
+  readonly templates: Templates;
   readonly findings: ConversionFindings;
 }

@@ -11,7 +11,7 @@ import type { TerraformScope } from '../cel/scope.ts';
 import { ANY, BOOL, type Cel, NUMBER } from '../cel/types.ts';
 import { at, attempt, type OrRefusal, refuse } from '../diagnostics/refusal.ts';
 import type { Expr, HclBlock } from '../hcl/syntax.ts';
-import { MODULES_FOLDER, uniqueName } from '../output/names.ts';
+import { MODULES_FOLDER, uniqueName } from '../output-names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import { addressesRead } from '../terraform/references.ts';
 import { isCredential } from '../terraform/sensitive-sources.ts';

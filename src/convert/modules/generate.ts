@@ -1,9 +1,9 @@
 import { basename, join, relative } from 'node:path';
 import { Document } from 'yaml';
+import { Templates } from '../cel/templates.ts';
 import { ConversionFindings } from '../diagnostics/findings.ts';
-import { MODULES_FOLDER, SENSITIVE_VARS_FILE, SPEC_FILE, uniqueName } from '../output/names.ts';
 import { dataText, specText } from '../output/spec-text.ts';
-import { Templates } from '../output/templates.ts';
+import { MODULES_FOLDER, SENSITIVE_VARS_FILE, SPEC_FILE, uniqueName } from '../output-names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { ConversionContext } from './context.ts';
 import { ModuleConverter } from './converter.ts';
@@ -32,16 +32,12 @@ export async function generate(
   let output: Generated;
   do {
     templates.written.clear();
-    output = onePass(root, { ...base, templates, findings: new ConversionFindings() }, templates.written);
+    output = onePass(root, { ...base, templates, findings: new ConversionFindings() });
   } while (await templates.loadWanted(base.cwd));
   return output;
 }
 
-function onePass(
-  module: TerraformModule,
-  context: ConversionContext,
-  templates: ReadonlyMap<string, string>,
-): Generated {
+function onePass(module: TerraformModule, context: ConversionContext): Generated {
   const root = new ModuleConverter(module, context);
   convertAll(root);
   splitConfiguration(root);
@@ -66,6 +62,7 @@ function onePass(
   const files = new Map([[SPEC_FILE, specText(header(module), draft.sections)], ...modules]);
   const outputFiles = context.live ? outputs.files() : [];
   for (const { path, text } of outputFiles) files.set(path, text);
+  const templates = context.templates.written;
   const everything = [...files.values(), ...templates.values()].join();
   for (const [path, text] of templates) if (everything.includes(basename(path))) files.set(path, text);
   const written = [...required.withheld]

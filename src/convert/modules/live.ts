@@ -3,7 +3,7 @@ import type { RepetitionKind } from '../blocks/repetition.ts';
 import { call, constant, field, named } from '../cel/build.ts';
 import { asSensitive } from '../cel/coerce.ts';
 import { ANY, type Cel } from '../cel/types.ts';
-import { OUTPUTS_FOLDER, uniqueName } from '../output/names.ts';
+import { OUTPUTS_FOLDER, uniqueName } from '../output-names.ts';
 import type { TerraformModule } from '../terraform/configuration.ts';
 import type { AddedVar } from './added-vars.ts';
 

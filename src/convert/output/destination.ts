@@ -7,7 +7,7 @@ import { kindOfPath, realPath, writeFreshFile } from '../../platform/files.ts';
 import { parseLocation } from '../../state/location.ts';
 import { openState } from '../../state/open.ts';
 import type { StateSession } from '../../state/session.ts';
-import { SENSITIVE_VARS_FILE, STATE_FILE } from './names.ts';
+import { SENSITIVE_VARS_FILE, STATE_FILE } from '../output-names.ts';
 
 export interface DestinationOptions {
   readonly cwd: string;

@@ -4,7 +4,7 @@ import { asData } from '../cel/coerce.ts';
 import { mapValues } from '../cel/loops.ts';
 import { ANY, type Cel, STRING } from '../cel/types.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { uniqueName } from '../output/names.ts';
+import { uniqueName } from '../output-names.ts';
 
 /** A resource's own id. No expression can give it, but every script has it. */
 export const OWN_ID: Cel = { code: '\u0001', type: STRING, variable: 'SHELLFORM_ID' };

@@ -6,7 +6,7 @@ import { listFolder, readSourceFile } from '../../platform/files.ts';
 import { parseJsonFile } from '../hcl/json.ts';
 import { parseFile } from '../hcl/parse.ts';
 import { type Expr, type HclBlock, LABEL_COUNTS, wordOf } from '../hcl/syntax.ts';
-import { OUTPUTS_FILE } from '../output/names.ts';
+import { OUTPUTS_FILE } from '../output-names.ts';
 
 /** One folder of Terraform files, as one call sees it. */
 export interface TerraformModule {
