@@ -87,6 +87,8 @@ export class CheckedOperations extends Operations {
     if (notes.imported.has(record.id)) throw new UserError(found.changesImported(address));
     const before = await ask(this.#executor, address, record);
     await this.#protection.beforeUpdate(keepIgnored(desired, record), record, before);
+    // A read with no result may go by when the object was written, which Kubernetes gives in whole seconds.
+    if (before?.answer === 'present' && !before.result) await sleep(CLOCK_TICK_MS);
     await super.update(desired, links, slot, record, renews);
     const updated = this.#store.get(address);
     if (updated && !updated.scripts.delete) notes.leftBehind.add(identityOf(address, updated));
