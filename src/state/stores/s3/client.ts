@@ -15,24 +15,32 @@ interface ClientOptions extends Partial<TransportOptions> {
 
 /** The few S3 calls that a state needs, on servers that differ in how they take a condition. */
 export class S3Client {
-  readonly transport: S3Transport;
+  readonly #transport: S3Transport;
   readonly #encryptionHeaders: Dict<string>;
   /** HTTP puts an ETag in quotes, and R2 insists on them. Some versions of Ceph match it only without. */
   #quotesEtags = true;
 
   constructor(bucket: string, variables: Variables, { cwd = '/', encryptionHeaders, ...watcher }: ClientOptions = {}) {
-    this.transport = new S3Transport(bucket, variables, { cwd, ...watcher });
+    this.#transport = new S3Transport(bucket, variables, { cwd, ...watcher });
     this.#encryptionHeaders = encryptionHeaders ?? {};
+  }
+
+  get endpoint(): string | undefined {
+    return this.#transport.endpoint;
+  }
+
+  set holdsLock(value: boolean) {
+    this.#transport.holdsLock = value;
   }
 
   /** Undefined only if S3 says that there is no such key. Any other 404 may be from something that is not S3. */
   async get(key: string, attempts?: number): Promise<S3Object | undefined> {
-    const reply = await this.transport.send({ method: 'GET', key, attempts });
+    const reply = await this.#transport.send({ method: 'GET', key, attempts });
     return reply.code === 'NoSuchKey' ? undefined : succeeded(reply, `reading ${key}`);
   }
 
   async etagOf(key: string): Promise<string | undefined> {
-    const reply = await this.transport.send({ method: 'HEAD', key });
+    const reply = await this.#transport.send({ method: 'HEAD', key });
     return reply.status === 404 ? undefined : succeeded(reply, `reading ${key}`).etag;
   }
 
@@ -65,7 +73,7 @@ export class S3Client {
   /** With an ETag, only if the object still has it. Where the server cannot check that, we look first. */
   async delete(key: string, etag?: string, attempts?: number): Promise<void> {
     const headers = etag ? this.#ifMatch(etag) : {};
-    const reply = await this.transport.send({ method: 'DELETE', key, headers, attempts });
+    const reply = await this.#transport.send({ method: 'DELETE', key, headers, attempts });
     if (etag && [400, 412, 501].includes(reply.status)) {
       if ((await this.etagOf(key)) === etag) await this.delete(key);
     } else if (reply.code !== 'NoSuchKey') succeeded(reply, `deleting ${key}`);
@@ -79,11 +87,15 @@ export class S3Client {
       if (tokens.has(token)) throw new Error(`S3's listing of ${prefix} has no end`);
       tokens.add(token);
       const query = { 'list-type': '2', prefix, ...(token && { 'continuation-token': token }) };
-      const page = succeeded(await this.transport.send({ method: 'GET', key: '', query }), `listing ${prefix}`);
+      const page = succeeded(await this.#transport.send({ method: 'GET', key: '', query }), `listing ${prefix}`);
       for (const key of xmlTexts(page.content, 'Key')) keys.add(key);
       [token] = xmlTexts(page.content, 'NextContinuationToken');
     } while (token);
     return [...keys];
+  }
+
+  close(): void {
+    this.#transport.close();
   }
 
   #ifMatch(etag: string): Dict<string> {
@@ -98,7 +110,7 @@ export class S3Client {
     attempts?: number,
   ): Promise<string | undefined> {
     const headers = { ...this.#encryptionHeaders, ...condition };
-    const reply = await this.transport.send({ method: 'PUT', key, body, headers, attempts });
+    const reply = await this.#transport.send({ method: 'PUT', key, body, headers, attempts });
     if (condition && (reply.status === 412 || reply.code === 'NoSuchKey')) return undefined;
     return succeeded(reply, `writing ${key}${this.#likelyCause(reply, condition)}`).etag;
   }

@@ -36,7 +36,7 @@ export class S3Store implements Store {
   }
 
   get namespace(): string | undefined {
-    return this.#client.transport.endpoint;
+    return this.#client.endpoint;
   }
 
   nameOf(part: Part | 'journal'): string {
@@ -134,7 +134,7 @@ export class S3Store implements Store {
       if (wasLocked) this.#holder = undefined;
     } finally {
       if (this.#holder) markEnded(this.#holder);
-      this.#client.transport.close();
+      this.#client.close();
     }
   }
 
@@ -146,7 +146,7 @@ export class S3Store implements Store {
     this.#holder = holder;
     const etag = await this.#client.putIfUnchanged(this.#keyOf('lock'), lockContent(holder), replaced?.etag);
     this.#isLocked = etag !== undefined;
-    this.#client.transport.holdsLock = this.#isLocked;
+    this.#client.holdsLock = this.#isLocked;
     if (!this.#isLocked) this.#holder = undefined;
     return this.#isLocked;
   }
