@@ -1,6 +1,5 @@
 // An apply takes over an object that exists. `shellform test` must not, because it deletes what it has applied.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { stringify } from 'yaml';
 import { Project } from '../support/project.ts';
 import { startKubernetes } from '../support/services/kubernetes.ts';
 import { configMap, definition, deployment, namespace, object, secret, toManifest } from './app.ts';
@@ -13,12 +12,12 @@ afterAll(() => cluster?.stop());
 
 const kubectl = (line, input?) => cluster.kubectl(line.split(' '), input);
 
-function runTest(name, documents, steps = []) {
+function tested(name, documents, steps = []) {
   const project = new Project();
   project.env = { ...cluster.env };
   const vars = { namespace: name, manifests: toManifest(documents) };
-  project.write('app.test.yaml', stringify({ source: 'shellform:kubernetes', vars, steps }));
-  return project.start(['test']);
+  project.write('app.test.yaml', { source: 'shellform:kubernetes', vars, steps });
+  return project;
 }
 
 test('manifests with a CRD pass a test, and nothing of them stays', async () => {
@@ -34,8 +33,7 @@ test('manifests with a CRD pass a test, and nothing of them stays', async () => 
     vars: { manifests: toManifest([...rest, configMap('settings', { data: { a: 'c' } })]) },
     expect: { 'object[ConfigMap/tested/settings]': 'update' },
   };
-  const result = await runTest('tested', [...rest, configMap('settings')], [step]);
-  expect(result.exitCode, result.all).toBe(0);
+  const result = await tested('tested', [...rest, configMap('settings')], [step]).ok('test');
   expect(result.all).not.toContain('Warning');
   expect(await kubectl(`get namespace/tested crd/widgets.${group} --ignore-not-found`)).toBe('');
 }, 600_000);
@@ -52,8 +50,7 @@ test.each([
   const live = () => kubectl(`get namespace/${name} configmap/live --namespace=${name} --output=json`);
   const before = await live();
   const steps = later.length > 0 ? [{ vars: { manifests: toManifest(later) } }] : [];
-  const result = await runTest(name, documents, steps);
-  expect(result.exitCode, result.all).toBe(1);
+  const result = await tested(name, documents, steps).fails('test');
   expect(result.all).toMatch(/already/);
   expect(await live()).toBe(before);
   expect(await kubectl(`get configmap/new --namespace=${name} --ignore-not-found`)).toBe('');

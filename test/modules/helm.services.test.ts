@@ -1,11 +1,11 @@
-import { once } from 'node:events';
 import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
 import { cleanEnvironment, temporaryFolder } from '../support/project.ts';
+import { listen } from '../support/services/http-proxy.ts';
 import { startKubernetes } from '../support/services/kubernetes.ts';
 import { requireProgram } from '../support/services/server.ts';
 import { Caller, ODD, passesOwnTests } from './support.ts';
@@ -97,11 +97,8 @@ test('a chart from a repository stays at its version through a repair, and its d
   await helm('repo', 'index', 'repository');
   const server = createServer(({ url }, response) => {
     response.end(readFileSync(project.path(`repository/${basename(url)}`)));
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const stop = () => server.close().closeAllConnections();
-  onTestFinished(stop);
-  const repository = `http://127.0.0.1:${server.address().port}`;
+  });
+  const repository = `http://${await listen(server)}`;
   const installed = async () => JSON.parse((await helm('get', 'metadata', 'remote', '-o', 'json')).stdout).version;
 
   project.set({ repository });
@@ -115,7 +112,7 @@ test('a chart from a repository stays at its version through a repair, and its d
   await project.apply();
   expect(await installed()).toBe('2.0.0');
 
-  stop();
+  server.close().closeAllConnections();
   await project.settled();
   await project.destroy();
   expect(await greeting('default', 'remote')).toBe('');

@@ -1,7 +1,7 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
+import { listen } from '../support/services/http-proxy.ts';
 import { startRestApi } from '../support/services/rest-api.ts';
 import { Caller, ODD, passesOwnTests } from './support.ts';
 
@@ -113,10 +113,8 @@ async function startWrappingApi() {
     const sent = JSON.parse(await text(request)).hook;
     objects.set(`${uid}`, { secret: `signing-secret-${uid}`, ...objects.get(id), ...sent, meta: { uid } });
     return send(200, { hook: objects.get(`${uid}`) });
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { objects, writes, url: `http://127.0.0.1:${server.address().port}/hooks/` };
+  });
+  return { objects, writes, url: `http://${await listen(server)}/hooks/` };
 }
 
 test('the vars that name fields, and the other credentials, fit an API that wraps its replies', async () => {
