@@ -1,11 +1,11 @@
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
-import { cleanEnvironment, Project } from '../support/project.ts';
+import { cleanEnvironment, Project, removeFolder } from '../support/project.ts';
 import { startMinio } from '../support/services/minio.ts';
 import { startPostgres } from '../support/services/postgres.ts';
 import { requireProgram } from '../support/services/server.ts';
@@ -45,7 +45,7 @@ beforeAll(async () => {
   await run(clone, ['npm', 'ci']);
 }, INSTALL_TIMEOUT);
 
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+afterAll(() => removeFolder(root));
 
 async function pack() {
   const [{ filename }] = JSON.parse((await run(clone, ['npm', 'pack', '--json', '--pack-destination', root])).stdout);

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { execaNode } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { stateFolder } from '../../src/script/run-folder.ts';
-import { cleanEnvironment, temporaryFolder, until } from '../support/project.ts';
+import { cleanEnvironment, removeFolder, temporaryFolder, until } from '../support/project.ts';
 import { filesIn, isRunning, jobIn, openRig, WAIT } from './rig.ts';
 
 /** Runs scripts in another process, against the state that `openRig({dir})` opens. */
@@ -28,9 +28,9 @@ export async function startVictim(scripts, { fields = {}, env = {} } = {}) {
     detached: true,
     reject: false,
   });
-  onTestFinished(() => {
+  onTestFinished(async () => {
     child.kill('SIGKILL');
-    rmSync(stateFolder(dir), { recursive: true, force: true });
+    await removeFolder(stateFolder(dir));
   });
   return {
     ...filesIn(dir),

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { identifyProcess, livenessOf } from '../../src/platform/process.ts';
 import { stateFolder } from '../../src/script/run-folder.ts';
 import { openWorkspace } from '../../src/script/workspace.ts';
-import { cleanEnvironment, temporaryFolder, until, waitForFile } from '../support/project.ts';
+import { cleanEnvironment, removeFolder, temporaryFolder, until, waitForFile } from '../support/project.ts';
 
 /** Script text that waits until the test writes the file `go`, or is over. */
 export const WAIT = waitForFile('go');
@@ -47,7 +47,7 @@ export async function openRig({ dir = temporaryFolder(), environment = {}, defau
   onTestFinished(async () => {
     workspace.killAll();
     await workspace.close();
-    rmSync(stateFolder(dir), { recursive: true, force: true });
+    await removeFolder(stateFolder(dir));
   });
   const run = async (script, fields = {}) => {
     let log = '';

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -15,10 +16,18 @@ export const cleanEnvironment = {
   CHECKPOINT_DISABLE: '1',
 };
 
+/**
+ * Removes a folder in which a process that was told to end may still write, as bash saves its history.
+ * Each retry of `rm` lists the folder again. On Node 20, those of `rmSync` do not.
+ */
+export function removeFolder(folder) {
+  return rm(folder, { recursive: true, force: true, maxRetries: 10 });
+}
+
 /** A folder that lasts for the current test. */
 export function temporaryFolder(prefix = 'shellform-test-') {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  onTestFinished(() => removeFolder(folder));
   return folder;
 }
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } fr
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { cleanEnvironment, Project, temporaryFolder, until } from '../../support/project.ts';
+import { cleanEnvironment, Project, removeFolder, temporaryFolder, until } from '../../support/project.ts';
 
 export const STATE = 'shellform.state.json';
 
@@ -75,7 +75,7 @@ export class World extends Project {
     const [, pid, output] = /^(\d+) (.*)/.exec(this.read(name));
     const folder = dirname(output);
     // A test may end before any run has cleared it.
-    if (output) onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+    if (output) onTestFinished(() => removeFolder(folder));
     return { pid: Number(pid), folder };
   }
 

@@ -1,9 +1,9 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { cleanEnvironment } from '../project.ts';
+import { cleanEnvironment, removeFolder } from '../project.ts';
 import { freePort, requireProgram, startServer } from './server.ts';
 
 const flags = (settings) => Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
@@ -55,7 +55,7 @@ export async function startKubernetes() {
   const servers = [];
   const stop = async () => {
     await Promise.all(servers.map((server) => server.stop()));
-    rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+    await removeFolder(dir);
   };
   const start = async (program, settings, ready) => {
     servers.push(await startServer(program, flags(settings), { ready }));

@@ -1,8 +1,8 @@
-import { accessSync, constants, rmSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { cleanEnvironment, until } from '../project.ts';
+import { cleanEnvironment, removeFolder, until } from '../project.ts';
 
 /** The path of a program that the test needs. A missing one fails the test and says what to install. */
 export function requireProgram(name, install) {
@@ -76,7 +76,7 @@ export function restartable(dir, start) {
   };
   const stop = async () => {
     await halt();
-    rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+    await removeFolder(dir);
   };
   return { resume, halt, stop };
 }
