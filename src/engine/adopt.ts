@@ -18,7 +18,7 @@ import { markResult } from './execution/job.ts';
 import { outputsToRecord } from './plan/outputs.ts';
 import { walkSelection } from './walk/traversal.ts';
 import { dataValue, pendingValue, recordedValue } from './walk/values.ts';
-import type { InstanceNode, Visited } from './walk/visitor.ts';
+import type { InstanceNode, InstanceVisitor, Visited } from './walk/visitor.ts';
 import { Walk } from './walk/walk.ts';
 
 /** An object, or the result of a data source, as another tool has it on record. */
@@ -38,12 +38,8 @@ export interface Adoption {
 }
 
 /** The state that an apply of the spec would have left, had it made the existing objects. Runs no script. */
-export async function adoptAll({
-  specFile,
-  vars,
-  environment,
-  existing,
-}: Adoption): Promise<{ state: State; problems: Diagnostic[] }> {
+export async function adoptAll(adoption: Adoption): Promise<{ state: State; problems: Diagnostic[] }> {
+  const { specFile, vars, environment, existing } = adoption;
   const loaded = loadConfiguration(specFile, new Environment(environment));
   const declared = loaded.spec.root.vars;
   const { values } = resolveRootVars(declared, { environment, files: [], flags: [] });
@@ -69,11 +65,8 @@ export async function adoptAll({
     return { value: recordedValue(record, desired) };
   };
 
-  const walk = new Walk(
-    { ...loaded, vars: values },
-    { visit, failed: (_, diagnostics) => problems.push(...diagnostics) },
-    { conceal() {} },
-  );
+  const visitor: InstanceVisitor = { visit, failed: (_, diagnostics) => problems.push(...diagnostics) };
+  const walk = new Walk({ ...loaded, vars: values }, visitor, { conceal() {} });
   const outputs = outputsToRecord((await walkSelection(walk)).values, {});
   return { state: { lineage: randomUUID(), serial: 1, resources, outputs }, problems: withoutRepeats(problems) };
 }

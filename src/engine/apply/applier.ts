@@ -17,10 +17,8 @@ import { type Diagnostic, diagnosticsOf, UserError } from '../../model/diagnosti
 import type { InstanceRecord } from '../../model/record.ts';
 import type { Rollout } from '../../model/rollout.ts';
 import { UNKNOWN } from '../../model/value.ts';
-import type { DataSources } from '../execution/data-sources.ts';
+import type { Execution } from '../execution/execution.ts';
 import { Stopped } from '../execution/limiter.ts';
-import type { ObjectReader } from '../execution/object-reader.ts';
-import type { Preflight } from '../execution/preflight.ts';
 import type { Planned } from '../plan/planned.ts';
 import { levelsOf } from '../walk/levels.ts';
 import type { Effect } from '../walk/upstream.ts';
@@ -33,10 +31,7 @@ import type { OrphanRemover } from './orphan-remover.ts';
 import type { RecordedDependencies } from './recorded-dependencies.ts';
 import { awaitTurn, changeInTurn, slotFor, type TurnParts } from './turns.ts';
 
-export interface ApplierParts extends TurnParts {
-  readonly reader: ObjectReader;
-  readonly dataSources: DataSources;
-  readonly preflight: Preflight;
+export interface ApplierParts extends TurnParts, Pick<Execution, 'reader' | 'dataSources' | 'preflight'> {
   readonly dependencies: RecordedDependencies;
   readonly operations: Operations;
   readonly deletes: DeleteScheduler;

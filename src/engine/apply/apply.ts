@@ -89,27 +89,15 @@ function assembleParts(
   );
   const progress = new Progress(run, failFast, rollouts);
   const answers = { data: planned.answers.data, readings: new Map() };
-  const { limiter, executor, reader, dataSources, preflight } = startExecution(run, records, answers, progress.stop);
+  const execution = startExecution(run, records, answers, progress.stop);
+  const { limiter, executor, reader } = execution;
   const store = new RecordStore(run.state, () => run.machine.now());
   const operations = makeOperations(executor, new Poller(run, executor), store);
   const deletes = new DeleteScheduler(planned, { limiter, store, operations, progress, rollouts });
   const planning = { run, reader, options: planned.options, records };
   const admissions = new Admissions(planned, deletes);
   const orphans = new OrphanRemover(planned, { admissions, deletes, dependencies, progress, planning });
-  return {
-    reader,
-    dataSources,
-    preflight,
-    limiter,
-    store,
-    dependencies,
-    operations,
-    deletes,
-    admissions,
-    orphans,
-    progress,
-    rollouts,
-  };
+  return { ...execution, store, dependencies, operations, deletes, admissions, orphans, progress, rollouts };
 }
 
 /** Follows the rules under "Order" in docs/planning.md. */

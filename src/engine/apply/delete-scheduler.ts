@@ -7,12 +7,10 @@ import { recipeFor } from '../../decide/scripts.ts';
 import type { Desired } from '../../model/desired.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import { remember } from '../../model/util/maps.ts';
-import type { ConcurrencyLimiter, Slot } from '../execution/limiter.ts';
+import type { Slot } from '../execution/limiter.ts';
 import type { Planned } from '../plan/planned.ts';
-import type { Rollouts } from '../rollout/rollouts.ts';
 import type { Operations } from './operations.ts';
-import type { Progress } from './progress.ts';
-import type { RecordStore } from './record-store.ts';
+import type { TurnParts } from './turns.ts';
 
 /** An instance whose `delete` is to run, for a removal or a replacement. */
 export interface PendingDelete {
@@ -23,13 +21,7 @@ export interface PendingDelete {
   readonly last?: boolean;
 }
 
-interface SchedulerParts {
-  readonly limiter: ConcurrencyLimiter;
-  readonly store: RecordStore;
-  readonly operations: Operations;
-  readonly progress: Progress;
-  readonly rollouts: Rollouts;
-}
+type SchedulerParts = TurnParts & { readonly operations: Operations };
 
 /** Undefined once the instance is gone. Otherwise what to tell the instances that it depends on. */
 type DeleteResult = Promise<Blocker | undefined>;

@@ -56,11 +56,8 @@ export class OrphanRemover {
       if (pending.last) this.#last.push(pending);
     }
     const refusals = all.flatMap((pending) => deletes.refusals(pending));
-    if (refusals.length > 0)
-      return this.#giveUp(
-        all.map(({ address }) => address),
-        refusals,
-      );
+    const addresses = all.map(({ address }) => address);
+    if (refusals.length > 0) return this.#giveUp(addresses, refusals);
 
     const first = all.filter(({ last }) => !last);
     const blockers = await this.#deleteAll(first);

@@ -2,17 +2,14 @@ import { type Blocker, describeBlocker } from '../../decide/graph/blockers.ts';
 import type { Diagnostic } from '../../model/diagnostic.ts';
 import type { Observer } from '../../model/events.ts';
 import type { Action, ApplySummary } from '../../model/plan.ts';
+import { keysWhere } from '../../model/util/maps.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import type { ModuleDeclaration } from '../../spec/declarations.ts';
 import type { Run } from '../run.ts';
 import { diagnosticsAt } from '../walk/lookup.ts';
 
-type ChangeOutcome =
-  | { readonly kind: 'done'; readonly action: Action }
-  /** A conditional change that turned out to be no change. */
-  | { readonly kind: 'unneeded' }
-  | { readonly kind: 'failed' }
-  | { readonly kind: 'skipped'; readonly blocker: Blocker };
+/** `unneeded` is for a conditional change that turned out to be no change. */
+type ChangeOutcome = 'done' | 'unneeded' | 'failed' | 'skipped';
 
 /** Hears at once, before a slot is released, that a change has started or will not be made. */
 interface Listener {
@@ -25,6 +22,7 @@ export class Progress {
   /** The instances whose delete has succeeded, for a removal or a replacement. */
   readonly deleted = new Set<string>();
   readonly failures: Diagnostic[] = [];
+  readonly #done: ApplySummary['done'][number][] = [];
   /** Aborted once no further change may start: on an interrupt, at a false assertion, or at a failure with `--fail-fast`. */
   readonly stop: AbortSignal;
   readonly #root: ModuleDeclaration;
@@ -34,6 +32,7 @@ export class Progress {
   readonly #halt = new AbortController();
   readonly #startedAt = new Map<string, number>();
   readonly #outcomes = new Map<string, ChangeOutcome>();
+  readonly #skipped = new Map<string, Blocker>();
 
   constructor({ observer, signal, configuration }: Run, failFast: boolean, listener: Listener) {
     this.#listener = listener;
@@ -49,12 +48,12 @@ export class Progress {
 
   /** Whether nothing has failed or been skipped so far. */
   get isClean(): boolean {
-    return this.failures.length === 0 && ![...this.#outcomes.values()].some(({ kind }) => kind === 'skipped');
+    return this.failures.length === 0 && this.#skipped.size === 0;
   }
 
   /** What blocks its dependents, if it failed or was skipped. */
   asBlocker(address: string): Blocker | undefined {
-    const kind = this.#outcomes.get(address)?.kind;
+    const kind = this.#outcomes.get(address);
     return kind === 'failed' || kind === 'skipped' ? { kind, address } : undefined;
   }
 
@@ -66,14 +65,15 @@ export class Progress {
   }
 
   finish(address: string, action: Action): void {
-    if (!this.#end(address, { kind: 'done', action })) return;
+    if (!this.#end(address, 'done')) return;
+    this.#done.push({ address, action });
     const now = monotonicNow();
     const elapsedMs = now - (this.#startedAt.get(address) ?? now);
     this.#observer.emit({ type: 'change-finished', address, action, elapsedMs });
   }
 
   dismiss(address: string): void {
-    if (this.#end(address, { kind: 'unneeded' })) this.#observer.emit({ type: 'change-unneeded', address });
+    if (this.#end(address, 'unneeded')) this.#observer.emit({ type: 'change-unneeded', address });
   }
 
   /** With no diagnostic, the change was stopped rather than failed. */
@@ -87,7 +87,7 @@ export class Progress {
     this.failures.push(...named);
     if (this.#failFast) this.#halt.abort();
     this.#listener.stoppedAt(address);
-    if (this.#end(address, { kind: 'failed' })) this.#observer.emit({ type: 'change-failed', address, diagnostic });
+    if (this.#end(address, 'failed')) this.#observer.emit({ type: 'change-failed', address, diagnostic });
   }
 
   /** A failure of the run as a whole, after which nothing more starts. */
@@ -103,23 +103,18 @@ export class Progress {
 
   /** Once the run is stopping, that is the reason given, unless the change waits on one that failed. */
   skip(address: string, cause: Blocker): void {
-    const waitsOnFailure = cause.address !== undefined && this.#outcomes.get(cause.address)?.kind === 'failed';
+    const waitsOnFailure = cause.address !== undefined && this.#outcomes.get(cause.address) === 'failed';
     const blocker: Blocker = this.stop.aborted && !waitsOnFailure ? { kind: 'stopped' } : cause;
-    if (!this.#end(address, { kind: 'skipped', blocker })) return;
+    if (!this.#end(address, 'skipped')) return;
+    this.#skipped.set(address, blocker);
     if (cause.kind !== 'excluded') this.#listener.stoppedAt(address);
     this.#observer.emit({ type: 'change-skipped', address, reason: this.#skipReason(address, blocker) });
   }
 
   /** Each list is in the order in which its changes ended. */
   summarize(): Pick<ApplySummary, 'done' | 'skipped' | 'unneeded'> {
-    const all = [...this.#outcomes];
-    return {
-      done: all.flatMap(([address, outcome]) => (outcome.kind === 'done' ? { address, action: outcome.action } : [])),
-      skipped: all.flatMap(([address, outcome]) =>
-        outcome.kind === 'skipped' ? { address, reason: this.#skipReason(address, outcome.blocker) } : [],
-      ),
-      unneeded: all.flatMap(([address, { kind }]) => (kind === 'unneeded' ? address : [])),
-    };
+    const skipped = [...this.#skipped].map(([address, why]) => ({ address, reason: this.#skipReason(address, why) }));
+    return { done: this.#done, skipped, unneeded: keysWhere(this.#outcomes, (outcome) => outcome === 'unneeded') };
   }
 
   #skipReason(address: string, blocker: Blocker): string {

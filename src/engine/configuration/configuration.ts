@@ -3,7 +3,7 @@ import type { Value } from '../../model/value.ts';
 import { Disk } from '../../platform/disk.ts';
 import { resolveSpecPath } from '../../platform/packages.ts';
 import type { NativeModule } from '../../script/native.ts';
-import type { ModuleDeclaration, Spec } from '../../spec/declarations.ts';
+import type { Spec } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import { loadSpec } from '../../spec/load/load.ts';
 import type { Environment } from './environment.ts';
@@ -43,25 +43,8 @@ export function loadConfiguration(
 
 /** For commands that can work from the state alone. */
 export function withoutSpec(root: string, environment: Environment): Configuration {
-  const nothing = new Map<string, never>();
-  const module: ModuleDeclaration = {
-    dir: '.',
-    vars: nothing,
-    locals: nothing,
-    data: nothing,
-    resources: nothing,
-    modules: nothing,
-    outputs: nothing,
-    defaultsNeeds: [],
-    forget: [],
-    assertions: [],
-  };
-  return {
-    root,
-    spec: { root: module },
-    isSpecless: true,
-    vars: nothing,
-    files: new Files(new Disk(root)),
-    environment,
-  };
+  const none = new Map<string, never>();
+  const sections = { vars: none, locals: none, data: none, resources: none, modules: none, outputs: none };
+  const spec = { root: { dir: '.', ...sections, defaultsNeeds: [], forget: [], assertions: [] } };
+  return { root, spec, isSpecless: true, vars: none, files: new Files(new Disk(root)), environment };
 }

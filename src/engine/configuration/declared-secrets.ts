@@ -1,5 +1,5 @@
-import { isMap, type Value } from '../../model/value.ts';
 import type { ModuleDeclaration, Term } from '../../spec/declarations.ts';
+import { termsIn } from '../../spec/evaluate/terms.ts';
 import { secretTermsIn } from '../../spec/fields/secrets.ts';
 
 /** Where the secrets of a spec come from, as far as that shows without evaluating it. */
@@ -19,13 +19,12 @@ export function declaredSecrets(root: ModuleDeclaration): DeclaredSecrets {
   for (const { module, prefix } of queue) {
     const calls = [...module.modules.values()];
     const blocks = [...module.data.values(), ...module.resources.values()];
-    const defaults = [module, ...calls].flatMap((each) => (each.defaults?.kind === 'map' ? each.defaults.entries : []));
+    const defaults = [module, ...calls].map((each) => termsIn(each.defaults));
     const fields = [...blocks.map((block) => block.fields), ...defaults];
-    for (const reference of fields.flatMap((each) => [...each].flatMap(secretTermsIn)).map(asWritten)) {
-      const variable = entryOf(reference, 'env');
-      const from = entryOf(reference, 'from');
-      if (typeof variable === 'string') found.variables.add(variable);
-      const source = typeof from === 'string' ? DATA_SOURCE.exec(from.replace(KEY, ''))?.[0] : undefined;
+    for (const reference of fields.flatMap((each) => [...each].flatMap(secretTermsIn))) {
+      const variable = asWritten(termsIn(reference).get('env'));
+      if (variable !== undefined) found.variables.add(variable);
+      const source = DATA_SOURCE.exec(asWritten(termsIn(reference).get('from'))?.replace(KEY, '') ?? '')?.[0];
       if (source) found.dataSources.add(prefix + source);
     }
     for (const call of calls) queue.push({ module: call.module, prefix: `${prefix}module.${call.name}.` });
@@ -34,13 +33,7 @@ export function declaredSecrets(root: ModuleDeclaration): DeclaredSecrets {
 }
 
 /** An expression gives its own source text. */
-function asWritten(term: Term | undefined): Value {
-  if (!term || term.kind === 'list') return null;
-  if (term.kind === 'literal') return term.value;
-  if (term.kind === 'map') return new Map(Array.from(term.entries, ([key, entry]) => [key, asWritten(entry)]));
-  return term.location.file.text.slice(term.location.start, term.location.end);
-}
-
-function entryOf(value: Value, key: string): Value {
-  return isMap(value) ? (value.get(key) ?? null) : null;
+function asWritten(term: Term | undefined): string | undefined {
+  if (term?.kind === 'expression') return term.location.file.text.slice(term.location.start, term.location.end);
+  return term?.kind === 'literal' && typeof term.value === 'string' ? term.value : undefined;
 }

@@ -17,7 +17,7 @@ export interface Answers {
   readonly data: Map<string, MarkedResult>;
 }
 
-interface Execution {
+export interface Execution {
   readonly limiter: ConcurrencyLimiter;
   readonly executor: ScriptExecutor;
   readonly reader: ObjectReader;

@@ -12,25 +12,15 @@ import type { Run } from '../run.ts';
 /** Finds what a `{from, key}` secret points at. */
 export type ResultSource = (address: string) => Promise<Result | undefined>;
 
-/** Resolves every secret afresh, and has it masked before any script can print it. */
+/** Resolves every secret afresh. */
 export async function resolveSecrets(
   run: Run,
   { secrets = {} }: Settings,
   resultOf: ResultSource,
 ): Promise<Dict<string>> {
   const resolved: [string, string][] = [];
-  for (const [name, reference] of Object.entries(secrets)) {
-    try {
-      const value = await resolveSecret(run, reference, resultOf);
-      run.observer.conceal(value);
-      resolved.push([name, value]);
-    } catch (error) {
-      throw mapDiagnostics(error, (each) => ({
-        ...each,
-        message: `The secret ${name} is missing. ${each.message}`,
-      }));
-    }
-  }
+  for (const [name, each] of Object.entries(secrets))
+    resolved.push([name, await resolveNamed(run, name, each, resultOf)]);
   return Object.fromEntries(resolved);
 }
 
@@ -44,15 +34,11 @@ export async function resolveKeys(run: Run, logins: Logins, resultOf: ResultSour
   const withKey = async (login: Login | undefined, isNeeded: boolean): Promise<Login | undefined> => {
     if (!login?.private_key) return login;
     try {
-      const key = await resolveSecret(run, login.private_key, resultOf);
-      run.observer.conceal(key);
-      return { ...login, key };
+      return { ...login, key: await resolveNamed(run, 'connection.private_key', login.private_key, resultOf) };
     } catch (error) {
       const [problem] = diagnosticsOf(error);
-      if (!problem) throw error;
-      const named = { ...problem, message: `The secret connection.private_key is missing. ${problem.message}` };
-      if (isNeeded) throw new UserError(named);
-      return { ...login, key: named };
+      if (!problem || isNeeded) throw error;
+      return { ...login, key: problem };
     }
   };
   return {
@@ -62,21 +48,27 @@ export async function resolveKeys(run: Run, logins: Logins, resultOf: ResultSour
   };
 }
 
+/** Has the secret masked before any script can print it. */
+async function resolveNamed(run: Run, name: string, secret: SecretReference, resultOf: ResultSource): Promise<string> {
+  const value = await resolveSecret(run, secret, resultOf).catch((error: unknown) => {
+    throw mapDiagnostics(error, (each) => ({ ...each, message: `The secret ${name} is missing. ${each.message}` }));
+  });
+  run.observer.conceal(value);
+  return value;
+}
+
 async function resolveSecret(run: Run, reference: SecretReference, resultOf: ResultSource): Promise<string> {
   if ('command' in reference) {
     return run.runner.captureSecret(reference.command, resolve(run.configuration.root, reference.dir ?? '.'));
   }
   if ('env' in reference) {
-    return (
-      own(run.machine.variables, reference.env) ??
-      missing(`${reference.env} is not set.`, `Export ${reference.env} and run again.`)
-    );
+    const { env } = reference;
+    return own(run.machine.variables, env) ?? missing(`${env} is not set.`, `Export ${env} and run again.`);
   }
   if ('file' in reference) {
-    const text = readText(resolvePath(run.machine, run.configuration.root, reference.file), reference.file);
-    return (
-      text?.replace(/\n+$/, '') ?? missing(`There is no file ${reference.file}.`, 'Put the secret there and run again.')
-    );
+    const { file } = reference;
+    const text = readText(resolvePath(run.machine, run.configuration.root, file), file);
+    return text?.replace(/\n+$/, '') ?? missing(`There is no file ${file}.`, 'Put the secret there and run again.');
   }
   const { from, key } = reference;
   const source = await resultOf(from);

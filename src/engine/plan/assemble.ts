@@ -1,32 +1,27 @@
 import { describeBlocker } from '../../decide/graph/blockers.ts';
 import { aheadOf } from '../../decide/graph/order.ts';
 import { RecordGraph, type Records } from '../../decide/graph/record-graph.ts';
-import type { Removal } from '../../decide/graph/removal.ts';
 import type { LeftOut } from '../../decide/graph/targeting.ts';
 import { protectionErrors } from '../../decide/guards/refusals.ts';
-import type { Diagnostic } from '../../model/diagnostic.ts';
-import { withoutRepeats } from '../../model/diagnostic.ts';
-import type { Change, Deferral, Plan, PlannedOutput } from '../../model/plan.ts';
+import { type Diagnostic, withoutRepeats } from '../../model/diagnostic.ts';
+import type { Change, Plan } from '../../model/plan.ts';
 import { sortNaturallyBy } from '../../model/util/natural-order.ts';
-import type { Destination, Unmatched } from './former-addresses.ts';
+import type { FormerAddresses } from './former-addresses.ts';
 import type { PlannedInstance, PlanOptions } from './planned.ts';
 import type { Planner } from './planner.ts';
+import type { Removals } from './removals.ts';
 import { builtInOf, recordView } from './views.ts';
 import { hostWarnings, importWarnings, leftOutWarnings, unmatchedMoveWarnings } from './warnings.ts';
 
-export interface PlanParts {
+export interface PlanParts
+  extends Removals,
+    Pick<FormerAddresses, 'moves' | 'unmatched'>,
+    Pick<Plan, 'deferred' | 'outputs'> {
   readonly options: PlanOptions;
   readonly records: Records;
   readonly planner: Planner;
-  readonly removals: ReadonlyMap<string, Removal>;
-  readonly moves: ReadonlyMap<string, Destination>;
-  readonly unmatched: readonly Unmatched[];
   /** Removed instances that `--target` or `--exclude` leaves on record. */
   readonly leftOut: readonly LeftOut[];
-  readonly deferred: readonly Deferral[];
-  readonly outputs: readonly PlannedOutput[];
-  readonly errors: readonly Diagnostic[];
-  readonly unresolved: readonly Diagnostic[];
 }
 
 /** Applies the rules that need the whole picture, and puts the plan in order. */
@@ -37,15 +32,8 @@ export function assemble(parts: PlanParts): { plan: Plan; instances: ReadonlyMap
   for (const [address, { action, reasons, desired }] of removals) {
     const record = records.get(address);
     const before = record ? recordView(record, desired) : null;
-    changes.set(address, {
-      address,
-      action,
-      conditional: false,
-      reasons,
-      before,
-      after: null,
-      builtIn: builtInOf(desired),
-    });
+    const builtIn = builtInOf(desired);
+    changes.set(address, { address, action, conditional: false, reasons, before, after: null, builtIn });
   }
   confirmReplacements(records, instances, changes);
   addMoves(parts, changes);

@@ -7,11 +7,13 @@ import { shellQuote } from '../../model/util/text.ts';
 import type { BlockDeclaration, ModuleCall, ModuleDeclaration, Move } from '../../spec/declarations.ts';
 import { blockIn, callsTo, localAddress, moduleAt } from '../walk/lookup.ts';
 
+type Declared = BlockDeclaration | ModuleCall;
+
 interface Rule extends Pick<Move, 'key' | 'inside'> {
   readonly from: Address;
   readonly location: Location;
   /** Absent for `forget`. */
-  readonly to?: BlockDeclaration | ModuleCall;
+  readonly to?: Declared;
 }
 
 export interface Destination {
@@ -153,11 +155,7 @@ function matches({ from, to }: Rule, address: Address): boolean {
 }
 
 /** An instance keeps its key if the target has `for_each`. Undefined if there is no telling which it becomes. */
-function rewrite(
-  address: Address,
-  { from, key: newKey, inside }: Rule,
-  to: BlockDeclaration | ModuleCall,
-): Address | undefined {
+function rewrite(address: Address, { from, key: newKey, inside }: Rule, to: Declared): Address | undefined {
   const depth = from.modules.length;
   const [source, pattern] = from.block
     ? [address.block, from.block]
@@ -177,7 +175,7 @@ function declarationsAlong(module: ModuleDeclaration, { modules, block }: Addres
   return [...callsTo(module, modules), blockIn(moduleAt(module, modules), block)];
 }
 
-function keyMismatch(from: string, to: BlockDeclaration | ModuleCall, location: Location): Diagnostic {
+function keyMismatch(from: string, to: Declared, location: Location): Diagnostic {
   return {
     message: `${from} cannot move to "${to.name}", which has ${to.forEach ? 'for_each' : 'no for_each'}: there is no telling which instance it is.`,
     hint: `Name its new key in a map, as in "moved_from: {NEW_KEY: OLD_ADDRESS}", or move it by hand: "shellform state mv ${shellQuote(from)} NEW_ADDRESS".`,

@@ -39,11 +39,8 @@ export function noticesFor(
   }
   if (record.status === 'updating') {
     const ways = `Give it an update script again, or replace it with --replace ${shellQuote(address)}.`;
-    notices.push({
-      address,
-      kind: 'unfinished',
-      message: `Its last update did not finish, and it has no update script. ${ways}`,
-    });
+    const message = `Its last update did not finish, and it has no update script. ${ways}`;
+    notices.push({ address, kind: 'unfinished', message });
   }
   return notices;
 }

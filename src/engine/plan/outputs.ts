@@ -1,8 +1,17 @@
 import type { PlannedOutput } from '../../model/plan.ts';
 import type { RecordedOutput } from '../../model/record.ts';
-import { type Dict, keysOfBoth, own } from '../../model/util/dict.ts';
+import { type Dict, keysOfBoth, mapDict, own } from '../../model/util/dict.ts';
 import { sameJson } from '../../model/util/json.ts';
-import { holdsSensitive, holdsUnknown, sensitiveIf, toJson, type Value, type ValueMap } from '../../model/value.ts';
+import { mapValues } from '../../model/util/maps.ts';
+import {
+  holdsSensitive,
+  holdsUnknown,
+  sensitiveIf,
+  sortedMap,
+  toJson,
+  type Value,
+  type ValueMap,
+} from '../../model/value.ts';
 import type { WalkedOutputs } from '../walk/traversal.ts';
 import { outputValue } from '../walk/values.ts';
 
@@ -10,11 +19,8 @@ type Recorded = Dict<RecordedOutput>;
 
 /** The outputs to store. One that cannot be known stays as it is on record. */
 export function outputsToRecord(values: ValueMap, recorded: Recorded): Recorded {
-  const entries = [...values].flatMap(([name, value]) => {
-    const output = holdsUnknown(value) ? own(recorded, name) : toRecorded(value);
-    return output ? [[name, output] as const] : [];
-  });
-  return Object.fromEntries(entries);
+  const outputs = mapValues(values, (value, name) => (holdsUnknown(value) ? own(recorded, name) : toRecorded(value)));
+  return Object.fromEntries([...outputs].filter((entry): entry is [string, RecordedOutput] => entry[1] !== undefined));
 }
 
 export function planOutputs({ values, blocked }: WalkedOutputs, recorded: Recorded): PlannedOutput[] {
@@ -35,8 +41,7 @@ export function planOutputs({ values, blocked }: WalkedOutputs, recorded: Record
 }
 
 export function recordedOutputs(recorded: Recorded): ValueMap {
-  const names = Object.keys(recorded).sort();
-  return new Map(names.map((name) => [name, outputValue(recorded[name] as RecordedOutput)]));
+  return sortedMap(Object.entries(mapDict(recorded, outputValue)));
 }
 
 export function toRecorded(value: Value): RecordedOutput {

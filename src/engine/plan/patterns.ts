@@ -20,12 +20,14 @@ export function checkPatterns(
   records: Records,
   instances?: Walk['instances'],
 ): Diagnostic[] {
-  const given = [
-    ...flags.targets.map((pattern) => ['--target', pattern] as const),
-    ...flags.excludes.map((pattern) => ['--exclude', pattern] as const),
-    ...flags.replace.map((pattern) => ['--replace', pattern] as const),
-    ...(flags.update ?? []).map((pattern) => ['--update', pattern] as const),
-  ];
+  const { targets, excludes, replace, update = [] } = flags;
+  const byFlag = Object.entries({
+    '--target': targets,
+    '--exclude': excludes,
+    '--replace': replace,
+    '--update': update,
+  });
+  const given = byFlag.flatMap(([flag, patterns]) => patterns.map((pattern) => [flag, pattern] as const));
   const recorded = given.length > 0 ? Array.from(records.keys(), parseAddress) : [];
   return given.flatMap(([flag, pattern]): Diagnostic[] => {
     const text = formatAddress(pattern);
@@ -38,12 +40,8 @@ export function checkPatterns(
     if (isDeclared(root, pattern) && !siblings) return [];
     const where = forces ? 'in the spec' : 'in the spec or on record';
     const hint = didYouMean(text, siblings ?? [...declaredAddresses(root), ...records.keys()]);
-    return [
-      {
-        message: `${flag} ${text} matches nothing ${where}.`,
-        hint: hint ?? '"shellform state list" shows what is on record.',
-      },
-    ];
+    const message = `${flag} ${text} matches nothing ${where}.`;
+    return [{ message, hint: hint ?? '"shellform state list" shows what is on record.' }];
   });
 }
 

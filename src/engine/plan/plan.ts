@@ -6,8 +6,7 @@ import { UserError } from '../../model/diagnostic.ts';
 import { keysWhere, mapValues } from '../../model/util/maps.ts';
 import { sortNaturally } from '../../model/util/natural-order.ts';
 import { recoverRecords } from '../execution/crash-recovery.ts';
-import type { Answers } from '../execution/execution.ts';
-import { startExecution } from '../execution/execution.ts';
+import { type Answers, startExecution } from '../execution/execution.ts';
 import type { Run } from '../run.ts';
 import { checkLeftOut, walkAssertions } from '../walk/assertions.ts';
 import { resourceConcealer } from '../walk/conceal.ts';
@@ -32,10 +31,8 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
   const { root } = run.configuration.spec;
   const recovered = recoverRecords(run);
   const former = findFormerAddresses(root, recovered);
-  const records = applyMoves(
-    recovered,
-    mapValues(former.moves, ({ to }) => to),
-  );
+  const moves = mapValues(former.moves, ({ to }) => to);
+  const records = applyMoves(recovered, moves);
   const mistakes = [...(options.destroy ? [] : former.errors), ...checkPatterns(options, root, records)];
   if (mistakes.length > 0) throw new UserError(mistakes);
 
@@ -66,19 +63,9 @@ export async function makePlan(run: Run, requested: PlanOptions, given?: Answers
     planner.warnings.push(...moduleGuardWarnings(run.configuration));
     await previewDeferred(walk, planner.deferrals.keys());
     const outputs = planOutputs(values, run.state.current.outputs);
-    const { plan, instances } = assemble({ ...former, ...orphans, options, records, planner, outputs });
-    const planned = {
-      plan,
-      options,
-      answers,
-      records,
-      instances,
-      removals,
-      removed,
-      shrinking: planner.shrinking,
-      assertions,
-      guards: [],
-    };
+    const assembled = assemble({ ...former, ...orphans, options, records, planner, outputs });
+    const { shrinking } = planner;
+    const planned = { ...assembled, options, answers, records, removals, removed, shrinking, assertions, guards: [] };
     const checked = await reviewed(run, planned, given || !options.refresh ? undefined : { limiter, executor });
     return withGuards(withRollouts(checked, walk.rollouts), guards, options.overrideGuard);
   } finally {

@@ -19,9 +19,7 @@ import { type Diagnostic, UserError } from '../../model/diagnostic.ts';
 import type { Change, Notice, Skip } from '../../model/plan.ts';
 import type { InstanceRecord } from '../../model/record.ts';
 import { UNKNOWN, type Value } from '../../model/value.ts';
-import type { DataSources } from '../execution/data-sources.ts';
-import type { ObjectReader } from '../execution/object-reader.ts';
-import type { Preflight } from '../execution/preflight.ts';
+import type { Execution } from '../execution/execution.ts';
 import type { Run } from '../run.ts';
 import { LevelIndex } from '../walk/levels.ts';
 import { isDeclared } from '../walk/lookup.ts';
@@ -33,11 +31,7 @@ import type { FixedOptions, PlannedInstance } from './planned.ts';
 import { changeFor } from './views.ts';
 import { folderWarnings, watchWarnings } from './warnings.ts';
 
-interface PlannerParts {
-  readonly reader: ObjectReader;
-  readonly dataSources: DataSources;
-  readonly preflight: Preflight;
-}
+type PlannerParts = Pick<Execution, 'reader' | 'dataSources' | 'preflight'>;
 
 /** Predicts what the apply will do with each instance in the spec. It runs `read` scripts and nothing else. */
 export class Planner implements InstanceVisitor {

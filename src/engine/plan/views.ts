@@ -69,9 +69,7 @@ function viewOf(
   const scriptsView = remember(scriptViews, scripts, () => viewOfScripts(scripts));
   if (scriptsView.size > 0) view.set('scripts', scriptsView);
   section('settings', [
-    ...Object.entries(settings).map(
-      ([name, value]) => [name, value === undefined ? value : settingValue(value)] as const,
-    ),
+    ...Object.entries(settings).map(([name, value]) => [name, settingValue(value)] as const),
     ...unknownSettings.map((name) => [name, UNKNOWN] as const),
   ]);
   if (dependencies.length > 0) view.set('dependencies', dependencies);
@@ -81,7 +79,7 @@ function viewOf(
 /** Instances share their helpers, which may be large, so their views share them too. */
 const settingValues = new WeakMap<object, Value>();
 
-function settingValue(setting: unknown): Value {
+function settingValue(setting: unknown): Value | undefined {
   if (typeof setting !== 'object' || setting === null) return fromJson(setting as Json);
   // The round trip drops undefined properties.
   return remember(settingValues, setting, () => fromJson(JSON.parse(JSON.stringify(setting))));

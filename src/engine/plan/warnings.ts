@@ -22,12 +22,10 @@ import type { PlannedInstance } from './planned.ts';
 
 export function leftOutWarnings(leftOut: readonly LeftOut[]): Diagnostic[] {
   if (leftOut.length === 0) return [];
-  return [
-    {
-      message: `No longer in the spec, but left out of this run: ${listSome(sortNaturally(leftOut.map(({ address }) => address)))}.`,
-      hint: 'A later run deletes them. If something made now takes over the same object, that delete will remove it.',
-    },
-  ];
+  const addresses = listSome(sortNaturally(leftOut.map(({ address }) => address)));
+  const hint =
+    'A later run deletes them. If something made now takes over the same object, that delete will remove it.';
+  return [{ message: `No longer in the spec, but left out of this run: ${addresses}.`, hint }];
 }
 
 /** `import` is an easy mistake for `moved_from`. */
@@ -108,14 +106,9 @@ export function folderWarnings(
   if (before === after) return [];
   if (!record.settings.connection && !machine.exists(resolvePath(machine, configuration.root, before))) return [];
   const { address, location } = desired;
-  return [
-    {
-      message: `From now on the scripts of ${address} run in ${after}, and its delete too. What they made in ${before} stays there.`,
-      hint: `If the folder decides which object it is, pass --replace ${shellQuote(address)}.`,
-      address,
-      location,
-    },
-  ];
+  const message = `From now on the scripts of ${address} run in ${after}, and its delete too. What they made in ${before} stays there.`;
+  const hint = `If the folder decides which object it is, pass --replace ${shellQuote(address)}.`;
+  return [{ message, hint, address, location }];
 }
 
 function folderOf({ working_directory: named, connection, dir }: Settings): string {
@@ -127,11 +120,6 @@ export function watchWarnings({ fields }: BlockDeclaration, { inputs }: Desired)
   const watch = fields.get('watch');
   const [first] = watch?.kind === 'list' ? watch.items : [watch];
   if (!watch || inputs.watch !== undefined || first?.kind !== 'literal' || typeof first.value !== 'string') return [];
-  return [
-    {
-      message: '"watch" matches no file.',
-      hint: 'Its patterns start from the folder of this spec.',
-      location: watch.location,
-    },
-  ];
+  const hint = 'Its patterns start from the folder of this spec.';
+  return [{ message: '"watch" matches no file.', hint, location: watch.location }];
 }

@@ -21,11 +21,7 @@ export function resourceConcealer(run: Run, records: Records): (desired: Desired
   return ({ address, sensitiveTexts, settings }) => {
     // The spec may call an output sensitive that the record does not yet.
     const record = settings.sensitive && records.get(address);
-    conceal(
-      run,
-      record ? [...sensitiveTexts, ...hiddenInRecord(record, settings.sensitive)] : sensitiveTexts,
-      settings,
-    );
+    conceal(run, [...sensitiveTexts, ...(record ? hiddenInRecord(record, settings.sensitive) : [])], settings);
   };
 }
 

@@ -1,5 +1,6 @@
-import { formatAddress, parseAddress, withKey } from '../../model/address.ts';
+import { parseAddress, withKey } from '../../model/address.ts';
 import { append } from '../../model/util/maps.ts';
+import { localAddress } from './lookup.ts';
 
 /** `module.net[eu].web[a]` has two levels: `module.net` with the key `eu`, and `module.net[eu].web` with the key `a`. */
 export interface Level {
@@ -15,10 +16,7 @@ export function levelsOf(instance: string): Level[] {
     levels.push({ address: `${prefix}module.${name}`, key });
     prefix += `${withKey(`module.${name}`, key)}.`;
   }
-  if (block) {
-    const name = formatAddress({ modules: [], block: { kind: block.kind, name: block.name } });
-    levels.push({ address: prefix + name, key: block.key });
-  }
+  if (block) levels.push({ address: prefix + localAddress(block), key: block.key });
   return levels;
 }
 

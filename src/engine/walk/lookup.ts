@@ -1,5 +1,5 @@
 // Finds declarations in a spec, without evaluating anything.
-import { type Address, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
+import { type Address, type BlockKind, formatAddress, type Step, tryParseAddress } from '../../model/address.ts';
 import { type Diagnostic, diagnosticsOf, type Location } from '../../model/diagnostic.ts';
 import { type BlockDeclaration, type ModuleCall, type ModuleDeclaration, modulesIn } from '../../spec/declarations.ts';
 
@@ -41,7 +41,7 @@ export function allGenerated(root: ModuleDeclaration): string[] {
   return modulesIn(root).flatMap(({ resources }) => [...resources.values()].flatMap(({ generates }) => generates));
 }
 
-export function localAddress(declaration: BlockDeclaration | ModuleCall): string {
+export function localAddress(declaration: { kind: BlockKind; name: string } | ModuleCall): string {
   if (!('kind' in declaration)) return `module.${declaration.name}`;
   return declaration.kind === 'data' ? `data.${declaration.name}` : declaration.name;
 }

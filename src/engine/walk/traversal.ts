@@ -1,8 +1,9 @@
 // What to ask of a walk: everything, the targets, the outputs, or one instance.
+
 import { type Address, parseAddress } from '../../model/address.ts';
-import { UNKNOWN, type Value, type ValueMap } from '../../model/value.ts';
+import { UNKNOWN, type ValueMap } from '../../model/value.ts';
 import type { BlockDeclaration, Repeatable } from '../../spec/declarations.ts';
-import type { Instance } from '../../spec/evaluate/expand.ts';
+import { eachOf, type Instance } from '../../spec/evaluate/expand.ts';
 import type { Frame } from './frame.ts';
 import { blockIn, declaredAddresses, moduleAt } from './lookup.ts';
 import { NOTHING } from './upstream.ts';
@@ -113,9 +114,5 @@ export async function previewDeferred(walk: Walk, deferred: Iterable<string>): P
 
 /** Stands in for an instance that the spec does not have, so that its block can still be evaluated. */
 function absent(declaration: Repeatable, key: string | undefined): Instance {
-  const each = new Map<string, Value>([
-    ['key', key ?? UNKNOWN],
-    ['value', UNKNOWN],
-  ]);
-  return { key, each: declaration.forEach ? each : undefined };
+  return { key, each: declaration.forEach && eachOf(key ?? UNKNOWN, UNKNOWN) };
 }

@@ -1,4 +1,5 @@
 // What expressions see of an instance, and which texts of a record must be masked.
+
 import type { MarkedResult } from '../../decide/facts.ts';
 import type { Desired } from '../../model/desired.ts';
 import {
@@ -13,8 +14,10 @@ import {
   fromJson,
   holdsUnknown,
   isMap,
+  type MapEntry,
   sensitiveIf,
   sensitiveTexts,
+  sortedMap,
   toText,
   UNKNOWN,
   unwrap,
@@ -34,11 +37,10 @@ export function secrecyOf(record: InstanceRecord): Secrecy {
 export function outputsValue({ outputs }: Result, { sensitive, paths }: Secrecy): Value {
   const [named, marked] = [new Set(sensitive === true ? [] : sensitive), new Set(paths)];
   const isHidden = (key: string): boolean => named.has(key) || marked.has(`outputs.${key}`);
-  const keys = Object.keys(outputs).sort();
-  const value = new Map<string, Value>(
-    keys.map((key) => [key, sensitiveIf(isHidden(key), fromJson(outputs[key] ?? null))]),
+  const entries = Object.entries(outputs).map(
+    ([key, json]): MapEntry => [key, sensitiveIf(isHidden(key), fromJson(json))],
   );
-  return sensitiveIf(sensitive === true, value);
+  return sensitiveIf(sensitive === true, sortedMap(entries));
 }
 
 /** The text holds every output, so it is as sensitive as the most sensitive of them. */
@@ -65,12 +67,7 @@ export function pendingValue(id: Value, environment: Value): Value {
 }
 
 function instanceValue(id: Value, outputs: Value, text: Value, environment: Value): Value {
-  return new Map([
-    ['environment', environment],
-    ['id', id],
-    ['outputs', outputs],
-    ['text', text],
-  ]);
+  return new Map().set('environment', environment).set('id', id).set('outputs', outputs).set('text', text);
 }
 
 /** An ignored input keeps its recorded value, unless the instance may be made anew from the spec's. */
@@ -84,10 +81,8 @@ export function environmentInEffect(desired: Desired, record: InstanceRecord, ma
     const value = wanted.get(name) ?? null;
     const recorded = own(record.inputs.environment ?? {}, name) ?? null;
     if (!holdsUnknown(value) && (unwrap(value) === null ? null : toText(value)) === recorded) continue;
-    environment.set(
-      name,
-      mayBeRemade ? UNKNOWN : sensitiveIf(record.sensitive_paths?.includes(path) ?? false, recorded),
-    );
+    const isSensitive = record.sensitive_paths?.includes(path) ?? false;
+    environment.set(name, mayBeRemade ? UNKNOWN : sensitiveIf(isSensitive, recorded));
   }
   return sensitiveIf(wanted !== desired.environment, environment);
 }

@@ -36,12 +36,14 @@ export function expand({ forEach, keyBy, enabled }: Repeatable, scope: Scope): r
   return answers.includes(UNKNOWN) ? UNKNOWN : instances.filter((_, index) => answers[index]);
 }
 
+export function eachOf(key: Value, value: Value): ValueMap {
+  return new Map<string, Value>().set('key', key).set('value', value);
+}
+
 export function withEach(scope: Scope, { each }: Instance): Scope {
   if (!each) return scope;
   return {
-    dir: scope.dir,
-    runDir: scope.runDir,
-    files: scope.files,
+    ...scope,
     lookup: (root, name) => (root === 'each' ? each.get(name) : scope.lookup(root, name)),
     names: (root) => (root === 'each' ? [...each.keys()] : scope.names(root)),
   };
@@ -65,10 +67,7 @@ function instancesOf(forEach: FieldValue, keyBy: FieldValue | undefined): Instan
   if (entries === UNKNOWN) return UNKNOWN;
   return Array.from(entries, ([key, { value }], index) => ({
     key,
-    each: new Map<string, Value>([
-      ['key', key],
-      ['value', value],
-    ]),
+    each: eachOf(key, value),
     position: isList(plain) ? index : undefined,
   })).sort((left, right) => compareText(left.key, right.key));
 }
