@@ -15,50 +15,39 @@ export function parseText(text: string, context: ParseContext): Expression | str
   if (!text.includes('${{')) return text;
   const parts = located({ start: 0, end: text.length }, context.locate, () => splitText(text));
   if (parts.every((part) => typeof part === 'string')) return parts.join('');
-  return new ParsedText(parts, text.length, context);
+  return compileParts(parts, text.length, context);
 }
 
 /** CEL without the `${{ }}`. */
 export function parseBare(text: string, context: ParseContext): Expression {
-  return new ParsedText([{ start: 0, end: text.length, source: text }], text.length, context);
+  return compileParts([{ start: 0, end: text.length, source: text }], text.length, context);
 }
 
-class ParsedText implements Expression {
-  readonly references: Reference[] = [];
-  readonly literalPaths: string[] = [];
-  readonly #parts: readonly Part[];
-  readonly #length: number;
-  readonly #locate: Locate;
-
-  constructor(parts: readonly (string | Slot)[], length: number, context: ParseContext) {
-    this.#length = length;
-    this.#locate = context.locate;
-    this.#parts = parts.map((part) => (typeof part === 'string' ? part : this.#compile(part, context)));
-  }
-
-  #compile(slot: Slot, context: ParseContext): Part {
-    const node = located(slot, this.#locate, () =>
-      compile(slot.source, { kind: 'spec', declared: (root) => context.declared(root) }),
-    );
-    const { references, literalPaths } = findUses(node);
-    for (const { root, name, path, span } of references) {
-      this.references.push({ root, name, path, location: locateWithin(slot, span, this.#locate) });
+function compileParts(written: readonly (string | Slot)[], length: number, context: ParseContext): Expression {
+  const { locate } = context;
+  const references: Reference[] = [];
+  const literalPaths: string[] = [];
+  const parts = written.map((slot): Part => {
+    if (typeof slot === 'string') return slot;
+    const node = located(slot, locate, () => compile(slot.source, { kind: 'spec', declared: context.declared }));
+    const uses = findUses(node, { references: [], literalPaths });
+    for (const { root, name, path, span } of uses.references) {
+      references.push({ root, name, path, location: locateWithin(slot, span, locate) });
     }
-    for (const path of literalPaths) this.literalPaths.push(path);
     return { start: slot.start, end: slot.end, node };
-  }
+  });
+  return { references, literalPaths, evaluate: (scope) => evaluateParts(parts, length, locate, scope) };
+}
 
-  evaluate(scope: Scope): Value {
-    const evaluation = new Evaluation(scope);
-    const isMixed = this.#parts.length > 1;
-    const values = this.#parts.map((part) => {
-      if (typeof part === 'string') return part;
-      return located(part, this.#locate, () => {
-        const value = evaluation.evaluate(part.node, undefined);
-        return isMixed ? refuseNull(value) : value;
-      });
+function evaluateParts(parts: readonly Part[], length: number, locate: Locate, scope: Scope): Value {
+  const evaluation = new Evaluation(scope);
+  const isMixed = parts.length > 1;
+  const values = parts.map((part) => {
+    if (typeof part === 'string') return part;
+    return located(part, locate, () => {
+      const value = evaluation.evaluate(part.node, undefined);
+      return isMixed ? refuseNull(value) : value;
     });
-    if (!isMixed) return values[0] ?? null;
-    return located({ start: 0, end: this.#length }, this.#locate, () => concatenate(values));
-  }
+  });
+  return isMixed ? located({ start: 0, end: length }, locate, () => concatenate(values)) : (values[0] ?? null);
 }

@@ -1,3 +1,5 @@
+import { uniqueBy } from './util/maps.ts';
+
 export interface SourceFile {
   /** As shown to the user: relative to the current folder, or a name such as `--var`. */
   readonly name: string;
@@ -104,11 +106,7 @@ export function lineAndColumn({ file, start }: Location): { line: number; column
 
 /** A mistake in a block is found once for each of its instances. This keeps one of each. */
 export function withoutRepeats(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const distinct = new Map<string, Diagnostic>();
-  for (const diagnostic of diagnostics) {
-    const { location, message, job } = diagnostic;
-    const key = JSON.stringify([location?.file.name, location?.start, message, job]);
-    if (!distinct.has(key)) distinct.set(key, diagnostic);
-  }
-  return [...distinct.values()];
+  return uniqueBy(diagnostics, ({ location: at, message, job }) =>
+    JSON.stringify([at?.file.name, at?.start, message, job]),
+  );
 }

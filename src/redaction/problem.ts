@@ -1,3 +1,4 @@
+import { LineCounter } from 'yaml';
 import type { ErrorCode, Location, SourceFile } from '../model/diagnostic.ts';
 import { remember } from '../model/util/maps.ts';
 import type { SecretRegistry } from './registry.ts';
@@ -35,15 +36,15 @@ export interface Excerpt {
 /** How much of a long line shows. */
 const WINDOW = { before: 70, marked: 80, after: 40 };
 
-const lineStarts = new WeakMap<SourceFile, number[]>();
+const lineCounters = new WeakMap<SourceFile, LineCounter>();
 
 export function excerptOf({ file, start: wanted, end }: Location, secrets: SecretRegistry): Excerpt {
   const { text } = file;
   const start = Math.min(wanted, text.length);
-  const starts = remember(lineStarts, file, () => startsOfLines(text));
-  const index = lineIndex(starts, start);
-  const lineStart = starts[index] ?? 0;
-  const lineBreak = (starts[index + 1] ?? text.length + 1) - 1;
+  const lines = remember(lineCounters, file, () => countLines(text));
+  const { line, col: column } = lines.linePos(start);
+  const lineStart = start - column + 1;
+  const lineBreak = (lines.lineStarts[line] ?? text.length + 1) - 1;
   const lineEnd = Math.max(start, text[lineBreak - 1] === '\r' ? lineBreak - 1 : lineBreak);
   const whole = (offset: number): number => ((text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset + 1 : offset);
   const from = whole(Math.max(lineStart, start - WINDOW.before));
@@ -52,26 +53,16 @@ export function excerptOf({ file, start: wanted, end }: Location, secrets: Secre
   const part = (left: number, right: number): string => secrets.maskPart(text, left, right);
   return {
     file: file.name,
-    line: index + 1,
-    column: start - lineStart + 1,
+    line,
+    column,
     before: (from > lineStart ? '…' : '') + part(from, start),
     marked: part(start, markEnd),
     after: part(markEnd, to) + (to < lineEnd ? '…' : ''),
   };
 }
 
-function startsOfLines(text: string): number[] {
-  const starts = [0];
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) starts.push(at + 1);
-  return starts;
-}
-
-function lineIndex(starts: readonly number[], offset: number): number {
-  let [low, high] = [0, starts.length - 1];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+function countLines(text: string): LineCounter {
+  const lines = new LineCounter();
+  for (const { index } of text.matchAll(/^|(?<=\n)/g)) lines.addNewLine(index);
+  return lines;
 }

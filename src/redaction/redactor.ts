@@ -1,12 +1,12 @@
-import { codeOf, type Diagnostic } from '../model/diagnostic.ts';
+import { codeOf, type Diagnostic, type Location } from '../model/diagnostic.ts';
 import type { Observer, RunEvent } from '../model/events.ts';
-import { type ApplySummary, hasChanges, type Plan } from '../model/plan.ts';
+import { type ApplySummary, type Difference, hasChanges, type Plan } from '../model/plan.ts';
 import type { Json } from '../model/util/json.ts';
 import type { Value } from '../model/value.ts';
 import { LogFolder } from '../platform/log-files.ts';
 import { Comparison } from './comparison.ts';
 import type { MaskedPlan, MaskedSummary } from './plan.ts';
-import { excerptOf, type Problem, type Severity } from './problem.ts';
+import { type Excerpt, excerptOf, type Problem, type Severity } from './problem.ts';
 import { SecretRegistry } from './registry.ts';
 import { ScriptLog } from './script-log.ts';
 import { storePlan } from './stored-plan.ts';
@@ -75,25 +75,23 @@ export class Redactor implements Observer {
   plan(plan: Plan, { published = false } = {}): MaskedPlan {
     const masker = published ? new ValueMasker(this.#secrets) : this.#values;
     const { changes, notices, outputs, warnings, errors, unresolved: _, ...rest } = plan;
+    const compare = (pair: Partial<Difference>): Comparison => new Comparison(pair.before, pair.after, masker);
     return {
       ...rest,
       state: plan.state && masker.text(plan.state),
       hasChanges: hasChanges(plan),
       changes: changes.map(({ before, after, drift, ...change }) => ({
         instance: new Comparison(before ?? undefined, after ?? undefined, masker),
-        drift: drift && new Comparison(drift.before, drift.after, masker),
+        drift: drift && compare(drift),
         // Last, because on Node 20 an object that starts with a spread and then grows takes several times the memory.
         ...change,
       })),
       notices: notices.map(({ message, difference, ...notice }) => ({
         ...notice,
         message: masker.text(message),
-        difference: difference && new Comparison(difference.before, difference.after, masker),
+        difference: difference && compare(difference),
       })),
-      outputs: outputs.map(({ before, after, ...output }) => ({
-        ...output,
-        value: new Comparison(before, after, masker),
-      })),
+      outputs: outputs.map(({ name, changed, ...pair }) => ({ name, changed, value: compare(pair) })),
       warnings: warnings.map((warning) => this.problem('warning', warning)),
       errors: errors.map((error) => this.problem('error', error)),
     };
@@ -114,17 +112,15 @@ export class Redactor implements Observer {
     const { message, hint, address, location, related = [] } = diagnostic;
     const job = diagnostic.job === undefined ? undefined : this.#logs.get(diagnostic.job);
     const lines = job?.tail() ?? [];
+    const excerpt = (place: Location): Excerpt => excerptOf(place, this.#secrets);
     return {
       severity,
       code: severity === 'error' ? codeOf(diagnostic) : undefined,
       message: this.text(message),
       hint: hint && this.text(hint),
       address,
-      excerpt: location && excerptOf(location, this.#secrets),
-      related: related.map((place) => ({
-        message: this.text(place.message),
-        excerpt: excerptOf(place.location, this.#secrets),
-      })),
+      excerpt: location && excerpt(location),
+      related: related.map((place) => ({ message: this.text(place.message), excerpt: excerpt(place.location) })),
       log: lines.length > 0 ? { lines, file: job?.save(this.logFolder) } : undefined,
     };
   }

@@ -1,5 +1,6 @@
 import type { Status } from '../model/record.ts';
 import type { Json } from '../model/util/json.ts';
+import { mapValues } from '../model/util/maps.ts';
 import { isList, isMap, Sensitive, UNKNOWN, unwrap, type Value, type ValueMap } from '../model/value.ts';
 import { MASK, type SecretRegistry } from './registry.ts';
 
@@ -33,7 +34,7 @@ export class ValueMasker {
 
   /** A map whose keys are public names, such as outputs. */
   named(values: ValueMap): Record<string, Json> {
-    return Object.fromEntries([...values].map(([name, value]) => [name, this.value(value)]));
+    return Object.fromEntries(mapValues(values, (value) => this.value(value)));
   }
 
   /** The view of an instance, whose section names and status are shellform's own words. */

@@ -54,11 +54,8 @@ function explain({ code, message }: YAMLError, location: Location, line: Locatio
   const split = atBraces ? location.start - 1 - line.start : findSplitExpression(text);
   if (split >= 0) {
     const close = text.indexOf('}}', split);
-    return unquotedExpression({
-      ...line,
-      start: line.start + split,
-      end: close < 0 ? line.end : line.start + close + 2,
-    });
+    const end = close < 0 ? line.end : line.start + close + 2;
+    return unquotedExpression({ ...line, start: line.start + split, end });
   }
   if (code === 'NON_STRING_KEY') {
     const hint = 'If the braces or brackets are part of the text, quote this value. Expressions start with "${{".';

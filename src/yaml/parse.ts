@@ -166,15 +166,9 @@ class TreeBuilder {
       this.#count(anchor.size, depth + anchor.height, location);
       return anchor.node;
     }
-    this.problems.push(
-      anchor
-        ? { message: `The alias *${name} is circular: it lies inside its own anchor.`, location }
-        : {
-            message: `The alias *${name} has no anchor &${name} before it.`,
-            hint: 'If the "*" is part of the text, as in a glob, quote this value.',
-            location,
-          },
-    );
+    const hint = anchor ? undefined : 'If the "*" is part of the text, as in a glob, quote this value.';
+    const fault = anchor ? 'is circular: it lies inside its own anchor' : `has no anchor &${name} before it`;
+    this.problems.push({ message: `The alias *${name} ${fault}.`, hint, location });
     return { kind: 'map', location, entries: new Map() };
   }
 

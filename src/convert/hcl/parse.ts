@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { getExpressionAst, parse } from '@cdktn/hcl2json';
 import { type Diagnostic, errorMessage, type SourceFile, UserError } from '../../model/diagnostic.ts';
+import { matchAt } from '../../model/util/text.ts';
 import { buildTemplate, parseExpression } from './expression.ts';
-import { endOfExpression, matchAt, scanTemplateFile, skipBlank } from './scan.ts';
+import { endOfExpression, scanTemplateFile, skipBlank } from './scan.ts';
 import type { Body, Expr, HclBlock } from './syntax.ts';
 
 export async function parseFile(file: SourceFile): Promise<Body> {

@@ -1,3 +1,5 @@
+import { matchAt } from '../../model/util/text.ts';
+
 // The HCL library checks files and parses expressions, but it tells neither where a block is nor what
 // the text of a template means. These functions find both, in text that it has already accepted.
 
@@ -15,11 +17,6 @@ export interface ScannedTemplate {
   /** Outside quotes a text token ends at each line break, as HCL's own do. */
   readonly tokens: readonly TemplateToken[];
   readonly end: number;
-}
-
-export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
-  pattern.lastIndex = position;
-  return pattern.exec(text);
 }
 
 const BLANK = /(?:\s+|(?:#|\/\/).*|\/\*[\s\S]*?\*\/)*/y;

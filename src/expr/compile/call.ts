@@ -80,11 +80,8 @@ function compileComprehension(site: CallSite, child: CompileChild): Node {
   const { name, span } = site;
   const form = COMPREHENSIONS.get(name);
   if (name === 'timestamp' || name === 'duration') {
-    throw new Failure(
-      'Timestamps and durations are not supported.',
-      'Work with times in a script or a data source.',
-      span,
-    );
+    const hint = 'Work with times in a script or a data source.';
+    throw new Failure('Timestamps and durations are not supported.', hint, span);
   }
   if (!form) {
     const spelling = OTHER_SPELLINGS.get(name.toLowerCase());
@@ -101,16 +98,8 @@ function compileComprehension(site: CallSite, child: CompileChild): Node {
   const steps = rest.slice(count).map((step) => child(step, variables));
   if (name === 'filter') steps.push(child(rest[0] as ASTNode, variables));
   const body = steps.pop() as Node;
-  return {
-    kind: 'comprehension',
-    name,
-    result: form.result,
-    range: child(range),
-    variables,
-    filter: steps[0],
-    body,
-    ...span,
-  };
+  const [filter] = steps;
+  return { kind: 'comprehension', name, result: form.result, range: child(range), variables, filter, body, ...span };
 }
 
 function variableName(ast: ASTNode, { source }: CallSite): string {

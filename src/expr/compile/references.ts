@@ -9,7 +9,7 @@ export interface Uses {
   readonly literalPaths: string[];
 }
 
-export function findUses(node: Node, uses: Uses = { references: [], literalPaths: [] }): Uses {
+export function findUses(node: Node, uses: Uses): Uses {
   if (node.kind === 'root') addReference(uses, node.root, [], node);
   if ((node.kind === 'access' || node.kind === 'has') && node.target.kind === 'root') {
     addReference(uses, node.target.root, node.keys, node.kind === 'has' ? (node.keys[0] ?? node) : node);
@@ -35,34 +35,9 @@ function literalTexts(node: Node): string[] {
   return node.kind === 'literal' && typeof node.value === 'string' ? [node.value] : [];
 }
 
-function children(node: Node): readonly Node[] {
-  switch (node.kind) {
-    case 'literal':
-    case 'variable':
-    case 'given':
-    case 'root':
-      return [];
-    case 'access':
-    case 'has':
-      return [node.target, ...node.keys];
-    case 'list':
-      return node.items;
-    case 'map':
-      return node.entries.flat();
-    case 'not':
-    case 'negate':
-      return [node.operand];
-    case 'binary':
-      return [node.left, node.right];
-    case 'conditional':
-      return [node.condition, node.yes, node.no];
-    case 'call':
-      return node.args;
-    case 'bind':
-      return [node.value, node.body];
-    case 'comprehension':
-      return node.filter ? [node.range, node.filter, node.body] : [node.range, node.body];
-    default:
-      return node.operands;
-  }
+/** The nodes among its properties, in the order of the source. Only a node has a `kind`. */
+function children(node: Node): Node[] {
+  return Object.values(node)
+    .flat(2)
+    .filter((part): part is Node => part?.kind !== undefined);
 }

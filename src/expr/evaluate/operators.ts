@@ -2,6 +2,7 @@ import type { BinaryOperator } from '@marcbachmann/cel-js';
 import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../../model/value.ts';
 import { Failure, fatal } from '../failure.ts';
 import { type Budget, sizeOf } from './budget.ts';
+import { shortCircuit } from './comprehension.ts';
 import type { Sensitivity } from './sensitivity.ts';
 
 type Arithmetic = '+' | '-' | '*' | '/' | '%';
@@ -30,23 +31,13 @@ export function applyBinary(
   if (operator === 'in') return contains(right, left, sensitivity, budget);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (operator !== '+') budget.spendOnComparing(Math.min(sizeOf(left), sizeOf(right)));
-  switch (operator) {
-    case '==':
-    case '!=': {
-      const same = equals(left, right, sensitivity);
-      return same === UNKNOWN ? same : same === (operator === '==');
-    }
-    case '<':
-      return compare(left, right) < 0;
-    case '<=':
-      return compare(left, right) <= 0;
-    case '>':
-      return compare(left, right) > 0;
-    case '>=':
-      return compare(left, right) >= 0;
-    default:
-      return calculate(operator, left, right);
-  }
+  if (operator === '<') return compare(left, right) < 0;
+  if (operator === '<=') return compare(left, right) <= 0;
+  if (operator === '>') return compare(left, right) > 0;
+  if (operator === '>=') return compare(left, right) >= 0;
+  if (operator !== '==' && operator !== '!=') return calculate(operator, left, right);
+  const same = equals(left, right, sensitivity);
+  return same === UNKNOWN ? same : same === (operator === '==');
 }
 
 /** One known difference settles it, whatever else is unknown. */
@@ -55,27 +46,15 @@ function equals(markedLeft: Value, markedRight: Value, sensitivity: Sensitivity)
   const right = sensitivity.unwrap(markedRight);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (isNumber(left) && isNumber(right)) return compare(left, right) === 0;
+  const matches = (item: Value, other: Value | undefined): boolean | Unknown =>
+    other !== undefined && equals(item, other, sensitivity);
   if (isList(left) && isList(right)) {
-    return left.length === right.length && allEqual(left.entries(), (index) => right[index], sensitivity);
+    return (
+      left.length === right.length && shortCircuit(false, left.entries(), ([at, item]) => matches(item, right[at]))
+    );
   }
-  if (isMap(left) && isMap(right))
-    return left.size === right.size && allEqual(left, (key) => right.get(key), sensitivity);
-  return left === right;
-}
-
-function allEqual<Key>(
-  entries: Iterable<[Key, Value]>,
-  partner: (key: Key) => Value | undefined,
-  sensitivity: Sensitivity,
-): boolean | Unknown {
-  let result: boolean | Unknown = true;
-  for (const [key, item] of entries) {
-    const other = partner(key);
-    const same = other !== undefined && equals(item, other, sensitivity);
-    if (same === false) return false;
-    if (same === UNKNOWN) result = UNKNOWN;
-  }
-  return result;
+  if (!isMap(left) || !isMap(right)) return left === right;
+  return left.size === right.size && shortCircuit(false, left, ([key, item]) => matches(item, right.get(key)));
 }
 
 export function contains(
@@ -94,13 +73,7 @@ export function contains(
     throw new Failure(`Expected a list or a map to look in, but got ${describeType(collection)}.`, hint);
   }
   budget.spendOnComparing(Math.min(sizeOf(collection), collection.length * sizeOf(item)));
-  let result: boolean | Unknown = false;
-  for (const candidate of collection) {
-    const same = equals(item, candidate, sensitivity);
-    if (same === true) return true;
-    if (same === UNKNOWN) result = UNKNOWN;
-  }
-  return result;
+  return shortCircuit(true, collection, (candidate) => equals(item, candidate, sensitivity));
 }
 
 export function compare(left: Value, right: Value): number {

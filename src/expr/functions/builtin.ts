@@ -1,3 +1,4 @@
+import { mapValues } from '../../model/util/maps.ts';
 import {
   describeType,
   holdsSensitive,
@@ -74,7 +75,7 @@ export function callBuiltin(name: string, builtin: Builtin, args: readonly Value
     const value = sensitivity.unwrap(arg);
     if (value !== UNKNOWN && !KINDS[kind].test(value)) {
       const place = args.length > 1 ? ` as argument ${index + 1}` : '';
-      throw new Failure(`${name}() needs ${KINDS[kind].name}${place}, but got ${describeType(value)}.`);
+      throw wrongType(name, KINDS[kind].name + place, value);
     }
     if (!builtin.shallow) evaluator.budget.spend(sizeOf(value));
     unknown ||= builtin.shallow ? value === UNKNOWN : holdsUnknown(value);
@@ -96,7 +97,7 @@ export function callBuiltin(name: string, builtin: Builtin, args: readonly Value
 function withoutMarks(marked: Value): Value {
   const value = unwrap(marked);
   if (isList(value)) return value.map(withoutMarks);
-  return isMap(value) ? new Map(Array.from(value, ([key, item]) => [key, withoutMarks(item)])) : value;
+  return isMap(value) ? mapValues(value, withoutMarks) : value;
 }
 
 export function wrongType(name: string, wanted: string, value: Value): Failure {

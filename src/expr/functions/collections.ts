@@ -1,5 +1,6 @@
 import { LIMITS } from '../../model/limits.ts';
 import { stringifyJson } from '../../model/util/json.ts';
+import { uniqueBy } from '../../model/util/maps.ts';
 import {
   isList,
   isMap,
@@ -77,14 +78,9 @@ function range(_: CallContext, ...args: Value[]): Value {
 }
 
 function distinct(_: CallContext, list: ValueList): Value {
-  const seen = new Set<string>();
-  return list.filter((item) => {
-    // A large double prints with an exponent, and the integer that equals it does not.
-    const text = stringifyJson(toJson(typeof item === 'number' && Number.isInteger(item) ? BigInt(item) : item));
-    const isNew = !seen.has(text);
-    seen.add(text);
-    return isNew;
-  });
+  // A large double prints with an exponent, and the integer that equals it does not.
+  const exact = (item: Value): Value => (typeof item === 'number' && Number.isInteger(item) ? BigInt(item) : item);
+  return uniqueBy(list, (item) => stringifyJson(toJson(exact(item))));
 }
 
 function slice(_: CallContext, list: ValueList, start: number, end: number): Value {

@@ -24,10 +24,8 @@ function readJson({ sensitivity }: CallContext, text: string): Value {
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Failure(
-      'fromJson() got text that is not JSON.',
-      sensitivity.seen ? undefined : `${errorMessage(error)}.`,
-    );
+    const hint = sensitivity.seen ? undefined : `${errorMessage(error)}.`;
+    throw new Failure('fromJson() got text that is not JSON.', hint);
   }
 }
 

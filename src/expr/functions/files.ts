@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { diagnosticsOf, type SourceFile } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { matchPatterns, startOf } from '../../model/folders.ts';
-import { isMap, UNKNOWN, type Unknown, unwrap, type Value } from '../../model/value.ts';
+import { isMap, UNKNOWN, type Unknown, unwrap, type Value, type ValueList } from '../../model/value.ts';
 import { concatenate, refuseNull } from '../evaluate/sensitivity.ts';
 import { Failure, fatal, locateWithin, type Span } from '../failure.ts';
 import { splitText } from '../split.ts';
@@ -50,12 +50,7 @@ function fileExists(call: CallContext, path: string): Value {
   return withFiles(call, (files) => files.exists(resolved));
 }
 
-function glob(
-  call: CallContext,
-  name: string,
-  dir: string | undefined,
-  patterns: readonly Value[],
-): readonly string[] | Unknown {
+function glob(call: CallContext, name: string, patterns: ValueList, dir?: string): readonly string[] | Unknown {
   const texts = patterns.flat().map((pattern: Value) => {
     if (typeof pattern !== 'string') throw wrongType(name, 'patterns that are text', pattern);
     if (pattern === '') throw new Failure(`${name}() got an empty pattern.`);
@@ -67,13 +62,13 @@ function glob(
 }
 
 function fileset(call: CallContext, first: Value, patterns?: Value): Value {
-  if (patterns === undefined) return glob(call, 'fileset', undefined, [first]);
+  if (patterns === undefined) return glob(call, 'fileset', [first]);
   if (typeof first !== 'string') throw wrongType('fileset', 'a folder before its patterns', first);
-  return glob(call, 'fileset', first, [patterns]);
+  return glob(call, 'fileset', [patterns], first);
 }
 
 function hashFiles(call: CallContext, ...patterns: Value[]): Value {
-  const paths = glob(call, 'hashFiles', undefined, patterns);
+  const paths = glob(call, 'hashFiles', patterns);
   if (paths === UNKNOWN) return paths;
   // A mistyped pattern would otherwise give a hash that never changes.
   if (paths.length === 0) throw new Failure(`No file matches ${call.sensitivity.quote(patterns.flat().join(', '))}.`);

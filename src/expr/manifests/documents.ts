@@ -1,3 +1,4 @@
+import { matchAt } from '../../model/util/text.ts';
 import type { Span } from '../failure.ts';
 
 // At the start of a line these end a document wherever they stand, so no parsing is needed to find them.
@@ -10,8 +11,7 @@ export function splitDocuments(text: string): Span[] {
   const spans: Span[] = [];
   let start = 0;
   const add = (end: number): void => {
-    BLANK_LINES.lastIndex = start;
-    start += BLANK_LINES.exec(text)?.[0].length ?? 0;
+    start += matchAt(BLANK_LINES, text, start)?.[0].length ?? 0;
     if (CONTENT.test(text.slice(start, end))) spans.push({ start, end });
   };
   for (const { 0: marker, index } of text.matchAll(MARKER)) {

@@ -40,9 +40,8 @@ export const manifests = define(['raw', 'raw?'], (call: CallContext, input: Valu
     if (typeof text !== 'string') throw wrongType('manifests', 'text or a list of texts', text);
     call.evaluator.budget.spendOnYaml(text);
     const file = { name: isList(whole) ? `manifest text ${index + 1}` : 'manifest text', text: tidy(text) };
-    return readText(
-      new ManifestTemplate(file, call.sensitivity.seen || marked instanceof Sensitive, values, call.evaluator),
-    );
+    const isSensitive = call.sensitivity.seen || marked instanceof Sensitive;
+    return readText(new ManifestTemplate(file, isSensitive, values, call.evaluator));
   });
   // With no objects, a for_each over the result would delete everything.
   if (found.length === 0) throw new Failure('manifests() found no document.', 'Check the path or pattern it reads.');

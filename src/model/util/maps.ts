@@ -23,3 +23,9 @@ export function keysWhere<Key, T>(map: ReadonlyMap<Key, T>, test: (value: T, key
   for (const [key, value] of map) if (test(value, key)) keys.push(key);
   return keys;
 }
+
+/** Keeps the first item for each key. */
+export function uniqueBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
+  const seen = new Set<unknown>();
+  return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
+}

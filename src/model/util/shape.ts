@@ -1,6 +1,7 @@
 // Checks of stored JSON. Every run makes them, and compiling a JSON Schema would take longer than the run.
+
 import { type Dict, own } from './dict.ts';
-import { isJsonObject } from './json.ts';
+import { isJsonObject, tryParseJson } from './json.ts';
 
 /** Gives what is wrong, as in `.status is not text`, or undefined. Never quotes a value. */
 export type Shape = (value: unknown) => string | undefined;
@@ -65,12 +66,8 @@ export function someOf(names: readonly string[], shape: Shape): Shape {
 
 /** Undefined unless the text is JSON of that shape. */
 export function parseIfShaped<T>(json: string, shape: Shape): T | undefined {
-  try {
-    const value: unknown = JSON.parse(json);
-    return shape(value) === undefined ? (value as T) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = tryParseJson(json);
+  return shape(value) === undefined ? (value as T) : undefined;
 }
 
 const MANY_MEMBERS = 32;

@@ -1,4 +1,5 @@
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
+import { uniqueBy } from '../../model/util/maps.ts';
 import type { ModuleCall, ModuleDeclaration, Need } from '../declarations.ts';
 
 export interface Edge {
@@ -147,7 +148,5 @@ function needId(need: Need): string {
 }
 
 export function distinctNeeds(needs: readonly Need[]): Need[] {
-  const first = new Map<string, Need>();
-  for (const need of needs) if (!first.has(needId(need))) first.set(needId(need), need);
-  return [...first.values()];
+  return uniqueBy(needs, needId);
 }

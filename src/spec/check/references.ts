@@ -1,9 +1,9 @@
 import type { Reference, Root } from '../../expr/expression.ts';
 import type { Diagnostic, Location } from '../../model/diagnostic.ts';
 import { mapDict } from '../../model/util/dict.ts';
-import { remember } from '../../model/util/maps.ts';
+import { mapValues, remember } from '../../model/util/maps.ts';
 import { didYouMean } from '../../model/util/suggest.ts';
-import type { ModuleDeclaration, Need } from '../declarations.ts';
+import type { Declaration, ModuleCall, ModuleDeclaration, Need } from '../declarations.ts';
 import { hintForName } from '../fields/hints.ts';
 
 /** What must be known of a declaration to check a reference to it. */
@@ -34,17 +34,13 @@ const MEMBERS = {
 const namesByModule = new WeakMap<ModuleDeclaration, Names>();
 
 export function namesOf(module: ModuleDeclaration): Names {
-  const named = (section: Section): Map<string, Named> =>
-    new Map(
-      [...module[section].values()].map((declaration) => [
-        declaration.name,
-        {
-          repeated: 'forEach' in declaration && declaration.forEach !== undefined,
-          module: 'module' in declaration ? declaration.module : undefined,
-        },
-      ]),
-    );
-  return remember(namesByModule, module, () => namesBy(named));
+  const named = (each: Declaration & Partial<Pick<ModuleCall, 'forEach' | 'module'>>): Named => ({
+    repeated: each.forEach !== undefined,
+    module: each.module,
+  });
+  return remember(namesByModule, module, () =>
+    namesBy((section) => mapValues<string, Declaration, Named>(module[section], named)),
+  );
 }
 
 export function namesBy(named: (section: Section) => ReadonlyMap<string, Named>): Names {

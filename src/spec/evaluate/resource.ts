@@ -42,17 +42,10 @@ export function evaluateResource(block: BlockDeclaration, context: InstanceConte
   }
   fields.push(...inherited.filter(isProtection));
   const allowsUnknown = problems.length > 0;
-  const desired = interpret(block, fields, {
-    address,
-    dir: runDirOf(scope),
-    files: scope.files,
-    allowsUnknown,
-    problems,
-  });
-  if (problems.length > 0 && !context.lenient) {
-    throw new UserError(problems.map((problem) => ({ address, ...problem })));
-  }
-  return desired;
+  const { files } = scope;
+  const desired = interpret(block, fields, { address, dir: runDirOf(scope), files, allowsUnknown, problems });
+  if (problems.length === 0 || context.lenient) return desired;
+  throw new UserError(problems.map((problem) => ({ address, ...problem })));
 }
 
 /** A module cannot opt out of its caller's `prevent_destroy`, so that one has the last word. */

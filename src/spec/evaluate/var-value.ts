@@ -72,10 +72,8 @@ export function acceptVar(
     const choice = declaration.enum[choices.indexOf(text)];
     if (choice === undefined) {
       const allowed = declaration.sensitive ? 'the values in its "enum"' : listSome(choices, 20);
-      fail(
-        `must be one of ${allowed}${shown()}`,
-        (hidden ? undefined : didYouMean(text, choices)) ?? 'Choose one of them.',
-      );
+      const suggestion = hidden ? undefined : didYouMean(text, choices);
+      fail(`must be one of ${allowed}${shown()}`, suggestion ?? 'Choose one of them.');
     } else if (!type && asText(plain) !== undefined) plain = unwrap(choice);
   }
   return sensitiveIf(declaration.sensitive || value instanceof Sensitive, plain);

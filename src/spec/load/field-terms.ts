@@ -1,5 +1,7 @@
 // Parses the fields that are evaluated for each instance, and finds what they depend on.
+
 import { findExpressionInScript } from '../../expr/split.ts';
+import { mapValues } from '../../model/util/maps.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import type { Need, Term } from '../declarations.ts';
 import { termsIn, withoutEntries } from '../evaluate/terms.ts';
@@ -43,8 +45,11 @@ function withValidNames(parser: SpecParser, field: string, node: YamlNode, term:
 
 function mapTerm(parser: SpecParser, node: YamlNode, read: (key: string, child: YamlNode) => Term): Term {
   if (node.kind !== 'map') return fieldTerm(parser, node);
-  const entries = new Map(Array.from(node.entries, ([key, entry]) => [key, read(key, entry.node)]));
-  return { kind: 'map', location: node.location, entries };
+  return {
+    kind: 'map',
+    location: node.location,
+    entries: mapValues(node.entries, (entry, key) => read(key, entry.node)),
+  };
 }
 
 function secretsTerm(parser: SpecParser, secrets: YamlNode): Term {

@@ -109,12 +109,10 @@ function fileUses(dir: string, terms: readonly (Term | undefined)[]): Use[] {
 /** For a field that holds a path, or a list or a map of them. */
 function pathUses(dir: string, field: Term | undefined): Use[] {
   const items = field?.kind === 'list' ? field.items : field?.kind === 'map' ? [...field.entries.values()] : [field];
-  return usesOf(
-    dir,
-    items.flatMap((item) =>
-      item?.kind === 'literal' && typeof item.value === 'string' ? { text: item.value, location: item.location } : [],
-    ),
+  const globs = items.flatMap((item) =>
+    item?.kind === 'literal' && typeof item.value === 'string' ? { text: item.value, location: item.location } : [],
   );
+  return usesOf(dir, globs);
 }
 
 /** The path, then each folder above it. */
@@ -131,9 +129,7 @@ function indexGenerated(generated: readonly Generated[]): (use: Use) => string[]
   const at = new Map<string, Generated[]>();
   const below = new Map<string, Generated[]>();
   for (const item of generated) {
-    for (const path of withParents(item.path)) {
-      append(path === item.path ? at : below, path, item);
-    }
+    for (const path of withParents(item.path)) append(path === item.path ? at : below, path, item);
   }
   return ({ pattern, exclusions }) => {
     const { base, glob } = picomatch.scan(pattern);

@@ -1,12 +1,12 @@
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import type { FileAccess } from '../../model/files.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { remember } from '../../model/util/maps.ts';
+import { mapValues, remember } from '../../model/util/maps.ts';
 import type { YamlNode } from '../../yaml/parse.ts';
 import { checkAgainstSchema } from '../check/against-schema.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
 import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.ts';
-import { type Named, namesBy } from '../check/references.ts';
+import { namesBy } from '../check/references.ts';
 import { RolloutCycles } from '../check/rollout-cycles.ts';
 import type { SpecFile } from '../check/written-values.ts';
 import type { ModuleDeclaration, Spec } from '../declarations.ts';
@@ -89,11 +89,7 @@ class Loader {
     const callers = calls
       .toReversed()
       .map(({ name, location }) => ({ message: `In the module "${name}", called here.`, location }));
-    for (const problem of problems) {
-      this.problems.push(
-        calls.length === 0 ? problem : { ...problem, related: [...(problem.related ?? []), ...callers] },
-      );
-    }
+    for (const each of problems) this.problems.push({ ...each, related: [...(each.related ?? []), ...callers] });
     return spec;
   }
 
@@ -101,14 +97,12 @@ class Loader {
     const shape = checkAgainstSchema(root, validateSpec);
     for (const problem of shape.problems) problems.push(problem);
     if (root.kind !== 'map') return undefined;
-    const names = namesBy((section) => {
-      const named = new Map<string, Named>();
-      for (const [name, { node }] of entriesOf(childOf(root, section))) {
-        const module = section === 'modules' ? this.#call(name, node, source, calls, problems) : undefined;
-        named.set(name, { repeated: childOf(node, 'for_each') !== undefined, module });
-      }
-      return named;
-    });
+    const names = namesBy((section) =>
+      mapValues(entriesOf(childOf(root, section)), ({ node }, name) => ({
+        repeated: childOf(node, 'for_each') !== undefined,
+        module: section === 'modules' ? this.#call(name, node, source, calls, problems) : undefined,
+      })),
+    );
     const parser = new SpecParser({
       dir: source.dir,
       runDir: source.runDir,

@@ -38,10 +38,10 @@ export function readModule(parser: SpecParser, root: YamlNode): ModuleDeclaratio
     dir: parser.file.dir,
     runDir: parser.file.runDir,
     vars: section('vars', (name, entry) => readVar(parser, name, entry)),
-    locals: section('locals', (name, entry) => ({
+    locals: section('locals', (name, { node, keyLocation: location }) => ({
       name,
-      location: entry.keyLocation,
-      ...parser.formula(entry.node, false),
+      location,
+      ...parser.formula(node, false),
     })),
     defaults,
     defaultsNeeds,
@@ -65,13 +65,9 @@ function isSensitive(node: YamlNode): boolean {
 function readVar(parser: SpecParser, name: string, { node, keyLocation }: YamlEntry): VarDeclaration {
   const constant = (source: YamlNode): Value => {
     const term = parser.term(source);
-    for (const { location } of expressionsIn(term)) {
-      parser.report(
-        `The var "${name}" cannot be declared with an expression.`,
-        'Compute the value under "locals".',
-        location,
-      );
-    }
+    const message = `The var "${name}" cannot be declared with an expression.`;
+    for (const { location } of expressionsIn(term))
+      parser.report(message, 'Compute the value under "locals".', location);
     return staticValue(term);
   };
   const { file, start, end } = node.location;
@@ -139,13 +135,8 @@ function readCall(parser: SpecParser, name: string, entry: YamlEntry): ModuleCal
       related: [{ message: 'It is declared here, with no default.', location: declaration.location }],
     });
   }
-  return {
-    ...repeatable,
-    module,
-    vars,
-    defaults: defaults.term,
-    needs: distinctNeeds([...repeatable.needs, ...defaults.needs]),
-  };
+  const needs = distinctNeeds([...repeatable.needs, ...defaults.needs]);
+  return { ...repeatable, module, vars, defaults: defaults.term, needs };
 }
 
 /** A file's `defaults` do not reach a module, so its author could put a file meant for a host on this machine. */

@@ -44,11 +44,8 @@ export function literalOf(node: YamlNode | undefined, field: string, problems: D
   const { location } = node;
   if (text !== '' && !holdsExpression(text)) return { text, location };
   const problem = text === '' ? 'cannot be empty' : 'cannot hold an expression';
-  problems.push({
-    message: `"${field}" ${problem}.`,
-    hint: 'Write it out: it is read before anything is evaluated.',
-    location,
-  });
+  const hint = 'Write it out: it is read before anything is evaluated.';
+  problems.push({ message: `"${field}" ${problem}.`, hint, location });
   return undefined;
 }
 

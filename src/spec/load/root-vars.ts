@@ -34,6 +34,7 @@ interface Offer {
   readonly source: Location | string;
 }
 
+type Offers = [name: string, offer: Offer][];
 type Declared = ReadonlyMap<string, VarDeclaration>;
 
 /** Throws a UserError with every bad value. A missing one is left to the caller, as `destroy` can do without. */
@@ -77,9 +78,9 @@ function environmentName(name: string): string {
   return `SHELLFORM_VAR_${name.replaceAll('-', '_')}`;
 }
 
-function fromEnvironment(declared: Declared, environment: GivenVars['environment']): [string, Offer][] {
+function fromEnvironment(declared: Declared, environment: GivenVars['environment']): Offers {
   return [...declared.keys()].flatMap((name) =>
-    [environmentName(name), `SHELLFORM_VAR_${name}`].flatMap((source): [string, Offer][] => {
+    [environmentName(name), `SHELLFORM_VAR_${name}`].flatMap((source): Offers => {
       const value = environment[source];
       return value === undefined ? [] : [[name, { value, source }]];
     }),
@@ -89,16 +90,11 @@ function fromEnvironment(declared: Declared, environment: GivenVars['environment
 /** These messages about a var file quote no value. Others may, as in "the alias *hunter2". */
 const QUOTES_NO_VALUE = /^(?:Duplicate key|This file|This line|This YAML|A second YAML|A var file)/;
 
-function fromFile(
-  declared: Declared,
-  file: SourceFile,
-  problems: Diagnostic[],
-  warnings: Diagnostic[],
-): [string, Offer][] {
+function fromFile(declared: Declared, file: SourceFile, problems: Diagnostic[], warnings: Diagnostic[]): Offers {
   try {
     const assignments = readVarFile(file);
     if (assignments.length === 0) warnings.push({ message: `The var file ${file.name} sets nothing.` });
-    return assignments.flatMap(({ name, value, location }): [string, Offer][] => {
+    return assignments.flatMap(({ name, value, location }): Offers => {
       if (declared.has(name)) return [[name, { value, source: location }]];
       // A file shared with other programs may hold their secrets, so the line is never shown.
       if (!name.startsWith('x-')) warnings.push(withoutSource({ ...undeclaredVar(name, declared), location }));
@@ -114,7 +110,7 @@ function fromFile(
   }
 }
 
-function fromFlag(declared: Declared, flag: string, problems: Diagnostic[]): [string, Offer][] {
+function fromFlag(declared: Declared, flag: string, problems: Diagnostic[]): Offers {
   const equals = flag.indexOf('=');
   const name = flag.slice(0, equals);
   if (equals > 0 && declared.has(name)) return [[name, { value: flag.slice(equals + 1), source: '--var' }]];

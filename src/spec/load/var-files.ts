@@ -1,5 +1,6 @@
 import { type Diagnostic, type Location, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { isJsonObject, type JsonObject, tryParseJson } from '../../model/util/json.ts';
+import { matchAt } from '../../model/util/text.ts';
 import { fromJson, type Value } from '../../model/value.ts';
 import { yamlToValue } from '../../yaml/parse.ts';
 import { checkSavedText, parseUserYaml } from '../check/file-text.ts';
@@ -15,11 +16,6 @@ const DOTENV_NAME = /[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=/y;
 const DOTENV_VALUE =
   /(?:[ \t]*(?:"([^"\\]*(?:\\[\s\S][^"\\]*)*)"|'([^']*)')[ \t]*(?:#.*)?|(?![ \t]*["'])(.*))(?:\n|$)/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
-
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at;
-  return pattern.exec(text);
-}
 
 function skipBlankLines(text: string, at: number): number {
   return at + (matchAt(BLANK_LINES, text, at)?.[0].length ?? 0);
