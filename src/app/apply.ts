@@ -63,10 +63,8 @@ async function getApproval(context: Context, { signal }: Run, planned: Planned, 
   context.onBusy?.(true);
   if (signal.reason instanceof UserError) throw signal.reason;
   if (isApproved) return;
-  throw new UserError({
-    code: signal.aborted ? 'interrupted' : 'not_approved',
-    message: 'Cancelled. Nothing was changed.',
-  });
+  const code = signal.aborted ? 'interrupted' : 'not_approved';
+  throw new UserError({ code, message: 'Cancelled. Nothing was changed.' });
 }
 
 /** Shows the plan and applies it. `accept` is the last step before anything changes, and throws to refuse. */

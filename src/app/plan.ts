@@ -53,22 +53,14 @@ export function guardOf({ maxDeletes, allow }: PlanRequest): Guard | undefined {
 }
 
 export function planOptions(request: PlanRequest): PlanOptions {
-  const { replace = [], update = [], destroy = false, refresh = true, deleteFailed = false } = request;
+  const { replace = [], update = [], destroy = false, refresh = true, deleteFailed = false, overrideGuard } = request;
   if (destroy && replace.length + update.length > 0) {
     const flag = replace.length > 0 ? '--replace' : '--update';
     const hint = 'Did you mean --target?';
     throw new UserError({ code: 'usage', message: `${flag} has no meaning in a destroy.`, hint });
   }
-  return {
-    ...selectionOf(request),
-    replace: replace.map(parseAddress),
-    update: update.map(parseAddress),
-    destroy,
-    refresh,
-    deleteFailed,
-    guard: guardOf(request),
-    overrideGuard: request.overrideGuard,
-  };
+  const patterns = { ...selectionOf(request), replace: replace.map(parseAddress), update: update.map(parseAddress) };
+  return { ...patterns, destroy, refresh, deleteFailed, guard: guardOf(request), overrideGuard };
 }
 
 /** Only a destroy can do without the spec, or without some of its vars. */

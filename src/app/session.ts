@@ -95,22 +95,20 @@ export function withRun<T>(
     kill?.addEventListener('abort', killAll);
     context.onBusy?.(true);
     try {
-      return await use(
-        {
-          configuration: { ...configuration, native },
-          state: writerFor(context, project, state),
-          stateName: location.display,
-          runner: workspace,
-          recovery: workspace.recovery,
-          observer: view,
-          machine,
-          parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
-          signal,
-          readOtherOutputs: async (source, passphrase) =>
-            (await import('./project/other-state.ts')).readOtherOutputs(context, configuration, source, passphrase),
-        },
-        state.history,
-      );
+      const run: Run = {
+        configuration: { ...configuration, native },
+        state: writerFor(context, project, state),
+        stateName: location.display,
+        runner: workspace,
+        recovery: workspace.recovery,
+        observer: view,
+        machine,
+        parallelism: workspace.limitParallelism(options.parallelism ?? DEFAULT_PARALLELISM),
+        signal,
+        readOtherOutputs: async (source, passphrase) =>
+          (await import('./project/other-state.ts')).readOtherOutputs(context, configuration, source, passphrase),
+      };
+      return await use(run, state.history);
     } finally {
       await workspace.close();
       kill?.removeEventListener('abort', killAll);
@@ -135,11 +133,8 @@ async function openLocalWorkspace(options: WorkspaceOptions): Promise<Workspace>
  * Notes the project in the header along with the run's first edits, so that a run that changes nothing writes
  * nothing. Warns once if a sensitive value is stored unencrypted.
  */
-function writerFor(
-  { view }: Context,
-  { specFile, hasSpec, location, isTemporary }: LocatedProject,
-  state: StateSession,
-): StateWriter {
+function writerFor({ view }: Context, project: LocatedProject, state: StateSession): StateWriter {
+  const { specFile, hasSpec, location, isTemporary } = project;
   let isMarked = !hasSpec;
   let mayWarn = !state.encrypted && !isTemporary;
   return {

@@ -36,15 +36,14 @@ const PLANNING = [...SELECTING, ...GUARDING, '--no-refresh', '--delete-failed', 
 const json = (what: string): Option => new Option('--json', `print ${what}`);
 const applying = (): Option[] => [new Option('-y, --auto-approve', 'do not ask'), json('one JSON event a line')];
 
+const versionCommand: Handler = async ({ view }) => view.raw(`${manifest.version}\n`);
+
 export const VERSION: CommandEntry = {
   usage: 'version',
   summary: 'print the version',
   shared: [],
   examples: ['version'],
-  load:
-    async () =>
-    async ({ view }) =>
-      view.raw(`${manifest.version}\n`),
+  load: async () => versionCommand,
 };
 
 export const COMMANDS: readonly CommandEntry[] = [

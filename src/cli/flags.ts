@@ -33,10 +33,8 @@ export interface Flags extends ProjectOptions, PlanRequest {
 }
 
 function repeatable(flags: string, description: string): Option {
-  return new Option(flags, `${description} (repeatable)`).argParser((value: string, earlier: string[] = []) => [
-    ...earlier,
-    value,
-  ]);
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return new Option(flags, `${description} (repeatable)`).argParser(collect);
 }
 
 function count(text: string): number {

@@ -41,10 +41,8 @@ export function unknownCommand(parent: Command, word: string): Diagnostic {
   const guess = nested ?? siblings.find((each) => lastWord(each) === nearest);
   const hint = COMMAND_HINTS.get(name) ?? (guess && `Did you mean "${guess}"?`);
   if (!hint && (followsVar(parent, word) || !/^[\w.-]+$/.test(word))) {
-    return {
-      message: 'That is not a command.',
-      hint: `${followsVar(parent, word) ? `${QUOTE_VARS} ` : ''}${seeHelp(parent)}`,
-    };
+    const quoting = followsVar(parent, word) ? `${QUOTE_VARS} ` : '';
+    return { message: 'That is not a command.', hint: quoting + seeHelp(parent) };
   }
   return { message: `There is no command "${name}".`, hint: hint ?? seeHelp(parent) };
 }

@@ -16,6 +16,11 @@ export function collectProblems<T>(
   }
 }
 
+/** Undefined after an expected failure. A bug is thrown on. */
+export function unlessFailed<T>(action: () => T): T | undefined {
+  return collectProblems([], undefined, action);
+}
+
 /** Adds what `read` throws to `problems`. Its value then counts as unknown, so that nothing reports it again. */
 export function unknownIfWrong<T>(problems: Diagnostic[], read: () => T): T | Unknown {
   try {

@@ -93,15 +93,9 @@ export class CommitQueue {
     return this.#enqueue(action).catch(() => undefined);
   }
 
-  async replace({ header, lineage, serial, resources, outputs }: State): Promise<void> {
-    const next = {
-      header,
-      lineage: lineage ?? this.current.lineage ?? randomUUID(),
-      serial: Math.max(serial, this.current.serial + 2),
-      resources,
-      outputs,
-    };
-    await this.#rewrite(next, this.#key);
+  async replace(state: State): Promise<void> {
+    const lineage = state.lineage ?? this.current.lineage ?? randomUUID();
+    await this.#rewrite({ ...state, lineage, serial: Math.max(state.serial, this.current.serial + 2) }, this.#key);
   }
 
   async rekey(key: Key | undefined): Promise<void> {

@@ -47,10 +47,8 @@ export function reasonOf(error: unknown): string {
 }
 
 export function writeFailure(stateName: string, error: unknown): UserError {
-  return new UserError({
-    code: 'state_unwritable',
-    message: `The state ${stateName} can no longer be written: ${reasonOf(error)}.`,
-  });
+  const message = `The state ${stateName} can no longer be written: ${reasonOf(error)}.`;
+  return new UserError({ code: 'state_unwritable', message });
 }
 
 const WHAT_TO_CHECK: Record<StateLocation['kind'], string> = {

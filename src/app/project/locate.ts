@@ -1,4 +1,5 @@
 // Finds where a project's state is: by --state, by SHELLFORM_STATE, by the spec, or by default.
+
 import { existsSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
 import { Environment } from '../../engine/configuration/environment.ts';
@@ -11,6 +12,7 @@ import { realPath } from '../../platform/files.ts';
 import type { Variables } from '../../platform/machine.ts';
 import type { Term } from '../../spec/declarations.ts';
 import { evaluateTerm, referencesOf } from '../../spec/evaluate/terms.ts';
+import { unlessFailed } from '../../spec/problems.ts';
 import { parseLocation, type StateLocation } from '../../state/location.ts';
 import type { Context } from '../context.ts';
 import { findSpecFile, loadProject, type Project, projectWithoutSpec } from './project.ts';
@@ -85,7 +87,7 @@ export function locateSaved(context: Context, project: Project, savedLocation: s
     const located = locate(context, project);
     return { ...located, ownsState: project.hasSpec || located.ownsState };
   }
-  const fromSpec = tryLocationInSpec(context, project);
+  const fromSpec = unlessFailed(() => locationInSpec(context, project));
   const fromPlan = parse(context, savedLocation, project.configuration.root);
   // The spec may add credentials, which the plan does not carry, to the same location.
   if (fromSpec?.identity === fromPlan.identity) return withLocation(context, project, fromSpec, true);
@@ -114,7 +116,7 @@ function locate(context: Context, project: Project): LocatedProject {
     return withLocation(context, project, { ...own, formerLocations }, true);
   }
   const location = parse(context, given, context.machine.cwd);
-  const inSpec = tryLocationInSpec(context, project);
+  const inSpec = unlessFailed(() => locationInSpec(context, project));
   const term = stateOfStage(project);
   if (term && inSpec && inSpec.identity !== location.identity) {
     for (const secret of [...inSpec.secrets, ...location.secrets]) context.view.conceal(secret);
@@ -150,7 +152,7 @@ export function isNamedAsState(path: string): boolean {
 export function statesOfStages(context: Context, project: Project): StateLocation[] {
   const { stages, state } = project.configuration.spec;
   return [...(stages?.values() ?? [])].flatMap(
-    (stage) => unlessRefused(() => evaluateLocation(context, project, stage.state ?? state, stage.name)) ?? [],
+    (stage) => unlessFailed(() => evaluateLocation(context, project, stage.state ?? state, stage.name)) ?? [],
   );
 }
 
@@ -216,19 +218,6 @@ function evaluateLocation(
   }
   const message = 'The location of the state needs a var that has no value.';
   throw new UserError([{ message, hint: 'Give the var, or name the state with --state.', location }, ...missing]);
-}
-
-function tryLocationInSpec(context: Context, project: Project): StateLocation | undefined {
-  return unlessRefused(() => locationInSpec(context, project));
-}
-
-function unlessRefused(find: () => StateLocation): StateLocation | undefined {
-  try {
-    return find();
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
 }
 
 function parse({ machine }: Context, text: string, baseDir: string): StateLocation {

@@ -73,19 +73,15 @@ export async function moveRecords(context: Context, source: string, target: stri
   const [from, to] = [parseAddress(source), parseAddress(target)];
   return withState(context, locateState(context), { access: 'write' }, async (state) => {
     const { resources } = state.current;
-    const moves = new Map(
-      match(resources, from).map((address) => [address, destination(parseAddress(address), from, to)]),
-    );
+    const moves = new Map(match(resources, from).map((each) => [each, destination(parseAddress(each), from, to)]));
     const targets = [...moves.values()];
     const taken = targets.find((address) => resources.has(address));
     if (taken) {
       throw new UserError({ message: `${taken} is already on record.`, hint: 'Move or remove that one first.' });
     }
     if (new Set(targets).size < targets.length) {
-      throw new UserError({
-        message: `${source} has several instances, and ${target} is one.`,
-        hint: 'Move them one by one.',
-      });
+      const message = `${source} has several instances, and ${target} is one.`;
+      throw new UserError({ message, hint: 'Move them one by one.' });
     }
     for (const [old, address] of moves) {
       state.history.note({ address, action: 'move', reasons: [`moved from ${old}`], moved_from: old });
@@ -99,10 +95,8 @@ export async function moveRecords(context: Context, source: string, target: stri
 function destination(address: Address, from: Address, to: Address): string {
   if (to.block?.kind === 'data' || (to.block && !from.block)) {
     const what = from.block ? 'a resource' : 'a module';
-    throw new UserError({
-      message: `${formatAddress(from)} is ${what}, and ${formatAddress(to)} is not.`,
-      hint: `Move it to ${what}.`,
-    });
+    const message = `${formatAddress(from)} is ${what}, and ${formatAddress(to)} is not.`;
+    throw new UserError({ message, hint: `Move it to ${what}.` });
   }
   if (from.block) {
     const key = to.block?.key ?? (from.block.key === undefined || !to.block ? address.block?.key : undefined);
@@ -124,9 +118,6 @@ function match(records: Records, pattern: Address): string[] {
   const addresses = sortNaturally([...records.keys()].filter((address) => isCovered([pattern], address)));
   if (addresses.length > 0) return addresses;
   const text = formatAddress(pattern);
-  throw new UserError({
-    code: 'not_found',
-    message: `${text} is not on record.`,
-    hint: didYouMean(text, records.keys()) ?? '"shellform state list" shows what is.',
-  });
+  const hint = didYouMean(text, records.keys()) ?? '"shellform state list" shows what is.';
+  throw new UserError({ code: 'not_found', message: `${text} is not on record.`, hint });
 }

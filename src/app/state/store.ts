@@ -71,10 +71,8 @@ function checkSuccession(incoming: State, current: State, name: string, { displa
     throw new UserError({ message: `${name} has another lineage than ${display}: they are different states.`, hint });
   }
   if (incoming.serial < current.serial) {
-    throw new UserError({
-      message: `${name} is older than ${display}: its serial is ${incoming.serial}, against ${current.serial}.`,
-      hint,
-    });
+    const serials = `its serial is ${incoming.serial}, against ${current.serial}`;
+    throw new UserError({ message: `${name} is older than ${display}: ${serials}.`, hint });
   }
 }
 

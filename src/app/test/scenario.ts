@@ -1,4 +1,5 @@
 // One test file from setup to teardown.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Planned } from '../../engine/plan/planned.ts';
 import type { Run } from '../../engine/run.ts';
@@ -11,7 +12,7 @@ import type { Result, ScriptName } from '../../model/record.ts';
 import { fromJson, UNKNOWN, type Value } from '../../model/value.ts';
 import { monotonicNow } from '../../platform/machine.ts';
 import type { Literal } from '../../spec/load/parser.ts';
-import { collectProblems } from '../../spec/problems.ts';
+import { unlessFailed } from '../../spec/problems.ts';
 import type { TestStep } from '../../spec/test-file/load.ts';
 import { type Context, explain } from '../context.ts';
 import { hasAlways, withoutAlways } from '../project/always.ts';
@@ -134,7 +135,7 @@ export class Scenario {
     const project = projectAt(this.#subject, steps);
     const later = this.#subject.test.steps.flatMap(({ vars }, index) =>
       looksAhead && index >= steps && vars.size > 0
-        ? (collectProblems([], undefined, () => projectAt(this.#subject, index + 1)) ?? [])
+        ? (unlessFailed(() => projectAt(this.#subject, index + 1)) ?? [])
         : [],
     );
     await this.#open(project, async (run) => {

@@ -1,4 +1,5 @@
 // Runs the scripts of a test file: setup, before, check and teardown.
+
 import { dirname } from 'node:path';
 import { judgeExit } from '../../decide/conclude.ts';
 import { Files } from '../../engine/configuration/files.ts';
@@ -12,7 +13,7 @@ import { holdsUnknown, sensitiveTexts, toText, unwrap, type Value } from '../../
 import { Disk } from '../../platform/disk.ts';
 import { evaluateTerm } from '../../spec/evaluate/terms.ts';
 import { acceptVar } from '../../spec/evaluate/var-value.ts';
-import { collectProblems } from '../../spec/problems.ts';
+import { unlessFailed } from '../../spec/problems.ts';
 import { givenAt, type Subject, scopeOf } from './subject.ts';
 
 export type TestScriptName = 'setup' | 'before' | 'check' | 'teardown';
@@ -72,9 +73,7 @@ function varsAt({ configuration }: Run, subject: Subject, steps: number): Map<st
   return new Map(
     Array.from(configuration.spec.root.vars, ([name, declaration]) => {
       const term = given.get(name)?.term;
-      const value = collectProblems([], undefined, () =>
-        acceptVar(declaration, term && evaluateTerm(term, scope), undefined),
-      );
+      const value = unlessFailed(() => acceptVar(declaration, term && evaluateTerm(term, scope), undefined));
       return [name, value ?? null];
     }),
   );

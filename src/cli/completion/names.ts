@@ -1,4 +1,5 @@
 // The names in a project. Finding them runs no script, takes no lock and reaches no remote store.
+
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Context } from '../../app/context.ts';
@@ -7,18 +8,19 @@ import { loadProject } from '../../app/project/project.ts';
 import { withState } from '../../app/session.ts';
 import { blockGraph } from '../../engine/graph.ts';
 import { declaredTasks } from '../../engine/tasks.ts';
-import { UserError } from '../../model/diagnostic.ts';
+import { diagnosticsOf } from '../../model/diagnostic.ts';
 import type { State } from '../../model/record.ts';
-import type { ModuleDeclaration } from '../../spec/declarations.ts';
+import { unlessFailed } from '../../spec/problems.ts';
 import type { Position } from './position.ts';
 
 export type Names = 'addresses' | 'recorded' | 'vars' | 'outputs' | 'stages' | 'tasks';
 
 export async function findNames(names: Names, own: Context, { values }: Position): Promise<string[]> {
   const context = contextOfLine(own, values);
-  if (names === 'stages') return (await readStages(context).catch(ignoreUserError)) ?? [];
-  const spec = await readSpec(context).catch(ignoreUserError);
-  const state = await readState(context).catch(ignoreUserError);
+  // A spec that is half written, or a state that is encrypted, just gives no names.
+  if (names === 'stages') return unlessFailed(() => readStages(context)) ?? [];
+  const spec = unlessFailed(() => loadProject(context))?.configuration.spec.root;
+  const state = await readState(context).catch((error: unknown) => void diagnosticsOf(error));
   const recorded = [...(state?.resources.keys() ?? [])];
   switch (names) {
     case 'addresses':
@@ -32,12 +34,6 @@ export async function findNames(names: Names, own: Context, { values }: Position
     case 'outputs':
       return Object.keys(state?.outputs ?? {});
   }
-}
-
-/** A spec that is half written, or a state that is encrypted, just gives no names. */
-function ignoreUserError(error: unknown): undefined {
-  if (error instanceof UserError) return undefined;
-  throw error;
 }
 
 function contextOfLine(context: Context, values: Position['values']): Context {
@@ -55,11 +51,7 @@ function contextOfLine(context: Context, values: Position['values']): Context {
   return { ...context, options, machine: { ...context.machine, cwd, variables } };
 }
 
-async function readSpec(context: Context): Promise<ModuleDeclaration> {
-  return loadProject(context).configuration.spec.root;
-}
-
-async function readStages({ machine, options, ...context }: Context): Promise<string[]> {
+function readStages({ machine, options, ...context }: Context): string[] {
   const variables = { ...machine.variables, SHELLFORM_STAGE: undefined };
   const unstaged = { ...context, options: { file: options.file }, machine: { ...machine, variables } };
   return [...(loadProject(unstaged).configuration.spec.stages?.keys() ?? [])];

@@ -6,7 +6,7 @@ import type { ConversionFindings } from '../diagnostics/findings.ts';
 import type { TerraformObject } from '../terraform/state.ts';
 import type { Evaluated } from './evaluate.ts';
 import type { Inventory } from './inventory.ts';
-import { adoptedRecord, reportRemarks } from './record.ts';
+import { adoptedRecord } from './record.ts';
 
 export interface Adopted {
   readonly state: State | undefined;
@@ -27,8 +27,9 @@ export function adopt(
   const withDeposed = new Set(objects.filter(({ deposed }) => deposed).map(({ address }) => address));
   for (const [address, object] of inventory.objects) {
     const [record, block] = [state?.resources.get(address), inventory.blocks.get(declarationOf(address))];
-    if (block?.kind === 'data')
-      reportRemarks(block.review?.(object.attributes, {}).remarks ?? [], object, block, findings);
+    const remarks = block?.kind === 'data' ? block.review?.(object.attributes, {}).remarks : undefined;
+    for (const each of remarks ?? [])
+      findings.warn({ message: `${object.address} ${each}`, location: block?.source.location });
     const applied =
       record && block && !withDeposed.has(object.address) && adoptedRecord(record, object, block, findings);
     if (applied) resources.set(address, applied);

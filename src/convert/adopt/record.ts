@@ -18,24 +18,13 @@ export function adoptedRecord(
   const { attributes, location } = block.source;
   const unrecorded = INPUT_ARGUMENTS.filter((name) => attributes.has(name) && !(name in object.attributes));
   if (unrecorded.length > 0) {
-    findings.warn({
-      message: `Terraform's state lacks the ${unrecorded.join(' and ')} of ${object.block}, so the configuration is taken as applied.`,
-      location,
-    });
+    const what = `the ${unrecorded.join(' and ')} of ${object.block}`;
+    findings.warn({ message: `Terraform's state lacks ${what}, so the configuration is taken as applied.`, location });
   }
   const { remarks = [], outputsAreBaseline } = block.review?.(object.attributes, record.inputs) ?? {};
-  reportRemarks(remarks, object, block, findings);
+  for (const remark of remarks) findings.warn({ message: `${object.address} ${remark}`, location });
   const baseline = outputsAreBaseline && record.scripts.read ? { text: '', outputs: record.outputs } : undefined;
   return asApplied({ ...record, baseline }, object, block, findings);
-}
-
-export function reportRemarks(
-  remarks: readonly string[],
-  { address }: TerraformObject,
-  { source }: SpecBlock,
-  findings: ConversionFindings,
-): void {
-  for (const remark of remarks) findings.warn({ message: `${address} ${remark}`, location: source.location });
 }
 
 /** Puts back the inputs that Terraform last applied, so that a change it had pending shows in the first plan. */
@@ -75,11 +64,8 @@ function asApplied(
   }
   const ignored = block.fields().get('ignore_changes') as readonly string[];
   if (differing.some((path) => !ignored.includes(path))) {
-    findings.warn({
-      message: `${what}.`,
-      hint: 'The record holds what Terraform last applied, so the first plan shows the change.',
-      location,
-    });
+    const hint = 'The record holds what Terraform last applied, so the first plan shows the change.';
+    findings.warn({ message: `${what}.`, hint, location });
   }
   // The spec no longer says whether an input that it lacks was sensitive.
   const sensitive = [...new Set([...(record.sensitive_paths ?? []), ...gone])].sort();

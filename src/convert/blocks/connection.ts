@@ -32,12 +32,10 @@ export function convertConnection(block: HclBlock, { scope, findings, title }: B
   if (today('type') === 'winrm' || today('target_platform') === 'windows')
     refuse('its connection is not SSH to a Unix host', location);
   const dropped = LEFT_TO_OPENSSH.filter((name) => today(name) !== null && today(name) !== '');
-  if (dropped.includes('password') && !attributes.has('private_key'))
-    refuse(
-      'its connection logs in with a password',
-      attributes.get('password')?.location,
-      'shellform uses keys or an SSH agent.',
-    );
+  if (dropped.includes('password') && !attributes.has('private_key')) {
+    const hint = 'shellform uses keys or an SSH agent.';
+    refuse('its connection logs in with a password', attributes.get('password')?.location, hint);
+  }
   if (dropped.length > 0) {
     findings.warn({
       message: `The connection of ${title} is converted without its ${dropped.join(' and ')}.`,

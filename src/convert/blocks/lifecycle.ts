@@ -47,12 +47,10 @@ export function readLifecycle(
       : itemsOf(ignored).map((item) => (item.kind === 'literal' ? [wordOf(item)] : pathOf(item)));
   const ignores = (argument: string, key?: string): boolean =>
     paths.some(([name = argument, step = key]) => name === argument && step === key);
-  if (
-    paths.some((path) => path.length > 2 && path[0] !== 'lifecycle_commands') ||
-    paths.some((path) => path[0] === 'input' && path.length > 1)
-  ) {
-    refuse('it ignores changes to a part of a value', ignored?.location);
-  }
+  const isPartOfValue = paths.some(
+    (path) => path.length > (path[0] === 'input' ? 1 : 2) && path[0] !== 'lifecycle_commands',
+  );
+  if (isPartOfValue) refuse('it ignores changes to a part of a value', ignored?.location);
 
   const replacedBy: string[] = [];
   const extraTriggers = new Map<string, Cel>();

@@ -34,10 +34,8 @@ export function convertProvisioned(context: BlockContext): BlockConversion {
   const { scripts, interpreter, directory } = joinSteps(steps, environment, writer, isPrivate);
   const deletion = steps.filter(({ action }) => action === 'delete');
   if (lifecycle.createsBeforeDestroy && deletion.length > 0) {
-    refuse(
-      'it has create_before_destroy, under which a destroy provisioner may not run',
-      lifecycle.createsBeforeDestroy,
-    );
+    const reason = 'it has create_before_destroy, under which a destroy provisioner may not run';
+    refuse(reason, lifecycle.createsBeforeDestroy);
   }
   if (connection) findings.warn(HOST_KEYS);
 

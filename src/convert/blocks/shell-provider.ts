@@ -29,9 +29,8 @@ export function findShellProvider(
     const block = module.blocks.find((each) => each.type === 'provider' && providerName(each) === name);
     if (block) return { module, block };
     const passed = module.caller?.block.attributes.get('providers');
-    const [, outer] =
-      (passed?.kind === 'object' && passed.entries.find(([key]) => (wordOf(key) ?? pathOf(key).join('.')) === name)) ||
-      [];
+    const entries = passed?.kind === 'object' ? passed.entries : [];
+    const [, outer] = entries.find(([key]) => (wordOf(key) ?? pathOf(key).join('.')) === name) ?? [];
     if (outer) name = pathOf(outer).join('.');
   }
   return name.includes('.') ? refuse(`there is no provider ${name}`, chosen?.location) : undefined;

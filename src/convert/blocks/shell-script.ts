@@ -48,6 +48,12 @@ export function convertShellScript(context: BlockContext): BlockConversion {
     ...(ignoresScripts ? environment.added.keys() : []),
   ];
 
+  const ignoreChanges = [
+    ...(ignoresScripts ? ['scripts'] : []),
+    ...(isRead && lifecycle.ignores('dirty') ? ['outputs'] : []),
+    ...ignored.map((name) => `environment.${name}`),
+    ...triggers.ignored,
+  ];
   return {
     fields: new Map<string, unknown>([
       ...written,
@@ -58,15 +64,7 @@ export function convertShellScript(context: BlockContext): BlockConversion {
       ['capture', 'stdout'],
       ['gone_on', isRead ? ['empty'] : undefined],
       ['replace_on', isRead && !scripts.has('update') ? ['drift'] : undefined],
-      [
-        'ignore_changes',
-        [
-          ...(ignoresScripts ? ['scripts'] : []),
-          ...(isRead && lifecycle.ignores('dirty') ? ['outputs'] : []),
-          ...ignored.map((name) => `environment.${name}`),
-          ...triggers.ignored,
-        ],
-      ],
+      ['ignore_changes', ignoreChanges],
       ['mutex', provider.mutex],
     ]),
     outputs: 'output',

@@ -63,7 +63,7 @@ export function reviewInstance(
   };
   const commands = valueAt(attributes, ['lifecycle_commands', '0']);
   const edited = [...scripts]
-    .filter(([name, script]) => commands && differs(script, valueAt(commands, [name]), textOf))
+    .filter(([name, script]) => commands && differs(script.text, valueAt(commands, [name]), textOf))
     .map(([name]) => name);
   const outputs = outputsIn(attributes);
   // A baseline that read cannot give would look like drift, which may replace.
@@ -99,11 +99,7 @@ function isLooseJson(text: string): boolean {
 }
 
 /** Whether the script in the state is surely not this one. A value that is not at hand matches any text. */
-function differs(
-  { text }: TerraformScript,
-  applied: Json | undefined,
-  textOf: (part: Cel) => string | undefined,
-): boolean {
+function differs(text: Cel, applied: Json | undefined, textOf: (part: Cel) => string | undefined): boolean {
   const whole = resolved(text);
   let rest = String(applied ?? '').replaceAll('\r\n', '\n');
   if (whole.file) return rest !== whole.file.text;

@@ -62,15 +62,11 @@ export function typeOfAny(values: readonly Cel[]): Type {
 }
 
 const isConstant = (cel: Cel): boolean => cel.constant !== undefined;
+const codeOfAll = (all: readonly Cel[]): string => all.map(({ code }) => code).join(', ');
 
 export function list(items: readonly Cel[]): Cel {
   const value = items.every(isConstant) ? items.map((item) => item.constant as Json) : undefined;
-  return {
-    code: `[${items.map(({ code }) => code).join(', ')}]`,
-    type: listType(typeOfAny(items)),
-    items,
-    constant: value,
-  };
+  return { code: `[${codeOfAll(items)}]`, type: listType(typeOfAny(items)), items, constant: value };
 }
 
 export function object(entries: ReadonlyMap<string, Cel>): Cel {
@@ -87,7 +83,7 @@ export function mapCode(pairs: readonly (readonly [Cel, Cel])[]): string {
 }
 
 export function call(name: string, type: Type, ...args: Cel[]): Cel {
-  return named(`${name}(${args.map(({ code }) => code).join(', ')})`, type);
+  return named(`${name}(${codeOfAll(args)})`, type);
 }
 
 export function method(target: Cel, name: string, type: Type, ...args: Cel[]): Cel {

@@ -59,11 +59,8 @@ export class PathTranslator {
     const bytes = fixed === undefined ? undefined : readBytesIfPresent(this.absolute(fixed));
     const text = bytes && decodeText(bytes);
     if (bytes && (text === undefined || (exact && !bytes.equals(Buffer.from(text))))) {
-      refuse(
-        `it needs the exact bytes of ${fixed}, which is binary or has a BOM or CRLF line endings`,
-        undefined,
-        OTHER_HASH_HINT,
-      );
+      const reason = `it needs the exact bytes of ${fixed}, which is binary or has a BOM or CRLF line endings`;
+      refuse(reason, undefined, OTHER_HASH_HINT);
     }
     const located = this.locate(path);
     const file =

@@ -48,9 +48,8 @@ export class Templates {
         this.loaded.set(path, { value: await parseTemplateFile(readSourceFile(path, cwd)) });
       } catch (error) {
         const [problem] = diagnosticsOf(error);
-        this.loaded.set(path, {
-          refusal: { ...problem, message: `its template cannot be read (${problem?.message.replace(/\.$/, '')})` },
-        });
+        const message = `its template cannot be read (${problem?.message.replace(/\.$/, '')})`;
+        this.loaded.set(path, { refusal: { ...problem, message } });
       }
     }
     return paths.length > 0;

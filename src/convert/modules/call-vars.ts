@@ -37,12 +37,8 @@ export function passVars(
 }
 
 /** Gives the caller a var of its own for one that a module needs, with an entry for each instance of the call. */
-function handDown(
-  parent: ModuleConverter,
-  { child, repetition: { kind } }: ConvertedCall,
-  name: string,
-  added: AddedVar,
-): Cel {
+function handDown(parent: ModuleConverter, { child, repetition }: ConvertedCall, name: string, added: AddedVar): Cel {
+  const { kind } = repetition;
   const depth = parent.calls.length;
   const { instances, computed } = added;
   if (computed?.depth === depth) return computed.value;

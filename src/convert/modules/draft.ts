@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { type Diagnostic, type Location, lineAndColumn } from '../../model/diagnostic.ts';
 import { sameJson } from '../../model/util/json.ts';
+import { mapValues } from '../../model/util/maps.ts';
 import { conditionsIn, convertConditions } from '../blocks/conditions.ts';
 import { isConvertible, type SpecBlock } from '../blocks/convert-block.ts';
 import { isDestroy } from '../blocks/machines.ts';
@@ -45,12 +46,8 @@ export interface DraftTarget {
 
 export function draftSpec(converter: ModuleConverter, target: DraftTarget): DraftSpec {
   const { module, context, needed, added } = converter;
-  const sections = Object.fromEntries(
-    SECTIONS.map((name): [string, SpecSection] => [
-      name,
-      { entries: new Map(), omissions: [], isList: name === 'assert' },
-    ]),
-  ) as Sections;
+  const empty = (name: string): SpecSection => ({ entries: new Map(), omissions: [], isList: name === 'assert' });
+  const sections = Object.fromEntries(SECTIONS.map((name) => [name, empty(name)])) as Sections;
   const unlessRefused = <T>(section: SpecSection, title: string, result: OrRefusal<T>): T | undefined => {
     if (result.refusal) section.omissions.push(omission(title, result.refusal, context));
     return result.value;
@@ -101,11 +98,8 @@ export function draftSpec(converter: ModuleConverter, target: DraftTarget): Draf
     const variable = converter.variable(name).value;
     if (variable) variables.set(name, variable);
   }
-  return {
-    sections,
-    variables,
-    added: new Map([...added.byName].filter(([name]) => used.has(added.reference(name).code))),
-  };
+  const usedAdded = [...added.byName].filter(([name]) => used.has(added.reference(name).code));
+  return { sections, variables, added: new Map(usedAdded) };
 }
 
 function holdsScripts(module: TerraformModule | undefined): boolean {
@@ -120,10 +114,8 @@ function blockFields(block: SpecBlock, converter: ModuleConverter, data: SpecSec
   if (privateValues?.size) {
     const source = converter.newName('data', `${block.name}_secrets`);
     data.entries.set(source, secretSource(privateValues, repetition));
-    fields.set(
-      'secrets',
-      new Map([...privateValues.keys()].map((key) => [key, secretReference(source, key, repetition)])),
-    );
+    const secrets = mapValues(privateValues, (_, key) => secretReference(source, key, repetition));
+    fields.set('secrets', secrets);
   }
   if (privateKey) {
     const source = converter.newName('data', `${block.name}_key`);

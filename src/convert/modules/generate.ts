@@ -50,10 +50,8 @@ function onePass(module: TerraformModule, context: ConversionContext): Generated
   const save: DraftTarget['save'] = (child, sections) => {
     const text = specText(header(child.module), sections);
     const pathOf = (stem: string): string => `${MODULES_FOLDER}/${stem}.yaml`;
-    const stem = uniqueName(
-      basename(join(context.terraformDir, child.module.path)),
-      (each) => (modules.get(pathOf(each)) ?? text) !== text,
-    );
+    const folder = basename(join(context.terraformDir, child.module.path));
+    const stem = uniqueName(folder, (each) => (modules.get(pathOf(each)) ?? text) !== text);
     modules.set(pathOf(stem), text);
     return child.calls.length > 1 ? `./${stem}.yaml` : `./${pathOf(stem)}`;
   };

@@ -1,4 +1,4 @@
-import { remember } from '../../model/util/maps.ts';
+import { mapValues, remember } from '../../model/util/maps.ts';
 import type { ConvertedBlock } from '../blocks/convert-block.ts';
 import { namespace, type Repetition } from '../blocks/repetition.ts';
 import { constant, field, named, typed } from '../cel/build.ts';
@@ -83,17 +83,14 @@ function calledModule(name: string, parts: ModuleParts): Cel {
   const call = parts.call(name).value;
   if (!call) return remoteModule(title, parts.module.calls.get(name) as HclBlock, parts);
   const { repetition, child } = call;
+  const { outputs } = child.module;
   const typeOf = (key: string): Type =>
-    child.module.outputs.has(key) ? unwrap(child.output(key)).type : refuse(`${title} has no output "${key}"`);
+    outputs.has(key) ? unwrap(child.output(key)).type : refuse(`${title} has no output "${key}"`);
   const instance: Handle = {
     kind: 'handle',
     name: title,
     attribute: (self, key) => field(field(self, 'outputs'), key, typeOf(key)),
-    whole: (self) =>
-      field(self, 'outputs', {
-        kind: 'object',
-        fields: new Map([...child.module.outputs.keys()].map((key) => [key, typeOf(key)])),
-      }),
+    whole: (self) => field(self, 'outputs', { kind: 'object', fields: mapValues(outputs, (_, key) => typeOf(key)) }),
   };
   return shaped(field(named('modules'), name), repetition, instance, parts);
 }

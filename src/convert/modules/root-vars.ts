@@ -27,11 +27,8 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
   const values: RootValues = { withheld: new Map(), missing: new Map(), liveOutputs: new Map() };
   const lacks = (name: string, location: Location | undefined, expression?: string): void => {
     const source = expression ? ` "terraform console" gives the value of ${expression}.` : '';
-    values.missing.set(name, {
-      message: `The var "${name}" needs a value.`,
-      hint: `Pass --var ${name}=VALUE.${source}`,
-      location,
-    });
+    const hint = `Pass --var ${name}=VALUE.${source}`;
+    values.missing.set(name, { message: `The var "${name}" needs a value.`, hint, location });
   };
 
   /** Gives the default, if the value may be one. */
@@ -53,12 +50,8 @@ export function declareRootVars(draft: DraftSpec, root: ModuleConverter, outputs
     const value = given.get(name)?.value.constant ?? (added.instances && !state ? undefined : added.valueIn([]));
     const isLive = root.added.isLocal(name);
     // A live value is needed now only to adopt what was made from it.
-    if (value === undefined && (state || !isLive))
-      lacks(
-        name,
-        added.location,
-        added.expression && !added.instances ? added.description.replace("Terraform's ", '') : undefined,
-      );
+    const expression = added.expression && !added.instances ? added.description.replace("Terraform's ", '') : undefined;
+    if (value === undefined && (state || !isLive)) lacks(name, added.location, expression);
     if (isLive) {
       outputs.add(root.module, name, added);
       locals.entries.set(name, liveValue(name, added));

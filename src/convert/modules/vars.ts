@@ -75,16 +75,10 @@ export function declareVariable(
   { source, isSensitive, needsType }: ConvertedVariable,
   fallback: Cel | undefined,
 ): unknown {
-  const type = TYPE_NAMES[declaredType(source).kind];
-  return declaration(
-    fallback,
-    new Map<string, unknown>([
-      ['description', description(source)],
-      ['type', !fallback || fallback.constant === null || needsType ? type : undefined],
-      ['enum', choices(source)],
-      ['sensitive', isSensitive || undefined],
-    ]),
-  );
+  const isTyped = !fallback || fallback.constant === null || needsType;
+  const type = isTyped ? TYPE_NAMES[declaredType(source).kind] : undefined;
+  const more = { description: description(source), type, enum: choices(source), sensitive: isSensitive || undefined };
+  return declaration(fallback, new Map(Object.entries(more)));
 }
 
 export function description({ attributes }: HclBlock): Cel | undefined {

@@ -81,9 +81,7 @@ export class Destination {
 
   private wouldOverwrite(paths: readonly string[]): UserError {
     const names = paths.map((path) => this.shown(path)).join(', ');
-    return new UserError({
-      message: `This would overwrite ${names}.`,
-      hint: 'Name another folder with --out, or pass --force.',
-    });
+    const hint = 'Name another folder with --out, or pass --force.';
+    return new UserError({ message: `This would overwrite ${names}.`, hint });
   }
 }

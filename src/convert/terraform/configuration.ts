@@ -73,10 +73,8 @@ async function readFolder(dir: string, cwd: string, location: Diagnostic['locati
 async function readBlocks(file: SourceFile): Promise<HclBlock[]> {
   // An override file changes the meaning of the others, so it cannot just be left out.
   if (/(^|[/_])override\.\w+(\.json)?$/.test(file.name)) {
-    throw new UserError({
-      message: `${file.name} is an override file, which is not read.`,
-      hint: 'Merge it into the files that it overrides.',
-    });
+    const hint = 'Merge it into the files that it overrides.';
+    throw new UserError({ message: `${file.name} is an override file, which is not read.`, hint });
   }
   const { attributes, blocks } = await (file.name.endsWith('.json') ? parseJsonFile : parseFile)(file);
   const [stray] = attributes.values();

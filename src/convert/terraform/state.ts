@@ -62,10 +62,8 @@ export function readLocalState(dir: string, workspace: string, cwd: string): Ter
 
 export function readTerraformState(path: string, cwd: string): TerraformState {
   const { name, text } = readSourceFile(path, cwd);
-  const fail = (
-    problem: string,
-    hint = 'Write a current copy with "terraform state pull", and name it with --tfstate.',
-  ): never => {
+  const pullAgain = 'Write a current copy with "terraform state pull", and name it with --tfstate.';
+  const fail = (problem: string, hint = pullAgain): never => {
     throw new UserError({ message: `${name} ${problem}.`, hint });
   };
   const state = tryParseJson(text);

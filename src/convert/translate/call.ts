@@ -46,11 +46,8 @@ export function translateCall(expr: Extract<Expr, { kind: 'call' }>, scope: Terr
   if (args.length < parameters.length - optional || (args.length > parameters.length && !rest)) {
     refuse(`it calls ${name}() with the wrong number of arguments`);
   }
-  return known.build(
-    args.map((arg, at) => asOperand(arg, parameters[at] ?? rest ?? ANY)),
-    scope,
-    translate,
-  );
+  const operands = args.map((arg, at) => asOperand(arg, parameters[at] ?? rest ?? ANY));
+  return known.build(operands, scope, translate);
 }
 
 function isUnconditional(expr: Expr): boolean {

@@ -91,6 +91,12 @@ function chunklist(values: Cel, length: Cel): Cel {
   return mapList(range(constant(0), size(values), length), chunk, 'i');
 }
 
+function lookup(map: Cel, key: Cel, fallback?: Cel): Cel {
+  const found = index(map, key);
+  if (!fallback) return found;
+  return call('try', typeOfAny([found, fallback]), found, coerce(fallback, map.type.kind === 'map' ? found.type : ANY));
+}
+
 export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
   length: define([ANY], size),
   keys: define([ANY], (map) => call('keys', listType(STRING), map)),
@@ -100,16 +106,7 @@ export const COLLECTION_FUNCTIONS: Record<string, TerraformFunction> = {
     lists.every(({ items }) => items) ? list(lists.flatMap(({ items }) => items ?? [])) : concat(lists),
   ),
   contains: define([ANY, ANY], (values, item) => binary(item, 'in', values)),
-  lookup: define(
-    [ANY, STRING, ANY],
-    (map, key, fallback?: Cel) => {
-      const found = index(map, key);
-      return fallback
-        ? call('try', typeOfAny([found, fallback]), found, coerce(fallback, map.type.kind === 'map' ? found.type : ANY))
-        : found;
-    },
-    1,
-  ),
+  lookup: define([ANY, STRING, ANY], lookup, 1),
   element: define([ANY, NUMBER], (values, position) =>
     index(values, position.constant === 0 ? position : binary(position, '%', size(values))),
   ),

@@ -47,19 +47,13 @@ export function summaryJson(summary: MaskedSummary): object {
 }
 
 export function problemJson({ code, message, hint, address, excerpt, related, log }: Problem): object {
-  return {
-    code,
-    message,
-    hint,
+  const places = related.map((place) => ({ message: place.message, location: locationJson(place.excerpt) }));
+  const where = {
     address,
     location: excerpt && locationJson(excerpt),
-    related:
-      related.length > 0
-        ? related.map((place) => ({ message: place.message, location: locationJson(place.excerpt) }))
-        : undefined,
-    log: log?.lines,
-    log_file: log?.file,
+    related: places.length > 0 ? places : undefined,
   };
+  return { code, message, hint, ...where, log: log?.lines, log_file: log?.file };
 }
 
 function locationJson({ file, line, column }: Excerpt): object {

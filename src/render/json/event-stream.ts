@@ -53,15 +53,10 @@ export class EventStream implements Progress {
         return identify(event.job);
       case 'script-finished':
         return { ...identify(event.job), ok: event.ok };
-      case 'script-retrying':
-        return {
-          address: event.address,
-          script: event.script,
-          cause: event.cause,
-          next_attempt: event.nextAttempt,
-          attempts: event.attempts,
-          delay_ms: Math.round(event.delayMs),
-        };
+      case 'script-retrying': {
+        const { address, script, cause, nextAttempt, attempts, delayMs } = event;
+        return { address, script, cause, next_attempt: nextAttempt, attempts, delay_ms: Math.round(delayMs) };
+      }
     }
   }
 }

@@ -97,10 +97,8 @@ export class LiveView {
   #row(job: ScriptLog, addressWidth: number, width: number): string {
     const address = clipStart(oneLine(job.address), addressWidth);
     const padding = ' '.repeat(addressWidth - widthOf(address));
-    const head = clip(
-      `  ${address}${padding}  ${job.script.padEnd(6)} ${secondsSince(job.startedAt).padStart(3)}`,
-      width,
-    );
+    const time = secondsSince(job.startedAt).padStart(3);
+    const head = clip(`  ${address}${padding}  ${job.script.padEnd(6)} ${time}`, width);
     const [last = ''] = job.tail(1);
     const room = width - widthOf(head) - 2;
     if (last === '' || room < 4) return head;

@@ -38,9 +38,8 @@ export class Differences {
     if (parts) return firstEntries(parts, this.#most.entries);
     const { textKind } = values;
     const isCode = textKind === 'lines' || (textKind === 'line' && SCRIPT_PATH.test(path));
-    return isCode
-      ? this.#unlessRepeated(path, values, () => this.#diffTexts(path, values))
-      : this.#scalars(path, values);
+    if (!isCode) return this.#scalars(path, values);
+    return this.#unlessRepeated(path, values, () => this.#diffTexts(path, values));
   }
 
   /** Watched files, by name: their hashes tell a reader nothing. */

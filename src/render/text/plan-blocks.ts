@@ -95,13 +95,8 @@ function reasonBlocks(heading: Omit<Block, 'subject' | 'lines'>, skips: readonly
   return groupBy(skips, (skip) => skip.reason).flatMap((group) => {
     const reason = remark(oneLine(group[0]?.reason ?? ''));
     const addresses = group.map((skip) => skip.address);
-    if (group.length > MOST_APART) {
-      return {
-        ...heading,
-        subject: `${group.length} instances`,
-        lines: [reason, ...listAddresses(addresses, verbose)],
-      };
-    }
-    return addresses.map((address) => ({ ...heading, subject: oneLine(address), lines: [reason] }));
+    if (group.length <= MOST_APART)
+      return addresses.map((each) => ({ ...heading, subject: oneLine(each), lines: [reason] }));
+    return { ...heading, subject: `${group.length} instances`, lines: [reason, ...listAddresses(addresses, verbose)] };
   });
 }

@@ -18,7 +18,7 @@ import {
 import { parseYaml, yamlToValue } from '../../yaml/parse.ts';
 import type { VarDeclaration } from '../declarations.ts';
 import { asBoolean, asNumber, asText } from '../fields/scalars.ts';
-import { collectProblems } from '../problems.ts';
+import { unlessFailed } from '../problems.ts';
 
 const TYPES = {
   string: { wanted: 'text', convert: asText },
@@ -31,7 +31,7 @@ const TYPES = {
 
 /** Undefined if the text is empty or is not YAML. */
 export function readAsYaml(text: string): PlainValue | undefined {
-  const node = collectProblems([], undefined, () => parseYaml({ name: '', text }));
+  const node = unlessFailed(() => parseYaml({ name: '', text }));
   return node && unwrap(yamlToValue(node));
 }
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:buffer';
 import { GUARDED_ACTIONS } from '../../model/guard.ts';
-import type { InstanceRecord, RecordedOutput, State, StateHeader } from '../../model/record.ts';
+import type { InstanceRecord, State } from '../../model/record.ts';
 import { compareText, type Dict, mapDict } from '../../model/util/dict.ts';
 import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../model/util/json.ts';
 import { count, dictOf, fields, listOf, oneOf, optional, text } from '../../model/util/shape.ts';
@@ -24,13 +24,9 @@ export const headerShape = fields({
   guard: optional(fields({ max_deletes: optional(count), allow: optional(listOf(oneOf(...GUARDED_ACTIONS))) })),
 });
 
-interface Snapshot {
+interface Snapshot extends Omit<State, 'resources'> {
   readonly format_version: number;
-  readonly header?: StateHeader;
-  readonly lineage?: string;
-  readonly serial: number;
   readonly resources: Dict<InstanceRecord>;
-  readonly outputs: Dict<RecordedOutput>;
 }
 
 const SNAPSHOT = fields({
