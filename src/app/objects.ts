@@ -1,6 +1,7 @@
 // The commands that run `read` scripts outside a plan. They change no object.
+
 import { evaluateExpression } from '../engine/evaluate.ts';
-import { importInstance } from '../engine/import.ts';
+import { type ImportAnswer, importInstance } from '../engine/import.ts';
 import { type Refreshed, refresh as refreshRecords } from '../engine/refresh.ts';
 import { formatAddress, parseAddress } from '../model/address.ts';
 import { UserError } from '../model/diagnostic.ts';
@@ -29,7 +30,7 @@ export async function importObject(
   context: Context,
   typed: string,
   outputs: JsonObject,
-): Promise<{ address: string; answer: 'present' | 'stale' | 'unread' }> {
+): Promise<{ address: string; answer: ImportAnswer }> {
   const parsed = parseAddress(typed);
   const address = formatAddress(parsed);
   if (parsed.block?.kind !== 'resource') {

@@ -1,17 +1,17 @@
 // Saved plans on disk. engine/saved-plan.ts has what is in them.
+
 import { randomUUID } from 'node:crypto';
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { loadConfiguration, withoutSpec } from '../engine/configuration/configuration.ts';
 import { Environment } from '../engine/configuration/environment.ts';
+import { recordedOutputs } from '../engine/plan/outputs.ts';
 import type { Planned } from '../engine/plan/planned.ts';
 import type { Run } from '../engine/run.ts';
 import { parsePlan, type SavedPlan, serializePlan } from '../engine/saved-plan.ts';
-import { outputValue } from '../engine/walk/values.ts';
 import { errorCode, errorMessage, UserError } from '../model/diagnostic.ts';
 import type { Plan } from '../model/plan.ts';
 import type { Dict } from '../model/util/dict.ts';
-import type { Value } from '../model/value.ts';
 import { realPath } from '../platform/files.ts';
 import { restorePlan } from '../redaction/stored-plan.ts';
 import { seal, unseal } from '../state/format/encryption.ts';
@@ -122,7 +122,7 @@ export function restoreProject(context: Context, saved: SavedPlan, name: string)
     ? loadConfiguration(join(root, basename(saved.spec.path)), environment, saved.files, cwd)
     : withoutSpec(root, environment);
   loaded.files.disk.hide((each) => each === planFile);
-  const vars = new Map<string, Value>(Object.entries(saved.vars).map(([key, value]) => [key, outputValue(value)]));
+  const vars = recordedOutputs(saved.vars);
   concealVars(context, vars);
   const project = { specFile, hasSpec: saved.spec.exists, configuration: { ...loaded, vars }, missing: [] };
   return locateSaved(context, project, saved.state.location);

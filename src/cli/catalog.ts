@@ -224,7 +224,7 @@ export const COMMANDS: readonly CommandEntry[] = [
     options: () => [new Option('--format <format>', 'the language').choices(['mermaid', 'dot']).default('mermaid')],
     shared: SPEC,
     examples: ['graph', 'graph --format dot | dot -Tsvg > graph.svg'],
-    load: async () => (await import('./commands/graph.ts')).graphCommand,
+    load: async () => (await import('./commands/validate.ts')).graphCommand,
   },
   {
     usage: 'state list [address...]',

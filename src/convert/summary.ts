@@ -32,11 +32,8 @@ function whatWasWritten({ files, adopted }: Converted, out: string): string[] {
   ];
 }
 
-function nextSteps(
-  { files, adopted, unsetVars, needsRefresh, outputFiles }: Converted,
-  dir: string,
-  out: string,
-): string[] {
+function nextSteps(result: Converted, dir: string, out: string): string[] {
+  const { files, adopted, unsetVars, needsRefresh, outputFiles } = result;
   const command = (name: string): string =>
     [
       '  shellform',

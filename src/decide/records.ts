@@ -41,16 +41,15 @@ export function withSpec(record: InstanceRecord, desired: Desired, links: Links)
 /** The record after a `record` action: it follows the spec, and no script runs. */
 export function restate(record: InstanceRecord, desired: Desired, links: Links, reading?: Reading): InstanceRecord {
   const next = withSpec(record, keepIgnored(desired, record), links);
-  if (awaitsChoice(desired, record)) {
-    return {
-      ...next,
-      scripts: record.scripts,
-      settings: { ...next.settings, ...pick(record.settings, SCRIPT_SETTINGS) },
-    };
-  }
+  if (awaitsChoice(desired, record)) return withScriptsOf(record, next);
   if (isSameRead(next, record)) return next;
   const ranNewRead = reading?.answer === 'present' && recipeFor(record, desired).fromSpec;
   return ranNewRead ? withBaseline(next, reading.result) : { ...next, baseline: undefined };
+}
+
+/** The record with other scripts, and the settings that belong with those. */
+export function withScriptsOf({ scripts, settings }: Desired | InstanceRecord, record: InstanceRecord): InstanceRecord {
+  return { ...record, scripts, settings: { ...record.settings, ...pick(settings, SCRIPT_SETTINGS) } };
 }
 
 /** Why a restated record differs, for the plan. */
@@ -77,11 +76,8 @@ export function withResult(record: InstanceRecord, result: MarkedResult | undefi
   const staysMarked = (path: string): boolean => {
     if (path === 'text') return result.text === record.text;
     const key = path.slice('outputs.'.length);
-    return (
-      !isResultPath(path) ||
-      !Object.hasOwn(result.outputs, key) ||
-      sameJson(result.outputs[key], own(record.outputs, key))
-    );
+    const isWritten = isResultPath(path) && Object.hasOwn(result.outputs, key);
+    return !isWritten || sameJson(result.outputs[key], own(record.outputs, key));
   };
   return {
     ...record,

@@ -1,22 +1,19 @@
 // What `shellform refresh` accepts into a record.
+
 import type { Desired } from '../model/desired.ts';
 import type { InstanceRecord } from '../model/record.ts';
 import { sameJson } from '../model/util/json.ts';
 import { compareWithBaseline, describeDrift } from './drift.ts';
 import type { Reading } from './facts.ts';
 import { keepIgnored, sameInputNames } from './inputs.ts';
-import { withBaseline } from './records.ts';
-import { awaitsChoice, isSameRead, pick, recipeFor, SCRIPT_SETTINGS } from './scripts.ts';
+import { withBaseline, withScriptsOf } from './records.ts';
+import { awaitsChoice, isSameRead, pick, recipeFor } from './scripts.ts';
 
 /** Not if the names of the inputs changed too: the new scripts would get inputs that they were not written for. */
 export function acceptEditedCreate(record: InstanceRecord, desired: Desired | undefined): InstanceRecord {
   if (!desired || !awaitsChoice(desired, record)) return record;
   if (!sameInputNames(keepIgnored(desired, record).inputs, record.inputs)) return record;
-  const next = {
-    ...record,
-    scripts: desired.scripts,
-    settings: { ...record.settings, ...pick(desired.settings, SCRIPT_SETTINGS) },
-  };
+  const next = withScriptsOf(desired, record);
   return isSameRead(next, record) ? next : { ...next, baseline: undefined };
 }
 

@@ -87,13 +87,9 @@ export function hasScript(name: 'read' | 'delete', record: InstanceRecord, desir
 }
 
 /** Whether the baseline came from the `read` that this recipe runs. */
-export function isSameRead(recipe: Pick<Recipe, 'scripts' | 'settings'>, record: InstanceRecord): boolean {
-  const [now, before] = [recipe.settings, record.settings];
-  return (
-    recipe.scripts.read === record.scripts.read &&
-    now.capture === before.capture &&
-    sameJson(now.helpers, before.helpers)
-  );
+export function isSameRead({ scripts, settings }: Omit<Recipe, 'fromSpec'>, record: InstanceRecord): boolean {
+  const { capture, helpers } = record.settings;
+  return scripts.read === record.scripts.read && settings.capture === capture && sameJson(settings.helpers, helpers);
 }
 
 /** The spec's settings, with the recorded ones standing in for those not known yet. */

@@ -23,12 +23,10 @@ import { RecordedView } from './walk/recorded-view.ts';
 import { locate } from './walk/traversal.ts';
 import type { InstanceNode } from './walk/visitor.ts';
 
+export type ImportAnswer = 'present' | 'stale' | 'unread';
+
 /** Puts an existing object on record, or clears the mark of a failed or tainted one. Gives what `read` said. */
-export async function importInstance(
-  run: Run,
-  address: string,
-  outputs: JsonObject,
-): Promise<'present' | 'stale' | 'unread'> {
+export async function importInstance(run: Run, address: string, outputs: JsonObject): Promise<ImportAnswer> {
   const records = recoverRecords(run);
   const { reader, dataSources } = startExecution(run, records);
   const earlier = records.get(address);

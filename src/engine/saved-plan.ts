@@ -8,10 +8,9 @@ import type { Plan } from '../model/plan.ts';
 import { type ProjectMark, type RecordedOutput, type State, secretReferencesOf } from '../model/record.ts';
 import { compareText, type Dict } from '../model/util/dict.ts';
 import { isJsonObject, type Json, stringifyJson, tryParseJson } from '../model/util/json.ts';
-import { append, remember } from '../model/util/maps.ts';
+import { append, mapValues, remember } from '../model/util/maps.ts';
 import { listSome } from '../model/util/text.ts';
 import { isList, isMap, UNKNOWN, unwrap, type Value } from '../model/value.ts';
-import type { Configuration } from './configuration/configuration.ts';
 import { declaredSecrets } from './configuration/declared-secrets.ts';
 import type { SavedFiles } from './configuration/files.ts';
 import { toRecorded } from './plan/outputs.ts';
@@ -81,7 +80,7 @@ export function serializePlan(
       guard: options.guard,
       override_guard: options.overrideGuard,
     },
-    vars: Object.fromEntries(Array.from(vars, ([name, value]) => [name, toRecorded(value)])),
+    vars: Object.fromEntries(mapValues(vars, toRecorded)),
     stage: environment.stage,
     shown: origin.shown,
     env: environment.save(),
@@ -125,7 +124,8 @@ function invalid(message: string, hint: string): UserError {
 /** Plans again from what was saved. Refuses unless that gives the very plan that was reviewed. */
 export async function replayPlan(run: Run, saved: SavedPlan): Promise<Planned> {
   checkState(saved, run.state.current);
-  checkWatched(run.configuration);
+  const changed = run.configuration.files.changedOnDisk();
+  if (changed.length > 0) throw stale(`watched files have changed since it was made: ${listSome(changed)}`);
   const { destroy, refresh, delete_failed: deleteFailed, targets, excludes, replace, time } = saved.options;
   const patterns = {
     targets: targets.map(parseAddress),
@@ -152,17 +152,9 @@ function checkState({ state: then }: SavedPlan, now: State): void {
   }
 }
 
-function checkWatched({ files }: Configuration): void {
-  const changed = files.changedOnDisk();
-  if (changed.length > 0) throw stale(`watched files have changed since it was made: ${listSome(changed)}`);
-}
-
 function stale(why: string): UserError {
-  return new UserError({
-    code: 'stale_plan',
-    message: `The saved plan is stale: ${why}.`,
-    hint: 'Nothing was changed. Plan again.',
-  });
+  const hint = 'Nothing was changed. Plan again.';
+  return new UserError({ code: 'stale_plan', message: `The saved plan is stale: ${why}.`, hint });
 }
 
 /** The plan as an older shellform made it, which listed a dependency on a repeated module key by key. */
@@ -204,7 +196,7 @@ function flatten(marked: Value, largeMap: number): unknown {
   const value = unwrap(marked);
   if (isList(value)) return value.map((item) => flatten(item, largeMap));
   if (!isMap(value)) return value === UNKNOWN ? '\0unknown' : value;
-  const entries = (): object => Object.fromEntries(Array.from(value, ([key, item]) => [key, flatten(item, largeMap)]));
+  const entries = (): object => Object.fromEntries(mapValues(value, (item) => flatten(item, largeMap)));
   return value.size < largeMap ? entries() : remember(digests, value, () => sha256(stringifyJson(entries())));
 }
 

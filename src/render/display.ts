@@ -126,7 +126,7 @@ export class Display implements Observer {
   }
 
   errors(diagnostics: readonly Diagnostic[]): void {
-    for (const diagnostic of diagnostics) this.#announce(this.#redactor.problem('error', diagnostic));
+    for (const diagnostic of diagnostics) this.#announce(this.masked('error', diagnostic));
   }
 
   /** Masks a diagnostic for a report that goes to a file. It prints nothing. */
@@ -237,7 +237,7 @@ export class Display implements Observer {
       this.#github.addSummary(summary);
     } catch (error) {
       const message = `Could not write the step summary: ${errorMessage(error)}`;
-      this.#announce(this.#redactor.problem('warning', { message }));
+      this.#announce(this.masked('warning', { message }));
     }
   }
 }

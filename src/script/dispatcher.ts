@@ -11,12 +11,11 @@ import type { Ending, Job, Outcome, ScriptRunner } from './runner.ts';
 import { runSecretCommand } from './secret-command.ts';
 import { LocalTransport } from './transports/local/transport.ts';
 import { SshTransport } from './transports/ssh/transport.ts';
-import { beforeStart, type Controls, INTERRUPTED, type Transport } from './transports/transport.ts';
+import { beforeStart, type Context, INTERRUPTED, type Transport } from './transports/transport.ts';
 import { inheritedEnvironment } from './variables.ts';
 
-export interface DispatcherOptions extends Controls {
+export interface DispatcherOptions extends Omit<Context, 'folder' | 'environment'> {
   readonly stateFolder: string;
-  readonly cwd: string;
   readonly environment: Dict<string | undefined>;
   /** The pid of each script that another run still has running, by its address. */
   readonly busy: ReadonlyMap<string, number>;
@@ -95,8 +94,7 @@ export class Dispatcher implements ScriptRunner {
         return (job.connection ? this.#transports.ssh : this.#transports.local).run(job, invocation, log);
       });
     } catch (error) {
-      const [problem] = diagnosticsOf(error);
-      return { kind: 'not-started', problem: problem as Diagnostic };
+      return { kind: 'not-started', problem: diagnosticsOf(error)[0] as Diagnostic };
     }
   }
 
@@ -125,10 +123,8 @@ function readWritten(job: Job, ending: Ending, files: ResultFiles, log: Log): Om
 function withFullMessage({ action, address, dryRun, terminal }: Job, ending: Ending): Ending {
   if (ending.kind !== 'not-started' || dryRun || terminal) return ending;
   const reason = ending.problem.message.trim().replace(/\.$/, '');
-  return {
-    ...ending,
-    problem: { ...ending.problem, message: `The ${action} script of ${address} could not start: ${reason}.` },
-  };
+  const message = `The ${action} script of ${address} could not start: ${reason}.`;
+  return { ...ending, problem: { ...ending.problem, message } };
 }
 
 function stillRunning(pid: number): Diagnostic {

@@ -42,11 +42,8 @@ export class Log {
 
   #write(text: string): void {
     if (text === '') return;
-    if (!this.#job.concealResult) {
-      this.#job.log(text);
-      return;
-    }
-    this.#held += text;
+    if (this.#job.concealResult) this.#held += text;
+    else this.#job.log(text);
     if (this.#held.length > 2 * HELD_CHARACTERS) {
       this.#held = this.#held.slice(-HELD_CHARACTERS);
       this.#cut = true;

@@ -14,22 +14,23 @@ const TRAILING_OUTPUT_MS = 100;
 /** Runs a secret's `command`. Its output goes through a pipe, so it never touches the disk. */
 export async function runSecretCommand(
   command: string,
-  directory: string,
-  environment: Dict<string>,
+  cwd: string,
+  env: Dict<string>,
   kill: AbortSignal,
 ): Promise<string> {
   if (kill.aborted) throw new UserError({ message: 'Its command was not run: shellform was interrupted.' });
-  if (!existsSync(directory)) throw new UserError({ message: `The folder of its command, ${directory}, is missing.` });
+  if (!existsSync(cwd)) throw new UserError({ message: `The folder of its command, ${cwd}, is missing.` });
   const [shell = '', ...flags] = DEFAULT_INTERPRETER;
-  const child = execa(shell, [...flags, '-c', command], {
-    cwd: directory,
-    env: environment,
+  const options = {
+    cwd,
+    env,
     extendEnv: false,
     detached: true,
     stdin: 'ignore',
     buffer: false,
     reject: false,
-  });
+  } as const;
+  const child = execa(shell, [...flags, '-c', command], options);
   const end = (): boolean => signalGroup(child.pid ?? 0, 'SIGKILL');
   let output = '';
   let errors = '';

@@ -1,6 +1,6 @@
 import { READ_EXIT_CODES } from '../decide/reads.ts';
 import { UserError } from '../model/diagnostic.ts';
-import type { Dict } from '../model/util/dict.ts';
+import { type Dict, filterDict } from '../model/util/dict.ts';
 import { jsonToText } from '../model/value.ts';
 import type { AssetFiles, Job } from './runner.ts';
 
@@ -22,11 +22,8 @@ const NOT_INHERITED = /^SHELLFORM_((NEW_)?PASSPHRASE$|KEY$|HELPERS$|DIGEST_|OUT_
 
 /** shellform's own environment, less its passphrases and the variables that an outer shellform set for one script. */
 export function inheritedEnvironment(environment: Dict<string | undefined>): Dict<string> {
-  const entries = Object.entries(environment).filter(
-    (entry): entry is [string, string] =>
-      entry[1] !== undefined && !NOT_INHERITED.test(entry[0]) && !RESERVED_BY_SHELLS.test(entry[0]),
-  );
-  return Object.fromEntries(entries);
+  const isInherited = (name: string): boolean => !NOT_INHERITED.test(name) && !RESERVED_BY_SHELLS.test(name);
+  return filterDict(environment, (value, name) => value !== undefined && isInherited(name)) as Dict<string>;
 }
 
 /** What a job adds to the inherited environment. An input that cannot be passed is a UserError. */
@@ -117,13 +114,9 @@ function checked(field: string, name: string, variable: Variable): Variable {
   if (holdsNul(variable)) {
     throw new UserError({ message: `${field}.${name} holds a NUL character, which no environment variable can`, hint });
   }
-  if (sizeOf([name, variable]) > ENTRY_BYTES) {
-    throw new UserError({
-      message: `${field}.${name} is too large for an environment variable (${ENTRY_BYTES / KIB} KiB at most)`,
-      hint,
-    });
-  }
-  return variable;
+  if (sizeOf([name, variable]) <= ENTRY_BYTES) return variable;
+  const message = `${field}.${name} is too large for an environment variable (${ENTRY_BYTES / KIB} KiB at most)`;
+  throw new UserError({ message, hint });
 }
 
 function tooLargeInAll(variables: ReadonlyMap<string, Variable>): UserError {

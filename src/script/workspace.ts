@@ -30,13 +30,10 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const { recovery, busy } = await recoverEarlierRuns(folder, options);
   const kill = new AbortController();
   let loading: Promise<Dispatcher> | undefined;
+  const settings = { ...options, stateFolder: folder, busy, kill: kill.signal };
   // Loaded on first use, so that a run without scripts does not pay for execa.
-  const dispatcher = (): Promise<Dispatcher> => {
-    loading ??= import('./dispatcher.ts').then(
-      ({ Dispatcher }) => new Dispatcher({ ...options, stateFolder: folder, busy, kill: kill.signal }),
-    );
-    return loading;
-  };
+  const dispatcher = (): Promise<Dispatcher> =>
+    (loading ??= import('./dispatcher.ts').then(({ Dispatcher }) => new Dispatcher(settings)));
   return {
     recovery,
     run: async (job) => (await dispatcher()).run(job),

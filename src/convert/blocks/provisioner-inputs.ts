@@ -37,11 +37,8 @@ export function varyingInputs(
 }
 
 /** Terraform runs provisioners again only when a trigger changes, and a destroy provisioner sees the latest input. */
-export function isIgnored(
-  { value, feedsDelete }: VaryingInput,
-  triggers: ConvertedTriggers,
-  lifecycle: LifecycleBlock,
-): boolean {
+export function isIgnored(input: VaryingInput, triggers: ConvertedTriggers, lifecycle: LifecycleBlock): boolean {
+  const { value, feedsDelete } = input;
   const [attribute, key] = value.origin ?? [];
   const ignoresTriggers = triggers.ignored.length > 0;
   if (attribute === 'input') return lifecycle.ignores(attribute);

@@ -1,6 +1,6 @@
 import { compareText } from '../../model/util/dict.ts';
 import { refuse } from '../diagnostics/refusal.ts';
-import { binary, call, choose, constant, field, isNull, list, object, stringOf, typed } from './build.ts';
+import { binary, call, choose, constant, field, inText, isNull, list, object, stringOf, typed } from './build.ts';
 import { mapList, mapValues } from './loops.ts';
 import { ANY, BOOL, type Cel, handleIn, isKeyed, itemType, NUMBER, STRING, type Type } from './types.ts';
 
@@ -134,4 +134,23 @@ export function asOperand(cel: Cel, type: Type): Cel {
   if (cel.type !== ANY || cel.constant === null) return coerce(cel, type);
   if (type === BOOL) return call('bool', BOOL, cel);
   return coerce(type === NUMBER ? asText(cel) : cel, type);
+}
+
+/** As a spec or a template writes it: text, with `${{ … }}` for whatever is not fixed. */
+export function interpolated(cel: Cel): string {
+  const parts = cel.parts ?? [cel];
+  // A dollar sign just before an expression would escape it.
+  const isAmbiguous = parts.slice(0, -1).some((part) => String(part.constant).endsWith('$'));
+  if (isAmbiguous) return slot(cel);
+  const piece = (part: Cel): string =>
+    part.constant === undefined ? slot(cel.parts ? inText(part) : part) : literal(String(part.constant));
+  return parts.map(piece).join('');
+}
+
+function slot({ code }: Cel): string {
+  return `\${{ ${code} }}`;
+}
+
+function literal(text: string): string {
+  return text.replaceAll('${{', () => '$${{');
 }

@@ -93,7 +93,7 @@ async function readObject(snippet: Snippet, { children }: Node, location: Locati
   for (let at = 0; children && at < children.length; at += 2) {
     const [key, value] = children.slice(at, at + 2) as [Node, Node];
     const word = locate(snippet, key);
-    const bare: Expr = { kind: 'literal', value: snippet.file.text.slice(word.start, word.end), location: word };
+    const bare = textExpr(snippet.file.text.slice(word.start, word.end), word);
     entries.push([key.children?.length ? await readNode(snippet, key) : bare, await readNode(snippet, value)]);
   }
   return { kind: 'object', entries, location };
@@ -153,6 +153,6 @@ export async function buildTemplate(location: Location, template: ScannedTemplat
   return (isLone ? whole.parts[0] : undefined) ?? whole;
 }
 
-function textExpr(value: string, location: Location): Expr {
+export function textExpr(value: string, location: Location): Expr {
   return { kind: 'literal', value, location };
 }

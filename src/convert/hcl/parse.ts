@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { getExpressionAst, parse } from '@cdktn/hcl2json';
 import { type Diagnostic, errorMessage, type SourceFile, UserError } from '../../model/diagnostic.ts';
 import { matchAt } from '../../model/util/text.ts';
-import { buildTemplate, parseExpression } from './expression.ts';
+import { buildTemplate, parseExpression, textExpr } from './expression.ts';
 import { endOfExpression, scanTemplateFile, skipBlank } from './scan.ts';
 import type { Body, Expr, HclBlock } from './syntax.ts';
 
@@ -32,11 +32,8 @@ function syntaxError(file: SourceFile, error: unknown, linesAdded: number): Diag
   const before = file.text.split('\n').slice(0, Number(line) - 1 - linesAdded);
   const lineStart = before.reduce((sum, { length }) => sum + length + 1, 0);
   const start = Math.min(lineStart + Number(column) - 1, file.text.length);
-  return {
-    message: `This is not valid HCL: ${summary}.`,
-    hint: detail?.replaceAll(REPORTED_NAME, file.name),
-    location: { file, start, end: start + 1 },
-  };
+  const hint = detail?.replaceAll(REPORTED_NAME, file.name);
+  return { message: `This is not valid HCL: ${summary}.`, hint, location: { file, start, end: start + 1 } };
 }
 
 const WORD = /"((?:[^"\\]|\\.)*)"|[\p{ID_Continue}-]+/uy;
@@ -63,10 +60,7 @@ async function readBody(file: SourceFile, from: number): Promise<{ body: Body; e
     } else {
       const { body, end } = await readBody(file, position + 1);
       // Terraform 0.11 let a map be written as a block.
-      const entries = [...body.attributes].map(([value, expr]): [Expr, Expr] => [
-        { kind: 'literal', value, location },
-        expr,
-      ]);
+      const entries = [...body.attributes].map(([key, expr]) => [textExpr(key, location), expr] as const);
       if (type === 'triggers' && body.blocks.length === 0) attributes.set(type, { kind: 'object', entries, location });
       else blocks.push({ type, labels, location, ...body });
       position = skipBlank(text, end + 1);

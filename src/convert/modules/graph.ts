@@ -15,11 +15,9 @@ export interface Item {
 export function blocksIn(converter: ModuleConverter): Item[] {
   const { resources, calls, blocks } = converter.module;
   const providers = blocks.filter(({ type, labels }) => type === 'provider' && labels[0] !== 'shell');
+  const own = [...resources.keys(), ...new Set(providers.map(({ labels }) => `provider.${labels[0]}`))];
   return [
-    ...[...resources.keys(), ...new Set(providers.map(({ labels }) => `provider.${labels[0]}`))].map((address) => ({
-      converter,
-      address,
-    })),
+    ...own.map((address) => ({ converter, address })),
     ...[...calls.keys()].flatMap((name) => {
       const child = converter.childOf(name);
       return child ? blocksIn(child) : { converter, address: `module.${name}` };
@@ -46,8 +44,10 @@ export function remains(item: Item): boolean {
   return !!declarationIn(item) && !isMoved(item) && !converter.childOf(address.replace(/^module\./, ''));
 }
 
-/** What this takes values from, and with `order` also what it only waits for. */
-export function dependenciesOf(item: Item, edges: 'values' | 'order'): Item[] {
+/** What a block takes values from, and with `order` also what it only waits for. */
+export type Edges = 'values' | 'order';
+
+export function dependenciesOf(item: Item, edges: Edges): Item[] {
   const { converter, address } = item;
   const { module, parent } = converter;
   const [kind, name = ''] = address.split('.');
@@ -65,11 +65,7 @@ export function dependenciesOf(item: Item, edges: 'values' | 'order'): Item[] {
   return [...itemsNamedIn(followed, converter, edges), ...call];
 }
 
-function itemsNamedIn(
-  expressions: readonly (Expr | undefined)[],
-  converter: ModuleConverter,
-  edges: 'values' | 'order',
-): Item[] {
+function itemsNamedIn(expressions: readonly (Expr | undefined)[], converter: ModuleConverter, edges: Edges): Item[] {
   return expressions.flatMap(referencesOf).flatMap((path): Item[] => {
     const child = path[0] === 'module' && converter.childOf(path[1] ?? '');
     if (!child) return [{ converter, address: addressOf(path) }];
@@ -81,7 +77,7 @@ function itemsNamedIn(
 }
 
 /** All that `starts` lead to, themselves included. What `isEnd` accepts is listed, but not followed. */
-export function reachable(starts: readonly Item[], edges: 'values' | 'order', isEnd: (item: Item) => boolean): Item[] {
+export function reachable(starts: readonly Item[], edges: Edges, isEnd: (item: Item) => boolean): Item[] {
   const found = new Map(starts.map((item) => [titleOf(item), item]));
   // A map's iterator also visits the entries that are added on the way.
   for (const item of found.values())

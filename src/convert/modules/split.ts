@@ -2,7 +2,17 @@ import { listSome } from '../../model/util/text.ts';
 import { isConvertible } from '../blocks/convert-block.ts';
 import type { HclBlock } from '../hcl/syntax.ts';
 import type { ModuleConverter } from './converter.ts';
-import { blocksIn, declarationIn, dependenciesOf, type Item, isMoved, reachable, remains, titleOf } from './graph.ts';
+import {
+  blocksIn,
+  declarationIn,
+  dependenciesOf,
+  type Edges,
+  type Item,
+  isMoved,
+  reachable,
+  remains,
+  titleOf,
+} from './graph.ts';
 
 /** Works out what moves to the spec and what stays in Terraform, and keeps the order between the blocks that move. */
 export function splitConfiguration(root: ModuleConverter): void {
@@ -14,11 +24,7 @@ export function splitConfiguration(root: ModuleConverter): void {
     const sources = nearestBlocks(output, 'values');
     return moved.length > 0 && sources.some(remains) && !sources.some(isMoved);
   });
-  const starts = [
-    ...moved,
-    ...moved.flatMap(shellProvidersOf),
-    ...outputs.filter((output) => !staying.includes(output)),
-  ];
+  const starts = [...moved, ...moved.flatMap(shellProvidersOf), ...outputs.filter((each) => !staying.includes(each))];
   for (const { converter, address } of reachable(starts, 'values', remains)) converter.needed.add(address);
   for (const title of [...othersIn(root), ...staying.map(titleOf)]) findings.remaining.add(title);
 
@@ -44,7 +50,7 @@ export function splitConfiguration(root: ModuleConverter): void {
 }
 
 /** What an item depends on through locals, variables and outputs, up to the first block on each way. */
-function nearestBlocks(item: Item, edges: 'values' | 'order'): Item[] {
+function nearestBlocks(item: Item, edges: Edges): Item[] {
   return reachable(dependenciesOf(item, edges), edges, (each) => isMoved(each) || remains(each));
 }
 

@@ -10,7 +10,7 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
-import { interpolated } from '../cel/interpolation.ts';
+import { interpolated } from '../cel/coerce.ts';
 import type { Cel } from '../cel/types.ts';
 
 /** Each value is a `Cel`, or plain data that is written as it is. Undefined and empty ones are left out. */

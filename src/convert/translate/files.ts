@@ -13,8 +13,7 @@ import {
   size,
   typed,
 } from '../cel/build.ts';
-import { asData, asText, concatenate } from '../cel/coerce.ts';
-import { interpolated } from '../cel/interpolation.ts';
+import { asData, asText, concatenate, interpolated } from '../cel/coerce.ts';
 import { where, withName } from '../cel/loops.ts';
 import { expandHome, OTHER_HASH_HINT, startsWith } from '../cel/paths.ts';
 import { bind, type TerraformScope, type Translate } from '../cel/scope.ts';

@@ -57,13 +57,11 @@ export function selectRemoved(
     if (heldBy.has(address)) return { kind: 'excluded-dependent', address: heldBy.get(address) };
     return wanted.has(address) ? undefined : { kind: 'not-a-target', address };
   };
-  return {
-    selected: removed.filter((address) => !blockerOf(address)),
-    leftOut: removed.flatMap((address) => {
-      const blocker = blockerOf(address);
-      return blocker ? { address, blocker } : [];
-    }),
-  };
+  const leftOut = removed.flatMap((address) => {
+    const blocker = blockerOf(address);
+    return blocker ? { address, blocker } : [];
+  });
+  return { selected: removed.filter((address) => !blockerOf(address)), leftOut };
 }
 
 /**
@@ -81,10 +79,8 @@ export function heldUntilLast(
   const needed = graph.allDependencies([...records.keys()].filter((address) => !isApplied(address)));
   const named = new Set(selection.targets.map(formatAddress));
   const mayServe = (address: string): boolean => selection.excludes.length > 0 || needed.has(address);
-  const held = keysWhere(
-    removals,
-    ({ action, last }, address) => action === 'delete' && last && !named.has(address) && mayServe(address),
-  );
+  const deletedLast = keysWhere(removals, ({ action, last }) => action === 'delete' && last);
+  const held = deletedLast.filter((address) => !named.has(address) && mayServe(address));
   const addresses = new Set([...held, ...graph.allDependencies(held).keys()]);
   return [...addresses]
     .filter((address) => removals.has(address))

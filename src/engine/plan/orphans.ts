@@ -65,11 +65,7 @@ export function movesToMissingKeys({ keyed }: FormerAddresses, walk: Walk): Diag
  * A move is stored before the keys of a deferred or untargeted block are known. The record then keeps its old address,
  * so that neither this apply nor a later one takes it for an instance that was removed.
  */
-export function markOpenMoves(
-  records: Map<string, InstanceRecord>,
-  { keyed }: FormerAddresses,
-  walk: Walk | undefined,
-): void {
+export function markOpenMoves(records: Map<string, InstanceRecord>, { keyed }: FormerAddresses, walk?: Walk): void {
   const open = new Map<string, string>();
   for (const { origin, to } of keyed.values()) {
     if (to !== origin && (!walk || typeof presenceOf(to, walk) === 'object')) open.set(to, origin);

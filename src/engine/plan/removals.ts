@@ -2,8 +2,7 @@ import { isDeleted } from '../../decide/conclude.ts';
 import { statusOf } from '../../decide/decide.ts';
 import { spreadDeleteLast } from '../../decide/graph/order.ts';
 import type { Records } from '../../decide/graph/record-graph.ts';
-import type { Removal } from '../../decide/graph/removal.ts';
-import { decideRemoval, removalAsksRead } from '../../decide/graph/removal.ts';
+import { decideRemoval, type Removal, removalAsksRead } from '../../decide/graph/removal.ts';
 import { removedAfterFailure } from '../../decide/guards/refusals.ts';
 import { recipeFor } from '../../decide/scripts.ts';
 import { parseAddress } from '../../model/address.ts';
@@ -45,12 +44,8 @@ export async function planRemovals(
     const desired = await view.desiredFor(address);
     const { scripts, settings } = recipeFor(record, desired);
     const status = statusOf(record, options.deleteFailed);
-    const facts = {
-      status,
-      hasDelete: scripts.delete !== undefined,
-      isDeleted: isDeleted(record),
-      listed: underForget.has(address),
-    };
+    const hasDelete = scripts.delete !== undefined;
+    const facts = { status, hasDelete, isDeleted: isDeleted(record), listed: underForget.has(address) };
     const call = options.refresh && removalAsksRead(facts) && recordedCall('read', address, record, desired);
     const reading = call ? await reader.readOnce(call, { inputs: 'recorded', mayFail: status === 'failed' }) : null;
     const { action, reason } = decideRemoval(facts, reading ?? undefined);
@@ -62,11 +57,9 @@ export async function planRemovals(
     const reasons = [...why, ...(reason ? [reason] : []), ...(record.cause ? [record.cause] : [])];
     found.removals.set(address, { action, reasons, desired, last: settings.delete_last === true });
   };
-  const fail = (address: string, error: unknown): void => {
-    found.errors.push(...diagnosticsAt(root, address, error));
-  };
-
-  await Promise.all(addresses.map((address) => planOne(address).catch((error: unknown) => fail(address, error))));
+  await Promise.all(
+    addresses.map((each) => planOne(each).catch((error) => found.errors.push(...diagnosticsAt(root, each, error)))),
+  );
   spreadDeleteLast(found.removals, records);
   return found;
 }

@@ -1,7 +1,7 @@
 import type { Root, Scope } from '../../expr/expression.ts';
 import type { FileAccess } from '../../model/files.ts';
-import { remember } from '../../model/util/maps.ts';
-import { UNKNOWN, type Value, valueOrUnknown } from '../../model/value.ts';
+import { mapValues, remember } from '../../model/util/maps.ts';
+import { sortedMap, UNKNOWN, type Value, type ValueList, valueOrUnknown } from '../../model/value.ts';
 import type { ModuleCall, ModuleDeclaration, Repeatable } from '../../spec/declarations.ts';
 import type { Defaults } from '../../spec/evaluate/defaults.ts';
 import { type Instance, withEach } from '../../spec/evaluate/expand.ts';
@@ -86,10 +86,8 @@ export class Frame {
   #moduleValue(call: ModuleCall): Value {
     const children = this.children.get(call.name);
     if (!children) return UNKNOWN;
-    const valueIn = (child: Frame): Value => {
-      const names = [...call.module.outputs.keys()].sort();
-      return new Map([['outputs', new Map(names.map((name) => [name, valueOrUnknown(child.outputs, name)]))]]);
-    };
+    const valueIn = ({ outputs }: Frame): Value =>
+      new Map([['outputs', sortedMap(mapValues(call.module.outputs, (_, name) => valueOrUnknown(outputs, name)))]]);
     return remember(this.#moduleValues, call.name, () =>
       valueOfInstances(call, [...children.keys()], Array.from(children.values(), valueIn)),
     );
@@ -116,10 +114,10 @@ export function scopeBeforeWalk({ spec, vars, environment, files }: Configuratio
 
 /** A map by key with `for_each`; otherwise the one instance, or null if it is disabled. */
 export function valueOfInstances(
-  declaration: Repeatable,
+  { forEach }: Repeatable,
   keys: readonly (string | undefined)[],
-  values: readonly Value[],
+  values: ValueList,
 ): Value {
-  if (!declaration.forEach) return values[0] ?? null;
+  if (!forEach) return values[0] ?? null;
   return new Map(values.map((value, index) => [keys[index] ?? '', value]));
 }

@@ -68,11 +68,8 @@ export interface Located {
  * Visits what an instance depends on, but not the instance. Undefined if its block is not declared.
  * `standIn` is taken for the block's declaration.
  */
-export async function locate(
-  walk: Walk,
-  { modules, block }: Address,
-  standIn?: BlockDeclaration,
-): Promise<Located | undefined> {
+export async function locate(walk: Walk, address: Address, standIn?: BlockDeclaration): Promise<Located | undefined> {
+  const { modules, block } = address;
   let frame = walk.root;
   let inSpec = true;
   for (const { name, key } of modules) {

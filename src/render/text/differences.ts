@@ -44,17 +44,11 @@ export class Differences {
 
   /** Watched files, by name: their hashes tell a reader nothing. */
   files(hashes: Comparison): Line[] {
-    return this.#unlessRepeated('watch', hashes, () => this.#files(hashes));
-  }
-
-  #files(hashes: Comparison): Line[] {
-    const entries = hashes
-      .changedEntries()
-      ?.map(([name, { mark, becomesUnknown }]): Line[] => [
-        { mark, text: `watch: ${keyText(name)}${becomesUnknown ? ` ${UNKNOWN_TEXT}` : ''}` },
-      ]);
-    if (entries) return firstEntries(entries, this.#most.files);
-    return hashes.isHidden || hashes.becomesUnknown ? this.describe('watch', hashes) : [];
+    return this.#unlessRepeated('watch', hashes, () => {
+      const entries = hashes.changedEntries()?.map(watchedFile);
+      if (entries) return firstEntries(entries, this.#most.files);
+      return hashes.isHidden || hashes.becomesUnknown ? this.describe('watch', hashes) : [];
+    });
   }
 
   #scalars(path: string, values: Comparison): Line[] {
@@ -126,6 +120,10 @@ export class Differences {
       return { mark: row.mark, text: text === '' ? '|' : `| ${oneLine(text)}`, nested: true };
     });
   }
+}
+
+function watchedFile([name, { mark, becomesUnknown }]: [string, Comparison]): Line[] {
+  return [{ mark, text: `watch: ${keyText(name)}${becomesUnknown ? ` ${UNKNOWN_TEXT}` : ''}` }];
 }
 
 function firstEntries(entries: readonly Line[][], most: number): Line[] {

@@ -1,12 +1,12 @@
 // Ends a script that has run for too long.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../../model/util/duration.ts';
 import { signalGroup } from '../../platform/process.ts';
 import type { Job } from '../runner.ts';
 
 /** How long a script that timed out has between SIGTERM and SIGKILL. */
 export const GRACE_MS = 5000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `expire` once the job's timeout has passed, if it has one. */
 export function startTimeout({ timeoutMs }: Job, expire: () => void): NodeJS.Timeout | undefined {

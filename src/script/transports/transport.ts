@@ -15,15 +15,12 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-export interface Controls {
+export interface Context {
   /** Once aborted, nothing new starts and waits for hosts end. Running scripts go on. */
   readonly signal: AbortSignal;
   /** Once aborted, every running script is killed. */
   readonly kill: AbortSignal;
   emit(event: RunEvent): void;
-}
-
-export interface Context extends Controls {
   readonly cwd: string;
   readonly folder: RunFolder;
   readonly environment: Dict<string>;
