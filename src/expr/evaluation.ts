@@ -170,6 +170,6 @@ function givenValue(name: string, values: Value): Value {
   const sensitivity = new Sensitivity();
   const map = sensitivity.unwrap(values) as ReadonlyMap<string, Value>;
   const value = map.get(name);
-  if (value === undefined) throw missingKey('The map of values has no key', name, () => [...map.keys()], sensitivity);
+  if (value === undefined) throw missingKey('The map of values has no key', name, () => map.keys(), sensitivity);
   return sensitivity.wrap(value);
 }

@@ -3,17 +3,11 @@ import type { StateLocation } from './location.ts';
 
 /** Stored bytes that no passphrase or retry will make readable. */
 export class DamagedError extends UserError {
-  readonly #subject: string;
-  readonly #flaw: string;
+  readonly withHint: (hint: string) => DamagedError;
 
   constructor(subject: string, flaw: string, hint?: string) {
     super({ code: 'state_unreadable', message: `${subject} cannot be read: ${flaw}.`, hint });
-    this.#subject = subject;
-    this.#flaw = flaw;
-  }
-
-  withHint(hint: string): DamagedError {
-    return new DamagedError(this.#subject, this.#flaw, hint);
+    this.withHint = (other) => new DamagedError(subject, flaw, other);
   }
 }
 

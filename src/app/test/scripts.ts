@@ -73,7 +73,7 @@ function varsAt({ configuration }: Run, subject: Subject, steps: number): Map<st
   return new Map(
     Array.from(configuration.spec.root.vars, ([name, declaration]) => {
       const term = given.get(name)?.term;
-      const value = unlessFailed(() => acceptVar(declaration, term && evaluateTerm(term, scope), undefined));
+      const value = unlessFailed(() => acceptVar(declaration, term && evaluateTerm(term, scope)));
       return [name, value ?? null];
     }),
   );

@@ -53,7 +53,7 @@ export function projectAt(subject: Subject, steps: number): LocatedProject {
     const own: Diagnostic[] = [];
     const value = collectProblems(own, term?.location ?? test.source.location, () => {
       const written = term && evaluateTerm(term, scope);
-      const accepted = acceptVar(declaration, written, undefined);
+      const accepted = acceptVar(declaration, written);
       if (declaration.type !== 'path') return accepted;
       return rebasePath(accepted, isGiven(written) ? scope : root, root, configuration.root);
     });
@@ -62,7 +62,7 @@ export function projectAt(subject: Subject, steps: number): LocatedProject {
     for (const text of sensitiveTexts(value ?? null)) context.view.conceal(text);
   }
   if (problems.length > 0) throw withCode('invalid_spec', new UserError(problems));
-  const defaults = evaluateDefaults(test.defaults, scope, '', undefined);
+  const defaults = evaluateDefaults(test.defaults, scope);
   return { ...project, configuration: { ...configuration, vars, defaults } };
 }
 

@@ -43,15 +43,11 @@ export interface ApplyOptions {
 }
 
 /** Carries out a plan that has no errors. Failures of single changes are in the summary. */
-export async function applyPlan(
-  run: Run,
-  planned: Planned,
-  { failFast = false, makeOperations }: ApplyOptions = {},
-): Promise<ApplySummary> {
+export async function applyPlan(run: Run, planned: Planned, options: ApplyOptions = {}): Promise<ApplySummary> {
   const { plan } = planned;
   const startedAt = monotonicNow();
   await storeFindings(run, planned);
-  const parts = assembleParts(run, planned, failFast, makeOperations);
+  const parts = assembleParts(run, planned, options);
   const { progress } = parts;
   run.observer.emit({ type: 'phase-started', phase: 'apply', total: plan.changes.length });
   try {
@@ -75,12 +71,8 @@ export async function applyPlan(
   };
 }
 
-function assembleParts(
-  run: Run,
-  planned: Planned,
-  failFast: boolean,
-  makeOperations: ApplyOptions['makeOperations'] = (...parts) => new Operations(...parts),
-): ApplierParts {
+function assembleParts(run: Run, planned: Planned, options: ApplyOptions): ApplierParts {
+  const { failFast = false, makeOperations = (...parts) => new Operations(...parts) } = options;
   const records = run.state.current.resources;
   const dependencies = new RecordedDependencies(run.state, planned);
   const rollouts = new Rollouts(

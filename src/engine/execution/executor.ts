@@ -174,16 +174,8 @@ function asListedExit(ending: Ending, listed: readonly unknown[] | undefined): E
 }
 
 function describeEnding(ending: Exclude<Ending, { kind: 'exit' }>, timeoutMs = 0): string {
-  switch (ending.kind) {
-    case 'signal':
-      return `was ended by ${ending.signal}`;
-    case 'timeout':
-      return `timed out after ${formatDuration(timeoutMs)}`;
-    case 'killed':
-      return INTERRUPTED;
-    case 'lost':
-      return `was cut off (${ending.detail.replace(/\.$/, '')})`;
-    case 'not-started':
-      return 'could not start';
-  }
+  if (ending.kind === 'signal') return `was ended by ${ending.signal}`;
+  if (ending.kind === 'timeout') return `timed out after ${formatDuration(timeoutMs)}`;
+  if (ending.kind === 'lost') return `was cut off (${ending.detail.replace(/\.$/, '')})`;
+  return ending.kind === 'killed' ? INTERRUPTED : 'could not start';
 }

@@ -8,12 +8,8 @@ import { shellQuote } from '../../model/util/text.ts';
 import { driftDifference } from './views.ts';
 
 /** Differences that no script acts on until the user chooses how. */
-export function noticesFor(
-  desired: Desired,
-  record: InstanceRecord,
-  { action, conditional, drift }: Decision,
-  now: number,
-): Notice[] {
+export function noticesFor(desired: Desired, record: InstanceRecord, decision: Decision, now: number): Notice[] {
+  const { action, conditional, drift } = decision;
   const isNew = (action === 'replace' || action === 'create') && !conditional;
   if (isNew || updaterOf(desired)) return [];
   const { address } = desired;

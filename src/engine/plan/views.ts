@@ -45,10 +45,8 @@ function viewOfScripts(scripts: Scripts): ValueMap {
   return new Map(SCRIPT_NAMES.flatMap((name) => (scripts[name] === undefined ? [] : [[name, scripts[name]]])));
 }
 
-function viewOf(
-  { inputs, scripts, settings, dependencies, unknownSettings = [] }: Viewable,
-  { paths }: Secrecy,
-): Map<string, Value> {
+function viewOf(instance: Viewable, { paths }: Secrecy): Map<string, Value> {
+  const { inputs, scripts, settings, dependencies, unknownSettings = [] } = instance;
   const view = new Map<string, Value>();
   const section = (name: string, entries: readonly (readonly [string, Value | undefined])[]): void => {
     const present = entries.flatMap(([key, value]) =>
@@ -118,11 +116,7 @@ export function builtInOf(desired: Desired | undefined): string | undefined {
   return /^shellform:[a-z]+(?=\/|$)/.exec(desired?.location.file.name ?? '')?.[0];
 }
 
-export function driftDifference(
-  { baseline, seen, keys }: Drift,
-  record: InstanceRecord,
-  desired: Desired | undefined,
-): Difference {
+export function driftDifference({ baseline, seen, keys }: Drift, record: InstanceRecord, desired: Desired): Difference {
   const { sensitive, paths } = secrecyAcross(record, desired);
   const secrecy = { sensitive, paths: [...paths, ...seen.marks] };
   const shown = (result: Result): Value =>

@@ -95,12 +95,8 @@ function declarationsAround(instances: Iterable<string>): Set<string> {
 }
 
 /** If the old folder is gone, it was renamed and took its contents along. If it is still there, it may hold the object. */
-export function folderWarnings(
-  { machine, configuration }: Run,
-  desired: Desired,
-  record: InstanceRecord,
-  { action }: Decision,
-): Diagnostic[] {
+export function folderWarnings(run: Run, desired: Desired, record: InstanceRecord, { action }: Decision): Diagnostic[] {
+  const { machine, configuration } = run;
   if ((action !== 'record' && action !== 'update') || desired.unknownSettings.includes('working_directory')) return [];
   const [before, after] = [folderOf(record.settings), folderOf(desired.settings)];
   if (before === after) return [];

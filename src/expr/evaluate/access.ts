@@ -58,7 +58,7 @@ function select(value: PlainValue, key: PlainValue, sensitivity: Sensitivity, sp
 }
 
 function missing(value: PlainValue, key: string, sensitivity: Sensitivity): Failure {
-  if (isMap(value)) return missingKey('This map has no key', key, () => [...value.keys()], sensitivity);
+  if (isMap(value)) return missingKey('This map has no key', key, () => value.keys(), sensitivity);
   if (sensitivity.seen || !isList(value)) return new Failure('This index is out of range.');
   return new Failure(`Index ${key} is out of range: the list has ${plural(value.length, 'item')}.`);
 }
@@ -69,17 +69,11 @@ function missingName(root: Root, name: string, scope: Scope, sensitivity: Sensit
   return new Failure(`The environment variable ${sensitivity.quote(name)} is not set.`, hint);
 }
 
-export function missingKey(
-  lead: string,
-  key: string,
-  keys: () => readonly string[],
-  sensitivity: Sensitivity,
-): Failure {
+export function missingKey(lead: string, key: string, keys: () => Iterable<string>, sensitivity: Sensitivity): Failure {
   if (sensitivity.seen)
     return new Failure(`${lead} of that name.`, 'Names are not shown, as a sensitive value is involved.');
-  return Object.assign(new Failure(`${lead} ${sensitivity.quote(key)}.`), {
-    elaborate: () => describeKeys(key, keys()),
-  });
+  const failure = new Failure(`${lead} ${sensitivity.quote(key)}.`);
+  return Object.assign(failure, { elaborate: () => describeKeys(key, [...keys()]) });
 }
 
 function describeKeys(key: string, keys: readonly string[]): { more: string; hint: string } {

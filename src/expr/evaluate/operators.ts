@@ -57,12 +57,7 @@ function equals(markedLeft: Value, markedRight: Value, sensitivity: Sensitivity)
   return left.size === right.size && shortCircuit(false, left, ([key, item]) => matches(item, right.get(key)));
 }
 
-export function contains(
-  collection: PlainValue,
-  item: Value,
-  sensitivity: Sensitivity,
-  budget: Budget,
-): boolean | Unknown {
+export function contains(collection: PlainValue, item: Value, sensitivity: Sensitivity, budget: Budget): Value {
   if (collection === UNKNOWN) return UNKNOWN;
   if (isMap(collection)) {
     const key = sensitivity.key(item);

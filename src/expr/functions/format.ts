@@ -15,10 +15,8 @@ export function format({ evaluator, sensitivity }: CallContext, pattern: string,
   const text = pattern.replace(CLAUSE, (clause, flag: string, width: string, precision?: string, verb = '') => {
     if (clause === '%%') return '%';
     if (!/[sdxXobfe]/.test(verb)) {
-      throw new Failure(
-        `format() has no clause ${sensitivity.quote(clause)}.`,
-        'It has %s %d %f %e %x %X %o %b and %%.',
-      );
+      const hint = 'It has %s %d %f %e %x %X %o %b and %%.';
+      throw new Failure(`format() has no clause ${sensitivity.quote(clause)}.`, hint);
     }
     const value = values[used++];
     if (value === undefined) throw new Failure('format() has more clauses than values.');

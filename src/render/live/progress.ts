@@ -1,3 +1,4 @@
+import type { ChalkInstance } from 'chalk';
 import type { Phase } from '../../model/events.ts';
 import { formatDuration } from '../../model/util/duration.ts';
 import { plural } from '../../model/util/text.ts';
@@ -57,46 +58,14 @@ export class TextProgress implements Progress {
 
   show(event: ProgressEvent): void {
     const { chalk, interactive } = this.#output;
-    switch (event.type) {
-      case 'phase-started':
-        this.#start(event.phase, event.total);
-        break;
-      case 'phase-finished':
-        this.stop();
-        break;
-      case 'change-started':
-        if (!interactive) this.#line(event.address, `${ACTIONS[event.action].doing}...`);
-        break;
-      case 'change-finished': {
-        const { done, tone } = ACTIONS[event.action];
-        this.#ended(event.address, `${chalk[tone](done)} ${chalk.dim(`in ${formatDuration(event.elapsedMs)}`)}`);
-        break;
-      }
-      case 'change-failed':
-        this.#counts.failed++;
-        this.#ended(event.address, chalk.red.bold('failed'));
-        break;
-      case 'change-skipped':
-        this.#ended(event.address, chalk.dim(`skipped (${oneLine(event.reason)})`));
-        break;
-      case 'change-unneeded':
-        this.#ended(event.address, chalk.dim('needed no change'));
-        break;
-      case 'script-started':
-        this.#scriptStarted(event.job);
-        break;
-      case 'script-log':
-        this.#log(event.job, event.text);
-        break;
-      case 'script-finished':
-        this.#scriptFinished(event.job);
-        break;
-      case 'script-retrying': {
-        const { address, script, cause, nextAttempt, attempts, delayMs } = event;
-        const retry = `attempt ${nextAttempt} of ${attempts} in ${formatDuration(delayMs)}`;
-        this.#line(address, chalk.yellow(`${script} will be retried (${oneLine(cause)}): ${retry}`));
-      }
-    }
+    if (event.type === 'phase-started') this.#start(event.phase, event.total);
+    else if (event.type === 'phase-finished') this.stop();
+    else if (event.type === 'script-started') this.#scriptStarted(event.job);
+    else if (event.type === 'script-log') this.#log(event.job, event.text);
+    else if (event.type === 'script-finished') this.#scriptFinished(event.job);
+    else if (event.type !== 'change-started' || !interactive) this.#line(event.address, eventText(event, chalk));
+    if (event.type.startsWith('change-') && event.type !== 'change-started') this.#counts.done++;
+    if (event.type === 'change-failed') this.#counts.failed++;
   }
 
   stop(): void {
@@ -160,11 +129,6 @@ export class TextProgress implements Progress {
     this.#screen.print(this.#output, `${oneLine(address)}: ${text}\n`);
   }
 
-  #ended(address: string, text: string): void {
-    this.#counts.done++;
-    this.#line(address, text);
-  }
-
   #skip(job: ScriptLog, following: Following, isLong: boolean): void {
     following.skipping = true;
     this.#flushGroup(job, following);
@@ -187,6 +151,19 @@ export class TextProgress implements Progress {
       this.#line(job.address, `${job.script} is still running (${secondsSince(job.startedAt)})`);
     }
   }
+}
+
+function eventText(event: Extract<ProgressEvent, { address: string }>, chalk: ChalkInstance): string {
+  if (event.type === 'change-started') return `${ACTIONS[event.action].doing}...`;
+  if (event.type === 'change-failed') return chalk.red.bold('failed');
+  if (event.type === 'change-skipped') return chalk.dim(`skipped (${oneLine(event.reason)})`);
+  if (event.type === 'change-unneeded') return chalk.dim('needed no change');
+  if (event.type === 'change-finished') {
+    const { done, tone } = ACTIONS[event.action];
+    return `${chalk[tone](done)} ${chalk.dim(`in ${formatDuration(event.elapsedMs)}`)}`;
+  }
+  const retry = `attempt ${event.nextAttempt} of ${event.attempts} in ${formatDuration(event.delayMs)}`;
+  return chalk.yellow(`${event.script} will be retried (${oneLine(event.cause)}): ${retry}`);
 }
 
 export const BACKED_UP = 'some of the log is left out, because the output is not being read fast enough';

@@ -33,10 +33,7 @@ export function edgeOf(need: Need): Edge {
   return { to: needId(need), location: need.location };
 }
 
-export function buildGraph(
-  module: ModuleDeclaration,
-  varUseOf: (called: ModuleDeclaration, call: ModuleCall) => VarUse,
-): Graph {
+export function buildGraph(module: ModuleDeclaration, varUseOf: (call: ModuleCall) => VarUse): Graph {
   const graph = new Map<string, GraphNode>();
   const add = (id: string, label: string, needs: readonly Need[]): void => {
     graph.set(id, { label, edges: needs.map(edgeOf) });
@@ -45,7 +42,7 @@ export function buildGraph(
   for (const { name, needs } of module.data.values()) add(`data ${name}`, `data.${name}`, needs);
   for (const { name, needs } of module.locals.values()) add(`local ${name}`, `locals.${name}`, needs);
   for (const { name, needs } of module.outputs.values()) add(`result ${name}`, `outputs.${name}`, needs);
-  for (const call of module.modules.values()) addCall(graph, call, varUseOf(call.module, call));
+  for (const call of module.modules.values()) addCall(graph, call, varUseOf(call));
   return graph;
 }
 
@@ -55,10 +52,8 @@ function addCall(graph: Map<string, GraphNode>, call: ModuleCall, use: VarUse): 
   const toArguments = (names: Iterable<string>, location: Location): Edge[] =>
     Array.from(names, (name) => ({ to: argumentId(call.name, name), location }));
   graph.set(toCall.to, { label, edges: call.needs.map(edgeOf) });
-  graph.set(`module ${call.name}`, {
-    label: `the contents of ${label}`,
-    edges: [toCall, ...toArguments(use.blocks, call.location)],
-  });
+  const contents = [toCall, ...toArguments(use.blocks, call.location)];
+  graph.set(`module ${call.name}`, { label: `the contents of ${label}`, edges: contents });
   for (const [name, { needs }] of call.vars) {
     graph.set(argumentId(call.name, name), { label: `${label}.vars.${name}`, edges: needs.map(edgeOf) });
   }

@@ -89,23 +89,19 @@ export function resolveReferences(
       return [];
     }
     if (name === undefined) {
-      return [...names[root]].flatMap(([each, named]) => needsOf(root, each, named, [], location, problems));
+      return [...names[root]].flatMap(([each, named]) => needsOf(root, each, named, reference, problems));
     }
     const named = names[root].get(name);
-    if (named) return needsOf(root, name, named, reference.path, location, problems);
+    if (named) return needsOf(root, name, named, reference, problems);
     problems.push(undeclared(root, name, names, location, problems.length < MOST_SUGGESTIONS));
     return [];
   });
 }
 
-function needsOf(
-  section: Section,
-  name: string,
-  { repeated, module }: Named,
-  path: Reference['path'],
-  location: Location,
-  problems: Diagnostic[],
-): Need[] {
+function needsOf(section: Section, name: string, named: Named, use: Reference, problems: Diagnostic[]): Need[] {
+  const { repeated, module } = named;
+  const { location } = use;
+  const path = use.name === undefined ? [] : use.path;
   if (section === 'vars' || section === 'locals') return [{ kind: NEED_KINDS[section], name, location }];
   const [field, output] = repeated ? path.slice(1) : path;
   const subject = `${section}.${name}`;
@@ -125,10 +121,8 @@ function needsOf(
     problems.push({ message: `The module "${name}" has no output named ${JSON.stringify(one)}.`, hint, location });
   }
   const used = declared.filter((each) => one === undefined || each === one);
-  return [
-    { kind: 'call', name, location },
-    ...used.map((each): Need => ({ kind: 'output', module: name, name: each, location })),
-  ];
+  const outputs = used.map((each): Need => ({ kind: 'output', module: name, name: each, location }));
+  return [{ kind: 'call', name, location }, ...outputs];
 }
 
 function noField(subject: string, field: string, fields: readonly string[], location: Location): Diagnostic {

@@ -9,11 +9,11 @@ export class RolloutCycles {
   readonly #varUses = new Map<ModuleDeclaration, VarUse>();
 
   /** For a module that has no other cycle, after the modules that it calls. `plainUse` disregards rollouts. */
-  find(module: ModuleDeclaration, plainUse: (called: ModuleDeclaration) => VarUse): Diagnostic[] {
+  find(module: ModuleDeclaration, plainUse: (call: ModuleCall) => VarUse): Diagnostic[] {
     const calls = [...module.modules.values()];
     if (!calls.some((call) => call.rollout || this.#varUses.has(call.module))) return [];
-    const graph = buildGraph(module, (called, call) =>
-      call.rollout ? everyVar(call) : (this.#varUses.get(called) ?? plainUse(called)),
+    const graph = buildGraph(module, (call) =>
+      call.rollout ? everyVar(call) : (this.#varUses.get(call.module) ?? plainUse(call)),
     );
     this.#varUses.set(module, findVarUse(module, graph));
     return findCycles(graph).map((cycle) => ({

@@ -11,12 +11,12 @@ export type Defaults = readonly FieldValue[];
 export function evaluateDefaults(
   term: Term | undefined,
   scope: Scope,
-  prefix: string,
-  inherited: Defaults | undefined,
+  prefix = '',
+  inherited: Defaults = [],
 ): Defaults {
   const origin = { dir: scope.dir, runDir: scope.runDir, prefix };
   const own = [...termsIn(term)].map(([name, each]) => new FieldValue(name, evaluateTerm(each, scope), each, origin));
-  return [...(inherited ?? []), ...own];
+  return [...inherited, ...own];
 }
 
 /**

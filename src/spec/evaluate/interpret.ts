@@ -179,10 +179,7 @@ class Interpreter {
   }
 }
 
-function checkUpdatable(
-  { scripts, updateTriggeredBy, location }: BlockDeclaration,
-  triggers: FieldValue | undefined,
-): void {
+function checkUpdatable({ scripts, updateTriggeredBy, location }: BlockDeclaration, triggers?: FieldValue): void {
   if (scripts.update !== undefined || (!triggers && updateTriggeredBy.length === 0)) return;
   const [name, other] = triggers ? ['update_triggers', 'triggers'] : ['update_triggered_by', 'replace_triggered_by'];
   throw new UserError({

@@ -45,11 +45,7 @@ export function isGiven(value: Value | undefined): boolean {
 }
 
 /** The value that a var takes when it is given this one. Null, like nothing, gives the default. */
-export function acceptVar(
-  declaration: VarDeclaration,
-  given: Value | undefined,
-  location: Location | undefined,
-): Value {
+export function acceptVar(declaration: VarDeclaration, given: Value | undefined, location?: Location): Value {
   const { name, type } = declaration;
   const fail = (problem: string, hint: string): never => {
     throw new UserError({ message: `The var "${name}" ${problem}.`, hint, location });

@@ -75,6 +75,9 @@ const SWITCH = {
   default: false,
 } as const;
 
+/** An option that is a list of words. */
+const WORDS = { kind: 'option', in: RESOURCES, knownWhenPlanning: true, default: [] } as const;
+
 /** Messages list the fields in this order. */
 const FIELDS = {
   create: { ...SCRIPT_FIELD, description: 'The script that makes the object. It writes its result to descriptor 3.' },
@@ -233,25 +236,19 @@ const FIELDS = {
     description: 'Updates this when one of these is created, updated or replaced.',
   },
   replace_on: {
-    kind: 'option',
+    ...WORDS,
     key: 'replaceOn',
-    in: RESOURCES,
     description: 'Makes edited scripts, or drift, replace.',
     schema: oneOrMore(choice('scripts', 'drift')),
-    knownWhenPlanning: true,
     read: (value) => value.items().map((item) => item.choice(['scripts', 'drift'])),
-    default: [],
   },
   ignore_changes: {
-    kind: 'option',
+    ...WORDS,
     key: 'ignoreChanges',
-    in: RESOURCES,
     description:
       'Changes to overlook: scripts, environment.NAME, files.NAME, assets.NAME, triggers.NAME, outputs or outputs.KEY.',
     schema: oneOrMore(TEXT),
-    knownWhenPlanning: true,
     read: (value) => value.items().map(readIgnored),
-    default: [],
   },
   generates: {
     kind: 'structure',

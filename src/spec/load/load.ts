@@ -9,7 +9,7 @@ import { buildGraph, findCycles, findVarUse, type VarUse } from '../check/graph.
 import { namesBy } from '../check/references.ts';
 import { RolloutCycles } from '../check/rollout-cycles.ts';
 import type { SpecFile } from '../check/written-values.ts';
-import type { ModuleDeclaration, Spec } from '../declarations.ts';
+import type { ModuleCall, ModuleDeclaration, Spec } from '../declarations.ts';
 import validateSpec from '../fields/schema.ts?validator';
 import { collectProblems, sortProblems } from '../problems.ts';
 import { readState } from './checks.ts';
@@ -19,11 +19,13 @@ import { childOf, entriesOf, literalOf, SpecParser } from './parser.ts';
 import { findModuleSource, readSource, type Source } from './sources.ts';
 import { readStages } from './stages.ts';
 
+type DisplayName = (path: string) => string;
+
 /**
  * Reads a spec and the modules that it calls. `fileName` and the argument of `displayName` are
  * relative to the spec's folder. Throws one UserError with every error, in the order of the files.
  */
-export function loadSpec(fileName: string, files: FileAccess, displayName: (path: string) => string): Spec {
+export function loadSpec(fileName: string, files: FileAccess, displayName: DisplayName): Spec {
   const source = readSource(fileName, files);
   if (!source) {
     throw new UserError({
@@ -35,12 +37,7 @@ export function loadSpec(fileName: string, files: FileAccess, displayName: (path
 }
 
 /** Like `loadSpec`, for a spec that has been found already. If it `getsDefaults`, it may rely on them as a module may. */
-export function loadSource(
-  source: Source,
-  files: FileAccess,
-  displayName: (path: string) => string,
-  getsDefaults = false,
-): Spec {
+export function loadSource(source: Source, files: FileAccess, displayName: DisplayName, getsDefaults = false): Spec {
   const loader = new Loader(files, displayName, getsDefaults);
   const spec = loader.load(source, []);
   if (spec && loader.problems.length === 0) return spec;
@@ -67,14 +64,14 @@ const EMPTY: Summary = { varUse: { outputs: new Map(), blocks: new Set() }, size
 class Loader {
   readonly problems: Diagnostic[] = [];
   readonly #files: FileAccess;
-  readonly #displayName: (path: string) => string;
+  readonly #displayName: DisplayName;
   readonly #modules = new Map<string, ModuleDeclaration | undefined>();
   readonly #summaries = new Map<ModuleDeclaration, Summary>();
   readonly #rootGetsDefaults: boolean;
   readonly #rolloutCycles = new RolloutCycles();
   #tooDeep = false;
 
-  constructor(files: FileAccess, displayName: (path: string) => string, rootGetsDefaults: boolean) {
+  constructor(files: FileAccess, displayName: DisplayName, rootGetsDefaults: boolean) {
     this.#rootGetsDefaults = rootGetsDefaults;
     this.#files = files;
     this.#displayName = displayName;
@@ -148,12 +145,13 @@ class Loader {
   /** Checks the graph of one file, and adds the needs that generated files imply. */
   #link(module: ModuleDeclaration, start: Location, { isRoot, problems }: SpecFile): void {
     const summaryOf = (called: ModuleDeclaration): Summary => this.#summaries.get(called) ?? EMPTY;
-    const graph = buildGraph(module, (called) => summaryOf(called).varUse);
+    const varUseOf = (call: ModuleCall): VarUse => summaryOf(call.module).varUse;
+    const graph = buildGraph(module, varUseOf);
     const cycles = findCycles(graph);
     for (const cycle of cycles) problems.push(cycle);
     if (cycles.length === 0) {
       addFileNeeds(module, graph);
-      problems.push(...this.#rolloutCycles.find(module, (called) => summaryOf(called).varUse));
+      problems.push(...this.#rolloutCycles.find(module, varUseOf));
     }
     let size = module.resources.size + module.data.size;
     for (const call of module.modules.values()) size += 1 + summaryOf(call.module).size;

@@ -83,16 +83,11 @@ function readVar(parser: SpecParser, name: string, { node, keyLocation }: YamlEn
     description: textOf(childOf(node, 'description')),
     sensitive: isSensitive(node),
   };
-  if (fallback) checkVarValue(parser, declaration, undefined, fallback.location);
+  if (fallback) checkVarValue(parser, declaration, null, fallback.location);
   return declaration;
 }
 
-export function checkVarValue(
-  parser: SpecParser,
-  declaration: VarDeclaration,
-  value: Value | undefined,
-  location: Location,
-): void {
+export function checkVarValue(parser: SpecParser, declaration: VarDeclaration, value: Value, location: Location): void {
   const problems: Diagnostic[] = [];
   collectProblems(problems, location, () => acceptVar(declaration, value, location));
   for (const problem of problems) parser.file.problems.push(declaration.sensitive ? withoutSource(problem) : problem);

@@ -56,7 +56,7 @@ export function resolveRootVars(declared: Declared, given: GivenVars): RootVars 
       continue;
     }
     try {
-      const value = acceptVar(declaration, offer && likeDefault(declaration, offer.value), undefined);
+      const value = acceptVar(declaration, offer && likeDefault(declaration, offer.value));
       result.values.set(name, declaration.type === 'path' ? fromRootSpec(value, offer, given) : value);
     } catch (error) {
       problems.push(...diagnosticsOf(error).map((problem) => placed(problem, offer?.source ?? 'default', declared)));

@@ -1,8 +1,7 @@
 // One line for each write: `CHECKSUM SERIAL EDITS`. The edits are JSON, encrypted if the snapshot is.
 import { createHash } from 'node:crypto';
 import type { PastChange, PastRun, RunOrigin } from '../../model/history.ts';
-import type { InstanceRecord, RecordedOutput, State, StateEdit, StateHeader } from '../../model/record.ts';
-import type { Dict } from '../../model/util/dict.ts';
+import type { InstanceRecord, State, StateEdit } from '../../model/record.ts';
 import { isJsonObject, parseJson, stringifyJson } from '../../model/util/json.ts';
 import { either, fields, listOf, satisfying, text } from '../../model/util/shape.ts';
 import { DamagedError } from '../errors.ts';
@@ -12,13 +11,7 @@ import { changeShape, originShape } from './history-shapes.ts';
 import { type Packer, Unpacker } from './shared-values.ts';
 import { headerShape } from './snapshot.ts';
 
-export interface MutableState extends State {
-  header?: StateHeader;
-  lineage?: string;
-  serial: number;
-  resources: Map<string, InstanceRecord>;
-  outputs: Dict<RecordedOutput>;
-}
+export type MutableState = { -readonly [Key in keyof State]: State[Key] } & { resources: Map<string, InstanceRecord> };
 
 /** For the history: whose journal this is, or how far a change has come. It changes nothing in the state. */
 export type Note = { readonly run: RunOrigin } | { readonly change: PastChange };
