@@ -69,7 +69,7 @@ export function parseYaml(file: SourceFile, dialect = SPEC): YamlNode | undefine
 /** Like `parseYaml`, for the `text` that stands at `offset` in the file. */
 export function parseYamlPart(file: SourceFile, text: string, offset: number, dialect: Dialect): YamlNode | undefined {
   const builder = new TreeBuilder(file, offset, dialect);
-  const { contents, errors } = parseGuarded(text, builder.at(0, 0));
+  const { contents, errors } = parseRaw(text, builder.at(0, 0));
   if (errors.length > 0) throw new UserError(explainYamlErrors(errors, file, offset));
   if (contents === null || (contents.range[0] === contents.range[1] && !contents.tag)) return undefined;
   const node = builder.read(contents, 0);
@@ -78,13 +78,9 @@ export function parseYamlPart(file: SourceFile, text: string, offset: number, di
 }
 
 /** The library's own tree, with every scalar as text. */
-export function parseRaw(text: string): Document.Parsed {
-  return parseDocument<ParsedNode>(text, OPTIONS);
-}
-
-function parseGuarded(text: string, location: Location): Document.Parsed {
+export function parseRaw(text: string, location?: Location): Document.Parsed {
   try {
-    return parseRaw(text);
+    return parseDocument<ParsedNode>(text, OPTIONS);
   } catch (error) {
     // The library recurses as deep as the text is nested.
     throw error instanceof RangeError ? new UserError({ message: TOO_DEEP, location }) : error;

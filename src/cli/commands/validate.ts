@@ -1,3 +1,4 @@
+// The commands that only load the spec.
 import { relative } from 'node:path';
 import { loadProject } from '../../app/project/project.ts';
 import { validate } from '../../app/validate.ts';

@@ -1,5 +1,4 @@
 import type { Blocker } from '../../decide/graph/blockers.ts';
-import type { Removal } from '../../decide/graph/removal.ts';
 import { movedToMissingKey } from '../../decide/guards/refusals.ts';
 import { type Diagnostic, diagnosticsOf } from '../../model/diagnostic.ts';
 import { keysWhere } from '../../model/util/maps.ts';
@@ -39,10 +38,7 @@ export class OrphanRemover {
   }
 
   /** Removes all of these but the `delete_last` ones. If one stays, gives the reason why nothing may be created. */
-  async removeFirst(
-    removals: ReadonlyMap<string, Removal>,
-    replaced: readonly string[] = [],
-  ): Promise<Blocker | undefined> {
+  async removeFirst(removals: Planned['removals'], replaced: readonly string[] = []): Promise<Blocker | undefined> {
     const { deletes, dependencies, progress } = this.#parts;
     const forgotten = new Set(keysWhere(removals, ({ action }) => action === 'forget'));
     await dependencies.bridge(new Set([...removals.keys(), ...replaced]), forgotten);

@@ -86,11 +86,9 @@ async function planOrphans(
   const replaced = keysWhere(planner.changes, ({ action }) => action === 'replace');
   const { selected, leftOut } = selectRemoved(removed, records, options, isWanted, replaced);
   const found = await planRemovals(context, selected, forgotten);
+  const mayChange = (address: string): boolean => isWanted(address) && !isCovered(options.excludes, address);
   const deferred = Array.from(planner.deferrals, ([address, reason]) => {
-    const recorded = (undecided.get(address) ?? []).filter(
-      (each) => isWanted(each) && !isCovered(options.excludes, each),
-    );
-    return { address, reason, recorded: sortNaturally(recorded) };
+    return { address, reason, recorded: sortNaturally(undecided.get(address) ?? []).filter(mayChange) };
   });
   const taken = new Set([...planner.instances.keys(), ...selected, ...deferred.flatMap(({ recorded }) => recorded)]);
   const held = options.destroy ? [] : heldUntilLast(found.removals, records, options, (address) => taken.has(address));

@@ -141,11 +141,8 @@ export class Planner implements InstanceVisitor {
       this.warnings.push(...folderWarnings(this.#run, desired, record, decision));
     }
     if (runsScripts(decision)) this.#expectRevision(address, !decision.conditional);
-    return {
-      value: predict(desired, record, decision, observation, graph),
-      pending: isPending(decision),
-      remade: isRemade(decision, record),
-    };
+    const value = predict(desired, record, decision, observation, graph);
+    return { value, pending: isPending(decision), remade: isRemade(decision, record) };
   }
 
   #expectRevision(address: string, isCertain: boolean): void {

@@ -2,7 +2,6 @@ import type { BinaryOperator } from '@marcbachmann/cel-js';
 import { describeType, isList, isMap, type PlainValue, UNKNOWN, type Unknown, type Value } from '../../model/value.ts';
 import { Failure, fatal } from '../failure.ts';
 import { type Budget, sizeOf } from './budget.ts';
-import { shortCircuit } from './comprehension.ts';
 import type { Sensitivity } from './sensitivity.ts';
 
 type Arithmetic = '+' | '-' | '*' | '/' | '%';
@@ -46,15 +45,27 @@ function equals(markedLeft: Value, markedRight: Value, sensitivity: Sensitivity)
   const right = sensitivity.unwrap(markedRight);
   if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
   if (isNumber(left) && isNumber(right)) return compare(left, right) === 0;
-  const matches = (item: Value, other: Value | undefined): boolean | Unknown =>
-    other !== undefined && equals(item, other, sensitivity);
   if (isList(left) && isList(right)) {
-    return (
-      left.length === right.length && shortCircuit(false, left.entries(), ([at, item]) => matches(item, right[at]))
-    );
+    return left.length === right.length && allEqual(left.entries(), (index) => right[index], sensitivity);
   }
-  if (!isMap(left) || !isMap(right)) return left === right;
-  return left.size === right.size && shortCircuit(false, left, ([key, item]) => matches(item, right.get(key)));
+  if (isMap(left) && isMap(right))
+    return left.size === right.size && allEqual(left, (key) => right.get(key), sensitivity);
+  return left === right;
+}
+
+function allEqual<Key>(
+  entries: Iterable<[Key, Value]>,
+  partner: (key: Key) => Value | undefined,
+  sensitivity: Sensitivity,
+): boolean | Unknown {
+  let result: boolean | Unknown = true;
+  for (const [key, item] of entries) {
+    const other = partner(key);
+    const same = other !== undefined && equals(item, other, sensitivity);
+    if (same === false) return false;
+    if (same === UNKNOWN) result = UNKNOWN;
+  }
+  return result;
 }
 
 export function contains(collection: PlainValue, item: Value, sensitivity: Sensitivity, budget: Budget): Value {
@@ -68,7 +79,13 @@ export function contains(collection: PlainValue, item: Value, sensitivity: Sensi
     throw new Failure(`Expected a list or a map to look in, but got ${describeType(collection)}.`, hint);
   }
   budget.spendOnComparing(Math.min(sizeOf(collection), collection.length * sizeOf(item)));
-  return shortCircuit(true, collection, (candidate) => equals(item, candidate, sensitivity));
+  let result: boolean | Unknown = false;
+  for (const candidate of collection) {
+    const same = equals(item, candidate, sensitivity);
+    if (same === true) return true;
+    if (same === UNKNOWN) result = UNKNOWN;
+  }
+  return result;
 }
 
 export function compare(left: Value, right: Value): number {

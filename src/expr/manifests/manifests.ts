@@ -1,5 +1,5 @@
 import { type Location, lineAndColumn } from '../../model/diagnostic.ts';
-import { withFinalNewline } from '../../model/util/text.ts';
+import { matchAt, withFinalNewline } from '../../model/util/text.ts';
 import {
   holdsSensitive,
   holdsUnknown,
@@ -17,7 +17,6 @@ import { toFlowYaml } from '../../yaml/write.ts';
 import { Failure, failureAt, type Span } from '../failure.ts';
 import { type CallContext, define, wrongType } from '../functions/builtin.ts';
 import { checkValues } from '../functions/files.ts';
-import { splitDocuments } from './documents.ts';
 import { identify } from './identity.ts';
 import { recallDocument, rememberDocument } from './recent-documents.ts';
 import { ManifestTemplate, type Visit } from './template.ts';
@@ -130,4 +129,25 @@ function duplicate(key: string, first: Manifest, second: Manifest): Failure {
   const { location } = first;
   const hint = `It first appears on line ${lineAndColumn(location).line} of ${location.file.name}.`;
   return failureAt(second.location, `Two manifests describe ${key}.`, hint);
+}
+
+// At the start of a line these end a document wherever they stand, so no parsing is needed to find them.
+const MARKER = /(?<![^\n])(?:---|\.\.\.)(?=[ \t\n]|$)[ \t]*/g;
+const BLANK_LINES = /(?:[ \t]*\n)*/y;
+const CONTENT = /^(?!%)[ \t]*[^\s#]/m;
+
+/** The documents of a YAML stream that hold more than comments, without their markers. */
+export function splitDocuments(text: string): Span[] {
+  const spans: Span[] = [];
+  let start = 0;
+  const add = (end: number): void => {
+    start += matchAt(BLANK_LINES, text, start)?.[0].length ?? 0;
+    if (CONTENT.test(text.slice(start, end))) spans.push({ start, end });
+  };
+  for (const { 0: marker, index } of text.matchAll(MARKER)) {
+    add(index);
+    start = index + marker.length;
+  }
+  add(text.length);
+  return spans;
 }
