@@ -86,7 +86,9 @@ class Loader {
     const callers = calls
       .toReversed()
       .map(({ name, location }) => ({ message: `In the module "${name}", called here.`, location }));
-    for (const each of problems) this.problems.push({ ...each, related: [...(each.related ?? []), ...callers] });
+    for (const each of problems) {
+      this.problems.push(calls.length === 0 ? each : { ...each, related: [...(each.related ?? []), ...callers] });
+    }
     return spec;
   }
 
