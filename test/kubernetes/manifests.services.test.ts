@@ -1,12 +1,10 @@
 // What real manifests and real clusters do to a tool that applies them.
 import { chmodSync, cpSync, existsSync, readFileSync } from 'node:fs';
-import { request } from 'node:https';
 import { dirname, join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { REPOSITORY } from '../support/build.ts';
 import { Project, until } from '../support/project.ts';
-import { startInterceptor } from '../support/services/http-proxy.ts';
+import { sendOnce, startInterceptor } from '../support/services/http-proxy.ts';
 import { startKubernetes } from '../support/services/kubernetes.ts';
 import { requireProgram } from '../support/services/server.ts';
 import { startSshd } from '../support/services/sshd.ts';
@@ -50,19 +48,9 @@ const webhook = (name, clientConfig) =>
 async function behindProxy(interfere = (_, forward) => forward()) {
   const { server, 'certificate-authority': authority } = cluster.config.clusters[0].cluster;
   const authorization = `Bearer ${cluster.config.users[0].user.token}`;
+  const [ca, host] = [readFileSync(authority), new URL(server).host];
   const forward = ({ method, url, headers, body }) =>
-    new Promise((resolve, reject) => {
-      const options = {
-        method,
-        ca: readFileSync(authority),
-        headers: { ...headers, authorization, host: new URL(server).host },
-      };
-      request(server + url, options, async (reply) =>
-        resolve({ status: reply.statusCode, headers: reply.headers, body: await buffer(reply) }),
-      )
-        .on('error', reject)
-        .end(body);
-    });
+    sendOnce(server + url, { method, ca, headers: { ...headers, authorization, host } }, body);
   const url = await startInterceptor(server, (incoming) => interfere(incoming, () => forward(incoming)));
   return {
     clusters: [{ name: 'proxy', cluster: { server: url } }],

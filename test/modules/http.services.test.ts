@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { listen } from '../support/services/http-proxy.ts';
+import { droppingOnReset, listen } from '../support/services/http-proxy.ts';
 import { startRestApi } from '../support/services/rest-api.ts';
 import { Caller, ODD, passesOwnTests } from './support.ts';
 
@@ -93,7 +93,7 @@ test('the token never follows a link to another server', async () => {
 async function startWrappingApi() {
   const objects = new Map([['7', { meta: { uid: 7 }, name: 'other', secret: 'of-another' }]]);
   const writes = [];
-  const server = createServer(async (request, response) => {
+  const handle = droppingOnReset(async (request, response) => {
     const send = (status, json?) => response.writeHead(status).end(JSON.stringify(json));
     const { method, headers } = request;
     const login = Buffer.from(headers.authorization?.replace('Basic ', '') ?? '', 'base64').toString();
@@ -114,7 +114,7 @@ async function startWrappingApi() {
     objects.set(`${uid}`, { secret: `signing-secret-${uid}`, ...objects.get(id), ...sent, meta: { uid } });
     return send(200, { hook: objects.get(`${uid}`) });
   });
-  return { objects, writes, url: `http://${await listen(server)}/hooks/` };
+  return { objects, writes, url: `http://${await listen(createServer(handle))}/hooks/` };
 }
 
 test('the vars that name fields, and the other credentials, fit an API that wraps its replies', async () => {

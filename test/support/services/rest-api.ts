@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { droppingOnReset } from './http-proxy.ts';
 
 /**
  * A JSON API on loopback that keeps `objects` under /hooks. Its ids need escaping in a URL, and it lists two objects
@@ -33,7 +34,7 @@ export async function startRestApi(token = 'rest-test-token') {
     return id ? [200, object] : [201, { ...object, signing_key: 'shown-only-once' }];
   }
 
-  const server = createServer(async (request, response) => {
+  const handle = droppingOnReset(async (request, response) => {
     const { method, headers } = request;
     const body = await text(request);
     api.requests.push({ method, headers });
@@ -44,7 +45,8 @@ export async function startRestApi(token = 'rest-test-token') {
     if (fault === 'ignored') return send(200, {});
     const reply = answer(method, new URL(request.url, api.url), body);
     return fault === 'lost' ? request.socket.destroy() : send(...reply);
-  }).listen(0, '127.0.0.1');
+  });
+  const server = createServer(handle).listen(0, '127.0.0.1');
   await once(server, 'listening');
   api.url = `http://127.0.0.1:${server.address().port}`;
   return Object.assign(api, { stop: () => server.close().closeAllConnections() });
