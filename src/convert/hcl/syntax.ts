@@ -65,11 +65,29 @@ export function pathOf(expr: Expr): (string | undefined)[] {
   return path.length === 0 ? [] : [...path, expr.key.kind === 'literal' ? wordOf(expr.key) : undefined];
 }
 
-/** The expressions among its properties, in their order. Only an expression has a `kind`. */
 export function childrenOf(expr: Expr): readonly Expr[] {
-  return Object.values(expr)
-    .flat(2)
-    .filter((part): part is Expr => part?.kind !== undefined);
+  switch (expr.kind) {
+    case 'index':
+      return [expr.target, expr.key];
+    case 'call':
+      return expr.args;
+    case 'operation':
+      return expr.operands;
+    case 'list':
+      return expr.items;
+    case 'object':
+      return expr.entries.flat();
+    case 'template':
+      return expr.parts;
+    case 'conditional':
+      return [expr.test, expr.whenTrue, expr.whenFalse];
+    case 'splat':
+      return [expr.source, expr.each];
+    case 'for':
+      return [expr.collection, expr.key, expr.value, expr.filter].filter((child) => child !== undefined);
+    default:
+      return [];
+  }
 }
 
 /** The expression and all that it holds, outermost first. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { FileAccess } from '../../model/files.ts';
-import { type Dict, mapDict } from '../../model/util/dict.ts';
+import type { Dict } from '../../model/util/dict.ts';
 import { remember } from '../../model/util/maps.ts';
 import { UNKNOWN } from '../../model/value.ts';
 import type { Disk } from '../../platform/disk.ts';
@@ -18,47 +18,52 @@ export interface SavedFiles {
   readonly packages?: Dict<string | null>;
 }
 
-const NO_FILES: SavedFiles = { read: {}, exists: {}, hash: {}, glob: {}, digest: {}, packages: {} };
-
-type Answers = { readonly [Kind in keyof SavedFiles]-?: Map<string, Required<SavedFiles>[Kind][string]> };
+const NO_FILES: SavedFiles = { read: {}, exists: {}, hash: {}, glob: {} };
 
 /** Asks the disk once for each file, so that the apply sees what the plan saw. */
 export class Files implements FileAccess {
   readonly disk: Disk;
-  readonly #answers: Answers;
+  readonly #read: Map<string, string | null>;
+  readonly #exists: Map<string, boolean>;
+  readonly #hash: Map<string, string>;
+  readonly #glob: Map<string, readonly string[]>;
+  readonly #digest: Map<string, string | null>;
+  readonly #packages: Map<string, string | null>;
 
-  constructor(disk: Disk, saved?: SavedFiles) {
+  constructor(disk: Disk, saved: SavedFiles = NO_FILES) {
     this.disk = disk;
-    this.#answers = mapDict<object, unknown>(
-      { ...NO_FILES, ...saved },
-      (each) => new Map(Object.entries(each)),
-    ) as Answers;
+    this.#read = new Map(Object.entries(saved.read));
+    this.#exists = new Map(Object.entries(saved.exists));
+    this.#hash = new Map(Object.entries(saved.hash));
+    this.#glob = new Map(Object.entries(saved.glob));
+    this.#digest = new Map(Object.entries(saved.digest ?? {}));
+    this.#packages = new Map(Object.entries(saved.packages ?? {}));
   }
 
   read(path: string): string | undefined {
-    return remember(this.#answers.read, path, () => this.disk.read(path) ?? null) ?? undefined;
+    return remember(this.#read, path, () => this.disk.read(path) ?? null) ?? undefined;
   }
 
   exists(path: string): boolean {
-    return remember(this.#answers.exists, path, () => this.disk.exists(path));
+    return remember(this.#exists, path, () => this.disk.exists(path));
   }
 
   findPackage(dir: string, name: string): string | undefined {
     const key = JSON.stringify([dir, name]);
-    return remember(this.#answers.packages, key, () => this.disk.findPackage(dir, name) ?? null) ?? undefined;
+    return remember(this.#packages, key, () => this.disk.findPackage(dir, name) ?? null) ?? undefined;
   }
 
   hash(path: string): string {
-    return remember(this.#answers.hash, path, () => this.disk.hash(path));
+    return remember(this.#hash, path, () => this.disk.hash(path));
   }
 
   glob(dir: string, patterns: readonly string[]): readonly string[] {
-    return remember(this.#answers.glob, JSON.stringify([dir, ...patterns]), () => this.disk.glob(dir, patterns));
+    return remember(this.#glob, JSON.stringify([dir, ...patterns]), () => this.disk.glob(dir, patterns));
   }
 
   digest(path: string, leftOut: readonly string[]): string | undefined {
     const key = JSON.stringify([path, ...leftOut]);
-    return remember(this.#answers.digest, key, () => this.disk.digest(path, leftOut) ?? null) ?? undefined;
+    return remember(this.#digest, key, () => this.disk.digest(path, leftOut) ?? null) ?? undefined;
   }
 
   /** The files for a node whose dependencies generate these paths. Those are unknown in a plan, and read afresh in an apply. */
@@ -80,21 +85,28 @@ export class Files implements FileAccess {
   }
 
   save(): SavedFiles {
-    return mapDict<Map<string, unknown>, unknown>(this.#answers, Object.fromEntries) as Required<SavedFiles>;
+    return {
+      read: Object.fromEntries(this.#read),
+      exists: Object.fromEntries(this.#exists),
+      hash: Object.fromEntries(this.#hash),
+      glob: Object.fromEntries(this.#glob),
+      digest: Object.fromEntries(this.#digest),
+      packages: Object.fromEntries(this.#packages),
+    };
   }
 
   /** The watched files and assets that differ now. A saved plan cannot replay those, since scripts read them from the disk. */
   changedOnDisk(): string[] {
     const { disk } = this;
-    const edited = [...this.#answers.hash].filter(([path, hash]) => !disk.exists(path) || disk.hash(path) !== hash);
-    const relisted = [...this.#answers.glob].flatMap(([key, listed]) => {
+    const edited = [...this.#hash].filter(([path, hash]) => !disk.exists(path) || disk.hash(path) !== hash);
+    const relisted = [...this.#glob].flatMap(([key, listed]) => {
       const [dir, ...patterns]: [string, ...string[]] = JSON.parse(key);
       const [before, now] = [new Set(listed), new Set(disk.glob(dir, patterns))];
       return [...before, ...now]
         .filter((path) => before.has(path) !== now.has(path))
         .map((path) => fromRoot(dir, path));
     });
-    const assets = [...this.#answers.digest].flatMap(([key, digest]) => {
+    const assets = [...this.#digest].flatMap(([key, digest]) => {
       const [path, ...leftOut]: [string, ...string[]] = JSON.parse(key);
       return (disk.digest(path, leftOut) ?? null) === digest ? [] : path;
     });

@@ -67,7 +67,12 @@ export function pendingValue(id: Value, environment: Value): Value {
 }
 
 function instanceValue(id: Value, outputs: Value, text: Value, environment: Value): Value {
-  return new Map().set('environment', environment).set('id', id).set('outputs', outputs).set('text', text);
+  return new Map([
+    ['environment', environment],
+    ['id', id],
+    ['outputs', outputs],
+    ['text', text],
+  ]);
 }
 
 /** An ignored input keeps its recorded value, unless the instance may be made anew from the spec's. */

@@ -35,9 +35,34 @@ function literalTexts(node: Node): string[] {
   return node.kind === 'literal' && typeof node.value === 'string' ? [node.value] : [];
 }
 
-/** The nodes among its properties, in the order of the source. Only a node has a `kind`. */
-function children(node: Node): Node[] {
-  return Object.values(node)
-    .flat(2)
-    .filter((part): part is Node => part?.kind !== undefined);
+function children(node: Node): readonly Node[] {
+  switch (node.kind) {
+    case 'literal':
+    case 'variable':
+    case 'given':
+    case 'root':
+      return [];
+    case 'access':
+    case 'has':
+      return [node.target, ...node.keys];
+    case 'list':
+      return node.items;
+    case 'map':
+      return node.entries.flat();
+    case 'not':
+    case 'negate':
+      return [node.operand];
+    case 'binary':
+      return [node.left, node.right];
+    case 'conditional':
+      return [node.condition, node.yes, node.no];
+    case 'call':
+      return node.args;
+    case 'bind':
+      return [node.value, node.body];
+    case 'comprehension':
+      return node.filter ? [node.range, node.filter, node.body] : [node.range, node.body];
+    default:
+      return node.operands;
+  }
 }

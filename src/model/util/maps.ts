@@ -26,6 +26,10 @@ export function keysWhere<Key, T>(map: ReadonlyMap<Key, T>, test: (value: T, key
 
 /** Keeps the first item for each key. */
 export function uniqueBy<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
-  const seen = new Set<unknown>();
-  return items.filter((item) => seen.size < seen.add(keyOf(item)).size);
+  const first = new Map<unknown, T>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!first.has(key)) first.set(key, item);
+  }
+  return [...first.values()];
 }

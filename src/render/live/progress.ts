@@ -15,6 +15,13 @@ import type { Screen } from './screen.ts';
 /** The events of phases, changes and scripts. */
 export type ProgressEvent = Exclude<MaskedEvent, { type: 'note' | 'warning' }>;
 
+const CHANGE_ENDINGS = new Set<ProgressEvent['type']>([
+  'change-finished',
+  'change-failed',
+  'change-skipped',
+  'change-unneeded',
+]);
+
 /** Follows a run as it goes. */
 export interface Progress {
   show(event: ProgressEvent): void;
@@ -64,7 +71,7 @@ export class TextProgress implements Progress {
     else if (event.type === 'script-log') this.#log(event.job, event.text);
     else if (event.type === 'script-finished') this.#scriptFinished(event.job);
     else if (event.type !== 'change-started' || !interactive) this.#line(event.address, eventText(event, chalk));
-    if (event.type.startsWith('change-') && event.type !== 'change-started') this.#counts.done++;
+    if (CHANGE_ENDINGS.has(event.type)) this.#counts.done++;
     if (event.type === 'change-failed') this.#counts.failed++;
   }
 

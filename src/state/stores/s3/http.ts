@@ -6,6 +6,7 @@ import https from 'node:https';
 import { checkServerIdentity } from 'node:tls';
 import { errorCode } from '../../../model/diagnostic.ts';
 import type { Dict } from '../../../model/util/dict.ts';
+import { LONGEST_TIMER_MS } from '../../../model/util/duration.ts';
 import { remember } from '../../../model/util/maps.ts';
 import type { Variables } from '../../../platform/machine.ts';
 import { reasonOf } from '../../errors.ts';
@@ -62,7 +63,7 @@ export class HttpClient {
       };
       const allowTimeFor = (bytes: number): void => {
         clearTimeout(timer);
-        const ms = Math.min(BASE_TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS, 2 ** 31 - 1);
+        const ms = Math.min(BASE_TIMEOUT_MS + bytes / SLOWEST_BYTES_PER_MS, LONGEST_TIMER_MS);
         timer = setTimeout(() => fail(new Error('it did not answer in time')), ms).unref();
       };
       allowTimeFor(body?.length ?? 0);
